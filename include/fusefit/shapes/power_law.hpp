@@ -1,0 +1,20 @@
+#pragma once
+
+#include <fusefit/shapes/define.hpp>
+#include <fusefit/shapes/integrals.hpp>
+
+namespace fusefit {
+
+/// x^-index, on a range above 0.
+inline pdf power_law(const detail::shape_axis& x, const expression& index) {
+  return detail::define({
+      .name = "power_law",
+      .over = {x},
+      .arguments = {index},
+      .needs = {detail::positive(x.windows().front().lo, "the start of the range")},
+      .exponent = -index * log(x),
+      .log_integral = [=](double lo, double hi) { return detail::log_exponential_integral(1 - index, log(lo), log(hi)); },
+  });
+}
+
+} // namespace fusefit

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <fusefit/shapes/define.hpp>
+
+namespace fusefit {
+
+/// The same density everywhere in the range.
+inline pdf uniform(const detail::shape_axis& x) {
+  return detail::define({.name = "uniform", .over = {x}, .log_integral = [](double lo, double hi) { return log(hi - lo); }});
+}
+
+} // namespace fusefit
