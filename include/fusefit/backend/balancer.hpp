@@ -1,0 +1,140 @@
+// The relative-power balancer. It is told times and gives shares, and never sees a clock or a device.
+#pragma once
+
+#include <fusefit/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace fusefit {
+
+struct balance_options {
+  double threshold = 0.05;        ///< the slowest and fastest part may differ by this share of the slowest's time
+  std::size_t calls = 7;          ///< timed in each cycle; the median counts
+  std::size_t cycles = 5;         ///< after this many, each further cycle doubles the threshold
+  std::size_t granularity = 512;  ///< shares are multiples of this many events
+  std::vector<std::size_t> split{}; ///< events for each part, to use without balancing
+};
+
+/// One timed split.
+struct balance_cycle {
+  std::vector<std::size_t> events; ///< of each part
+  std::vector<double> seconds;     ///< each part's time for them
+  double call_seconds = 0;         ///< the time of the whole call
+};
+
+struct balance_report {
+  std::vector<balance_cycle> cycles;
+  std::vector<std::size_t> split; ///< the frozen events of each part
+};
+
+namespace detail {
+
+class balancer {
+public:
+  balancer(std::size_t events, std::size_t parts, balance_options options)
+      : options_(std::move(options)), events_(events), split_(in_proportion(std::vector(parts, 1.0))) {}
+
+  /// The split to time next, or the frozen one once done().
+  [[nodiscard]] const std::vector<std::size_t>& split() const { return split_; }
+  [[nodiscard]] bool done() const { return done_; }
+  [[nodiscard]] balance_report report() const { return {cycles_, split_}; }
+
+  /// Takes the times of split().
+  void record(std::vector<double> seconds, double call_seconds) {
+    cycles_.push_back({split_, std::move(seconds), call_seconds});
+    const balance_cycle& cycle = cycles_.back();
+    std::vector<double> power(split_.size());
+    for (std::size_t k = 0; k < power.size(); ++k)
+      power[k] = static_cast<double>(cycle.events[k]) / std::max(cycle.seconds[k], 1e-12);
+
+    if (!settled_) {
+      if (cycles_.size() > options_.cycles) options_.threshold *= 2;
+      split_ = in_proportion(power);
+      settled_ = is_even(cycle) || was_timed(split_);
+      if (!settled_) return;
+      chosen_ = cycles_.size() - 1;
+      for (std::size_t i = 0; i < cycles_.size(); ++i) prefer_if_faster(i, 1 - options_.threshold);
+    } else {
+      // Fewer parts win a near tie: they have less to go wrong in a busy machine.
+      prefer_if_faster(cycles_.size() - 1, 1.03);
+    }
+    try_without_a_part();
+  }
+
+private:
+  [[nodiscard]] static std::size_t working(const std::vector<std::size_t>& split) {
+    return static_cast<std::size_t>(std::ranges::count_if(split, [](std::size_t n) { return n != 0; }));
+  }
+
+  [[nodiscard]] bool was_timed(const std::vector<std::size_t>& split) const {
+    return std::ranges::find(cycles_, split, &balance_cycle::events) != cycles_.end();
+  }
+
+  void prefer_if_faster(std::size_t cycle, double margin) {
+    if (cycles_[cycle].call_seconds < margin * cycles_[chosen_].call_seconds) chosen_ = cycle;
+  }
+
+  /// Whole granules for each part; the most powerful takes what is left.
+  [[nodiscard]] std::vector<std::size_t> in_proportion(const std::vector<double>& power) const {
+    const double total = std::accumulate(power.begin(), power.end(), 0.0);
+    const auto first = static_cast<std::size_t>(std::ranges::max_element(power) - power.begin());
+    std::vector<std::size_t> split(power.size());
+    split[first] = events_;
+    for (std::size_t k = 0; k < power.size() && total > 0; ++k) {
+      if (k == first) continue;
+      const double granules = static_cast<double>(events_) * power[k] / total / static_cast<double>(options_.granularity);
+      split[k] = std::min(split[first], static_cast<std::size_t>(std::round(granules)) * options_.granularity);
+      split[first] -= split[k];
+    }
+    return split;
+  }
+
+  /// The threshold is never below the time of one granule.
+  [[nodiscard]] bool is_even(const balance_cycle& cycle) const {
+    double slowest = 0;
+    double fastest = HUGE_VAL;
+    double granule = 0;
+    for (std::size_t k = 0; k < cycle.events.size(); ++k) {
+      if (cycle.events[k] == 0) continue;
+      slowest = std::max(slowest, cycle.seconds[k]);
+      fastest = std::min(fastest, cycle.seconds[k]);
+      granule = std::max(granule, cycle.seconds[k] * static_cast<double>(options_.granularity) / static_cast<double>(cycle.events[k]));
+    }
+    return !(slowest - fastest > std::max(options_.threshold * slowest, granule));
+  }
+
+  /// Equal times do not prove a gain: parts may share cores, or take longer to launch than they save. So the
+  /// balanced split is tried against each part alone that could beat it, and against itself without its least part.
+  void try_without_a_part() {
+    const balance_cycle& best = cycles_[chosen_];
+    std::vector<std::vector<double>> candidates;
+    if (working(best.events) > 2) {
+      std::vector<double>& shares = candidates.emplace_back(best.events.begin(), best.events.end());
+      *std::ranges::min_element(shares, {}, [](double n) { return n == 0 ? HUGE_VAL : n; }) = 0;
+    }
+    for (std::size_t k = 0; k < split_.size(); ++k)
+      if (cycles_.front().events[k] != 0 && cycles_.front().seconds[k] < 3 * best.call_seconds)
+        candidates.emplace_back(split_.size())[k] = 1;
+    for (const std::vector<double>& shares : candidates)
+      if (split_ = in_proportion(shares); !was_timed(split_)) return;
+    split_ = best.events;
+    done_ = true;
+  }
+
+  balance_options options_;
+  std::size_t events_;
+  std::vector<std::size_t> split_;
+  std::vector<balance_cycle> cycles_;
+  
+  std::size_t chosen_ = 0;
+  bool settled_ = false;
+  bool done_ = false;
+};
+
+} // namespace detail
+} // namespace fusefit

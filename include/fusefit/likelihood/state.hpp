@@ -1,0 +1,71 @@
+// What the copies of a likelihood share.
+#pragma once
+
+#include <fusefit/likelihood/diagnosis.hpp>
+#include <fusefit/likelihood/peers.hpp>
+
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+struct event_counts {
+  std::size_t kept = 0;
+  std::size_t dropped = 0;
+  bool weighted = false;
+};
+
+struct likelihood_state {
+  likelihood_parts parts;
+  std::vector<parameter> parameters = parameters_of(parts.arguments);
+  event_counts events = count_events();
+  std::shared_ptr<peers> others{};
+
+  // The rest is guarded by the mutex.
+  std::mutex mutex{};
+  std::vector<double> point = std::vector<double>(parameters.size()); ///< all parameters' values, for the next call
+  std::unique_ptr<evaluator> compiled{};
+  positivity_check find_negative{};
+
+  explicit likelihood_state(likelihood_parts declared) : parts(std::move(declared)) {}
+
+  [[nodiscard]] event_counts count_events() const {
+    event_counts counts;
+    for (const likelihood_term& term : parts.terms)
+      counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(), counts.weighted || term.data.weighted()};
+    return counts;
+  }
+
+  /// Compiled on first use, so that building a long sum term by term costs little.
+  evaluator& calls() {
+    if (!compiled) compiled = std::make_unique<evaluator>(parts, parameters, others && !others->is_first());
+    return *compiled;
+  }
+
+  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free) {
+    if (!others) return calls().evaluate(kind, free, point);
+    std::span<double> results;
+    std::vector<double> placeholder;
+    std::exception_ptr failure;
+    try {
+      results = calls().evaluate(kind, free, point);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+      placeholder.resize(result_layout{kind, free.size()}.size());
+      results = placeholder;
+    }
+    others->add(results, point, failure);
+    if (!std::isfinite(results.front())) results.front() = infinity;
+    return results;
+  }
+
+  [[nodiscard]] std::string from_any_process(const std::string& text) const { return others ? others->first_text(text) : text; }
+};
+
+} // namespace fusefit::detail
