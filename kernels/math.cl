@@ -1,0 +1,77 @@
+// The number type of generated formulas, and the mathematics that OpenCL C lacks or does slowly.
+//
+// Defined before this file: WIDTH, the events that a work item takes at a time, and EXP_SERIES.
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#define INLINE static inline __attribute__((always_inline))
+
+#if WIDTH == 1
+typedef double real;
+typedef long mask;
+#define load_real(from) (*(from))
+#define store_real(value, to) (*(to) = (value))
+#define any_lane(m) ((m) != 0)
+#define bits_of as_long
+#define from_bits as_double
+#define to_real convert_double
+#else
+typedef PASTE(double, WIDTH) real;
+typedef PASTE(long, WIDTH) mask;
+#define load_real(from) PASTE(vload, WIDTH)(0, from)
+#define store_real(value, to) PASTE(vstore, WIDTH)(value, 0, to)
+#define any_lane(m) any(m)
+#define bits_of PASTE(as_long, WIDTH)
+#define from_bits PASTE(as_double, WIDTH)
+#define to_real PASTE(convert_double, WIDTH)
+#endif
+
+#define ZERO ((real)(0.0))
+#define ONE ((real)(1.0))
+
+// A NaN in `a` comes through, as on the host.
+INLINE real lesser(real a, real b) { return b < a ? b : a; }
+INLINE real greater(real a, real b) { return b > a ? b : a; }
+
+// On a CPU the library's exp takes twice as long as this one, which is the host's.
+INLINE real exponential(real x) {
+#if WIDTH == 1
+  return exp(x);
+#else
+  const double c[] = {EXP_SERIES};
+  const real rounder = (real)(0x1.8p52 + 1023);
+  x = lesser(greater(x, (real)(-709.0)), (real)(710.0));
+  const real rounded = x * M_LOG2E + rounder;
+  const real k = rounded - rounder;
+  const real r = (x - k * 0x1.62e42fee00000p-1) - k * 0x1.a39ef35793c76p-33;
+  real series = c[11] * r + c[10];
+#pragma unroll
+  for (int i = 8; i > 0; i -= 2) series = series * (r * r) + (c[i + 1] * r + c[i]);
+  return ((series * (r * r) + r) + 1.0) * from_bits(bits_of(rounded) << 52);
+#endif
+}
+
+// Which interval between `size` edges holds x; the nearer end for an x outside them.
+real find_bin(global const double* edges, int size, real x) {
+  double lanes[WIDTH];
+  store_real(x, lanes);
+  for (int lane = 0; lane < WIDTH; ++lane) {
+    int lo = 0;
+    for (int hi = size - 1; hi - lo > 1;) {
+      const int middle = (lo + hi) / 2;
+      if (lanes[lane] < edges[middle]) hi = middle;
+      else lo = middle;
+    }
+    lanes[lane] = lo;
+  }
+  return load_real(lanes);
+}
+
+real table_entry(global const double* values, int size, real index) {
+  double lanes[WIDTH];
+  store_real(index, lanes);
+  for (int lane = 0; lane < WIDTH; ++lane) lanes[lane] = values[(int)fmin(fmax(lanes[lane], 0.0), size - 1.0)];
+  return load_real(lanes);
+}
