@@ -1,0 +1,84 @@
+// The covariance at a minimum, and the parameters for which there is none.
+#pragma once
+
+#include <fusefit/fit/objective.hpp>
+#include <fusefit/fit/subspace.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+struct curvature_report {
+  Eigen::MatrixXd covariance;
+  std::vector<bool> unconstrained;
+};
+
+/// How much the correlations inflate each variance, and whether the matrix was positive without help.
+inline std::pair<Eigen::MatrixXd, bool> lifted_inverse(const Eigen::MatrixXd& matrix) {
+  std::optional<cholesky> factors = factorise(matrix, 0);
+  const bool positive = factors.has_value();
+  for (double lift = 1e-13; !factors; lift *= 2) factors = factorise(matrix, lift);
+  return {inverse(*factors), positive};
+}
+
+/// Inverts the Hessian for the parameters that are `included`.
+inline curvature_report invert_hessian(const local_model& point, const std::vector<bool>& included) {
+  const Eigen::Index size = point.gradient.size();
+  curvature_report report{Eigen::MatrixXd::Zero(size, size), std::vector<bool>(included.size())};
+  subspace curved;
+  for (Eigen::Index p = 0; p < size; ++p) {
+    if (!included[static_cast<std::size_t>(p)]) continue;
+    // What is left of a curvature after its parts have cancelled to rounding is none.
+    if (point.hessian(p, p) > std::max(1e-290, 1e-12 * std::abs(point.outer(p, p)))) curved.add(p, point.hessian(p, p));
+    else report.unconstrained[static_cast<std::size_t>(p)] = true;
+  }
+  if (curved.size() == 0) return report;
+
+  const auto [inflation, positive] = lifted_inverse(curved.curvatures(point.hessian));
+  const double worst = inflation.diagonal().maxCoeff();
+  // Along a curved valley, such as that of a * b, the Hessian is singular only exactly at the minimum. The scores'
+  // outer product is singular all along it.
+  const bool valley = worst > 1e3 && lifted_inverse(curved.curvatures(point.outer)).first.diagonal().maxCoeff() > 1e12;
+  const bool singular = !positive || worst > 1e12 || valley;
+  for (Eigen::Index i = 0; i < curved.size(); ++i) {
+    if (singular && inflation(i, i) > 1e-3 * worst) report.unconstrained[static_cast<std::size_t>(curved.member(i))] = true;
+    for (Eigen::Index j = 0; j < curved.size(); ++j)
+      report.covariance(curved.member(i), curved.member(j)) = (inflation(i, j) + inflation(j, i)) / 2 * (curved.unit(i) * curved.unit(j));
+  }
+  return report;
+}
+
+/// The inverse of the whole Hessian if there is one. A minimum on a limit need not have one; the parameters there
+/// then get the distance over which the NLL rises by 0.5, and the others their covariance with those held.
+inline curvature_report covariance_at(const local_model& point, const std::vector<bool>& at_limit) {
+  curvature_report report = invert_hessian(point, std::vector(at_limit.size(), true));
+  if (!contains(report.unconstrained, true) || !contains(at_limit, true)) return report;
+  std::vector<bool> inside = at_limit;
+  inside.flip();
+  report = invert_hessian(point, inside);
+  for (Eigen::Index p = 0; p < point.gradient.size(); ++p) {
+    if (inside[static_cast<std::size_t>(p)]) continue;
+    const double slope = std::abs(point.gradient(p));
+    const double error = 1 / (slope + std::sqrt(slope * slope + std::max(0.0, point.hessian(p, p))));
+    report.covariance(p, p) = error * error;
+    report.unconstrained[static_cast<std::size_t>(p)] = !std::isfinite(error * error);
+  }
+  return report;
+}
+
+/// bread * filling * bread, exactly symmetric.
+inline Eigen::MatrixXd sandwich(const Eigen::MatrixXd& bread, const Eigen::MatrixXd& filling) {
+  Eigen::MatrixXd result(bread.rows(), bread.cols());
+  for (Eigen::Index i = 0; i < result.cols(); ++i) {
+    const Eigen::VectorXd column = times(bread, times(filling, bread.col(i)));
+    for (Eigen::Index j = i; j < result.rows(); ++j) result(i, j) = result(j, i) = column(j);
+  }
+  return result;
+}
+
+} // namespace fusefit::detail

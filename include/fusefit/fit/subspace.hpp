@@ -1,0 +1,63 @@
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// Some of the parameters, each in a unit that makes its curvature about 1. Yields and widths differ by twenty
+/// orders of magnitude in curvature, so damping and tests of definiteness mean something only in these units.
+class subspace {
+public:
+  void add(Eigen::Index parameter, double curvature) {
+    members_.push_back(parameter);
+    units_.push_back(1 / std::sqrt(curvature));
+  }
+
+  [[nodiscard]] Eigen::Index size() const { return std::ssize(members_); }
+  [[nodiscard]] Eigen::Index member(Eigen::Index i) const { return members_[static_cast<std::size_t>(i)]; }
+  [[nodiscard]] double unit(Eigen::Index i) const { return units_[static_cast<std::size_t>(i)]; }
+
+  [[nodiscard]] Eigen::VectorXd slopes(const Eigen::VectorXd& gradient) const {
+    Eigen::VectorXd part(size());
+    for (Eigen::Index i = 0; i < size(); ++i) part(i) = gradient(member(i)) * unit(i);
+    return part;
+  }
+
+  [[nodiscard]] Eigen::MatrixXd curvatures(const Eigen::MatrixXd& matrix) const {
+    Eigen::MatrixXd part(size(), size());
+    for (Eigen::Index i = 0; i < size(); ++i)
+      for (Eigen::Index j = 0; j < size(); ++j) part(j, i) = matrix(member(j), member(i)) * unit(j) * unit(i);
+    return part;
+  }
+
+private:
+  std::vector<Eigen::Index> members_;
+  std::vector<double> units_;
+};
+
+using cholesky = Eigen::LLT<Eigen::MatrixXd>;
+
+/// The factors of `matrix + damping I`, if that is positive definite.
+inline std::optional<cholesky> factorise(Eigen::MatrixXd matrix, double damping) {
+  for (Eigen::Index i = 0; i < matrix.rows(); ++i) matrix(i, i) += damping;
+  cholesky factors{matrix};
+  if (factors.info() != Eigen::Success || !factors.matrixLLT().allFinite()) return std::nullopt;
+  return factors;
+}
+
+inline Eigen::VectorXd solve(const cholesky& factors, const Eigen::VectorXd& right) { return factors.solve(right); }
+
+inline Eigen::VectorXd times(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& vector) { return matrix.lazyProduct(vector); }
+
+inline Eigen::MatrixXd inverse(const cholesky& factors) {
+  Eigen::MatrixXd result(factors.rows(), factors.rows());
+  for (Eigen::Index i = 0; i < result.rows(); ++i) result.col(i) = solve(factors, Eigen::VectorXd::Unit(result.rows(), i));
+  return result;
+}
+
+} // namespace fusefit::detail

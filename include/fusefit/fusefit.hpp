@@ -1,0 +1,10 @@
+// All of fusefit but the opt-in headers, which need other libraries: fits.hpp, minuit2.hpp, mpi.hpp and root.hpp.
+#pragma once
+
+#include <fusefit/data/csv.hpp>
+#include <fusefit/fit/profile.hpp>
+#include <fusefit/likelihood/constraint.hpp>
+#include <fusefit/likelihood/log_density.hpp>
+#include <fusefit/likelihood/opencl_source.hpp>
+#include <fusefit/shapes.hpp>
+#include <fusefit/study/generate.hpp>
