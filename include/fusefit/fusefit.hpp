@@ -6,5 +6,10 @@
 #include <fusefit/likelihood/constraint.hpp>
 #include <fusefit/likelihood/log_density.hpp>
 #include <fusefit/likelihood/opencl_source.hpp>
+#include <fusefit/plot/study_plots.hpp>
 #include <fusefit/shapes.hpp>
-#include <fusefit/study/generate.hpp>
+#include <fusefit/sky.hpp>
+#include <fusefit/study/goodness.hpp>
+#include <fusefit/study/integral.hpp>
+#include <fusefit/study/sweights.hpp>
+#include <fusefit/study/toys.hpp>

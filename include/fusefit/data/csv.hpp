@@ -1,8 +1,8 @@
 #pragma once
 
 #include <fusefit/data/csv_header.hpp>
-#include <fusefit/data/dataset.hpp>
 #include <fusefit/data/line_reader.hpp>
+#include <fusefit/data/reading.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -26,16 +26,6 @@ struct csv_options {
 };
 
 namespace detail {
-
-/// The names to read from a file: a column for each observable, then any weights.
-inline std::vector<std::string> column_names(const std::vector<observable>& observables, std::vector<std::string> names,
-                                             const std::string& weights) {
-  if (!names.empty() && names.size() != observables.size())
-    throw usage_error(concat(names.size(), " column names were given for ", observables.size(), " observables"));
-  for (std::size_t i = names.size(); i < observables.size(); ++i) names.push_back(observables[i].name());
-  if (!weights.empty()) names.push_back(weights);
-  return names;
-}
 
 class csv_reader {
 public:

@@ -99,6 +99,13 @@ inline fit_result judge(const likelihood& like, const minimum& found, error_meth
   return fit_result{std::move(record)};
 }
 
+/// Also where there are no events: a study counts an empty toy as a failure, and goes on.
+inline fit_result fit_as_it_is(likelihood like, const fit_options& options) {
+  for (const auto& [target, value] : options.start) like.set(target, value);
+  for (const auto& [target, value] : options.fixed) like.fix(target, value);
+  return judge(like, minimise(like, options), options.errors);
+}
+
 } // namespace detail
 
 /// Minimises the NLL and finds the errors. Failure to converge is a status of the result, not an exception.
@@ -107,9 +114,7 @@ inline fit_result fit(likelihood like, const fit_options& options = {}) {
   const bool needs_events = std::ranges::none_of(terms, [](const detail::likelihood_term& t) { return t.model->extended; });
   if (like.events() == 0 && !terms.empty() && needs_events)
     throw data_error(detail::concat("there are no events to fit (", like.dropped(), " were outside the range), and the model has no yields"));
-  for (const auto& [target, value] : options.start) like.set(target, value);
-  for (const auto& [target, value] : options.fixed) like.fix(target, value);
-  return detail::judge(like, detail::minimise(like, options), options.errors);
+  return detail::fit_as_it_is(std::move(like), options);
 }
 
 inline fit_result fit(const any_model& model, const dataset& data, const fit_options& options = {}) {

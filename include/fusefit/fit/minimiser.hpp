@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -35,6 +36,7 @@ public:
     here_ = nll_(start_, pass_kind::outer);
     const fit_status status = here_.usable || find_possible_start() ? descend() : fit_status::impossible_start;
     if (here_.usable && !here_.exact && status != fit_status::cancelled) here_ = nll_(here_.x, pass_kind::hessian);
+    if (status == fit_status::converged && is_newton_) polish();
     return {std::move(here_), status, distance_, nll_.passes()};
   }
 
@@ -161,6 +163,18 @@ private:
     growth_ = 4;
     if (gain > 1.5 && !is_newton_) stretch(trial);
     here_ = std::move(trial);
+  }
+
+  /// Newton's last step is too short to change the Hessian, and a value is enough to confirm it.
+  void polish() {
+    if (distance_ < 1e-12 || nll_.passes() >= options_.max_passes) return;
+    damping_ = steering::least_damping;
+    std::vector<double> x = damped_point();
+    if (const double value = nll_.value(x); value <= here_.nll) {
+      distance_ = std::abs(distance_ - (here_.nll - value));
+      here_.x = std::move(x);
+      here_.nll = value;
+    }
   }
 
   void raise_damping() {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,16 @@ constexpr std::string_view to_string(fit_status status) {
   }
   return "unknown";
 }
+
+namespace detail {
+
+inline std::optional<fit_status> status_named(std::string_view name) {
+  for (auto number = std::uint8_t{0}; number <= static_cast<std::uint8_t>(fit_status::negative_density); ++number)
+    if (to_string(static_cast<fit_status>(number)) == name) return static_cast<fit_status>(number);
+  return std::nullopt;
+}
+
+} // namespace detail
 
 enum class error_method : std::uint8_t {
   automatic, ///< `sandwich` if any events have weights, else `hessian`

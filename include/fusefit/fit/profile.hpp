@@ -63,8 +63,16 @@ struct ratio_test {
 
 namespace detail {
 
-inline void demand_valid(const fit_result& result, const char* what) {
-  if (!result.valid()) throw usage_error(concat(what, " needs a valid fit, but: ", result.message()));
+/// The likelihood with its parameters free, fixed and valued as a fit of it left them.
+inline likelihood at_result(likelihood like, const fit_result& result) {
+  for (const parameter& p : like.all_parameters()) {
+    like.set(p, result[p].value);
+    if (result[p].fixed) like.fix(p);
+    else like.release(p);
+  }
+  if (!(std::abs(like.nll() - result.nll()) < 1e-4 + 1e-12 * std::abs(result.nll())))
+    throw usage_error("the result does not come from this likelihood");
+  return like;
 }
 
 /// The NLL as a function of one or two parameters, minimised over the rest.
@@ -73,13 +81,7 @@ public:
   profiler(likelihood like, const fit_result& result, std::vector<parameter> targets)
       : like_(std::move(like)), result_(result), targets_(std::move(targets)) {
     demand_valid(result, "a profile");
-    for (const parameter& p : like_.all_parameters()) {
-      like_.set(p, result[p].value);
-      if (result[p].fixed) like_.fix(p);
-      else like_.release(p);
-    }
-    if (!(std::abs(like_.nll() - result.nll()) < 1e-4 + 1e-12 * std::abs(result.nll())))
-      throw usage_error("the result does not come from this likelihood");
+    like_ = at_result(like_, result);
     for (const parameter& p : targets_) like_.fix(p);
     last_ = like_.start();
     // With weights the NLL's own scale is off by the ratio of the two variances.

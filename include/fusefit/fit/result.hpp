@@ -169,6 +169,10 @@ struct result_access {
   static Eigen::Index row_of(const fit_result& result, const parameter& p) { return result.row_of(p); }
 };
 
+inline void demand_valid(const fit_result& result, const char* what) {
+  if (!result.valid()) throw usage_error(concat(what, " needs a valid fit, but: ", result.message()));
+}
+
 /// The value to the place of its error's fourth digit.
 inline std::string value_text(const estimate& e) {
   const double digits = std::floor(std::log10(std::abs(e.value))) - std::floor(std::log10(e.error)) + 4;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/data/ranges.hpp>
 #include <fusefit/likelihood/state.hpp>
 #include <fusefit/model/compose.hpp>
 

@@ -48,6 +48,13 @@ struct likelihood_state {
     return *compiled;
   }
 
+  /// Gives the only term other events, and keeps what has been compiled. No copy may be in use elsewhere.
+  void replace_data(const dataset& data) {
+    parts.terms.front().data = data;
+    events = count_events();
+    if (compiled) compiled->use_data(parts);
+  }
+
   std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free) {
     if (!others) return calls().evaluate(kind, free, point);
     std::span<double> results;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -84,6 +85,12 @@ inline scaled_integral quadrature(const profile& density, const std::vector<obse
   dummies.reserve(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) dummies.push_back(placeholder(op::dummy, i));
   return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies), std::move(over));
+}
+
+/// A sum as a balanced tree, which a device can add in a few steps.
+inline expression pairwise_sum(std::span<const expression> terms) {
+  if (terms.size() <= 1) return terms.empty() ? 0.0 : terms.front();
+  return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
 }
 
 /// log(Σ exp(terms)). Terms may be -infinity.

@@ -120,7 +120,7 @@ private:
   }
 
   std::string table_text(const attachment& item) {
-    const table& values = *static_cast<const table*>(item.get());
+    const lookup_table& values = *static_cast<const lookup_table*>(item.get());
     const std::size_t place = enrol(known_tables_, item);
     if (place == table_starts_.size()) {
       table_starts_.push_back(tables_.size());

@@ -18,18 +18,18 @@ inline pdf histogram(const detail::shape_axis& x, const std::vector<double>& edg
     refuse(contents.size(), " bins need ", contents.size() + 1, " edges, not ", edges.size(), ", and there must be a bin");
   if (edges.front() > x.windows().front().lo || edges.back() < x.windows().back().hi)
     refuse("the edges span [", edges.front(), ", ", edges.back(), "], which does not cover ", detail::range_text(x));
-  detail::table heights;
+  detail::lookup_table heights;
   for (std::size_t i = 0; i < contents.size(); ++i) {
     const double width = edges[i + 1] - edges[i];
     if (!(width > 0 && std::isfinite(width))) refuse("edge ", i + 1, " (", edges[i + 1], ") is not a finite number above the one before");
     if (!(contents[i] >= 0 && std::isfinite(contents[i]))) refuse("bin ", i, " holds ", contents[i], ", which is negative or not finite");
     heights.push_back(contents[i] / width);
   }
-  const expression bin = detail::record(detail::op::bin, {x}, std::make_shared<const detail::table>(edges));
+  const expression bin = detail::record(detail::op::bin, {x}, std::make_shared<const detail::lookup_table>(edges));
   return detail::define({
       .name = "histogram",
       .over = {x},
-      .factor = detail::record(detail::op::entry, {bin}, std::make_shared<const detail::table>(heights)),
+      .factor = detail::record(detail::op::entry, {bin}, std::make_shared<const detail::lookup_table>(heights)),
       .log_integral = [=](double lo, double hi) {
         double sum = 0;
         for (std::size_t i = 0; i < heights.size(); ++i)

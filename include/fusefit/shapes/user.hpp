@@ -71,7 +71,7 @@ template <std::size_t N, std::copy_constructible Formula, detail::shape_argument
 pdf shape(const observable (&over)[N], const Formula& formula, const Arguments&... arguments) { // NOLINT(*-c-arrays)
   static_assert(N <= detail::most_quadrature_axes, "fusefit: a shape has at most three observables, multiply shapes for more");
   accuracy wanted;
-  const auto note = [&]<detail::shape_argument T>(const T& argument) {
+  [[maybe_unused]] const auto note = [&]<detail::shape_argument T>(const T& argument) {
     if constexpr (std::same_as<T, accuracy>) wanted = argument;
   };
   (note(arguments), ...);

@@ -34,10 +34,16 @@ public:
 
   [[nodiscard]] const parameter_point& point() const { return point_; }
 
+  [[nodiscard]] double expected_events() const { return fixed_count() ? static_cast<double>(fixed_count().value_or(0)) : mean_; }
+
   dataset operator()(random_stream& random) const {
+    const std::optional<std::size_t> count = fixed_count();
+    return draw(random, count ? *count : random.poisson(mean_));
+  }
+
+  dataset draw(random_stream& random, std::size_t events) const {
     event_table table{root_->observables(), false};
-    const bool per_condition = !root_->extended && options_.conditions;
-    table.size = options_.events ? *options_.events : (per_condition ? options_.conditions->size() : random.poisson(mean_));
+    table.size = events;
     draw_context context{random};
     for (aligned_doubles& column : table.owned) {
       column.resize(table.size);
@@ -57,6 +63,10 @@ public:
   }
 
 private:
+  [[nodiscard]] std::optional<std::size_t> fixed_count() const {
+    return !options_.events && !root_->extended && options_.conditions ? options_.conditions->size() : options_.events;
+  }
+
   static bool is_conditional(const model_node& node) {
     return !node.given.empty() || std::ranges::any_of(node.children, [](const model_tree& child) { return is_conditional(*child); });
   }

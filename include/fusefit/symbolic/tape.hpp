@@ -20,7 +20,7 @@ public:
     op code = op::add;
     std::uint32_t result = 0;
     std::array<std::uint32_t, 3> operands{};
-    const table* values = nullptr;
+    const lookup_table* values = nullptr;
   };
 
   struct source {
@@ -43,7 +43,7 @@ public:
       if (n.code == op::column) columns_.push_back({here, n.datum});
       if (!is_arithmetic(n.code) && !is_lookup(n.code)) continue;
       steps_.push_back({n.code, here, {places[n.operands[0]], places[n.operands[1]], places[n.operands[2]]}});
-      if (is_lookup(n.code)) steps_.back().values = static_cast<const table*>(tables_.emplace_back(g.attached(nodes_[here])).get());
+      if (is_lookup(n.code)) steps_.back().values = static_cast<const lookup_table*>(tables_.emplace_back(g.attached(nodes_[here])).get());
     }
     for (const node_id root : roots) outputs_.push_back(places[root]);
   }

@@ -96,15 +96,28 @@ struct instruction {
   std::uint32_t varying = 0; ///< bit i says whether operand i has a number for each event
   std::uint32_t row = 0; ///< the corner of a tile of the outer product
   std::uint32_t column = 0;
-  const table* values = nullptr;
+  const lookup_table* values = nullptr;
 };
 
 inline void broadcast(const instruction& ins, frame& f) { std::fill_n(f.slot(ins.out), f.length, *f.registers[ins.in[0]]); }
 
-template <op Code>
-void look_up_all(const instruction& ins, frame& f) {
+/// Guesses that the bins are equal, and searches only where that is wrong.
+inline void find_bins(const instruction& ins, frame& f) {
+  const lookup_table& edges = *ins.values;
+  const double first = edges.front();
+  const auto last = static_cast<double>(edges.size() - 2);
+  const double density = (last + 1) / (edges.back() - first);
   const double* const in = f.registers[ins.in[0]];
-  std::transform(in, in + f.length, f.slot(ins.out), [&](double x) { return look_up(Code, *ins.values, x); });
+  std::transform(in, in + f.length, f.slot(ins.out), [=, edge = edges.data(), &edges](double x) {
+    const std::size_t guess = clamped_index((x - first) * density, last);
+    return static_cast<double>(static_cast<std::int64_t>(edge[guess] <= x && x < edge[guess + 1] ? guess : find_bin(edges, x)));
+  });
+}
+
+inline void read_entries(const instruction& ins, frame& f) {
+  const auto last = static_cast<double>(ins.values->size() - 1);
+  const double* const in = f.registers[ins.in[0]];
+  std::transform(in, in + f.length, f.slot(ins.out), [=, values = ins.values->data()](double x) { return values[clamped_index(x, last)]; });
 }
 
 inline void write_out(const instruction& ins, frame& f) {

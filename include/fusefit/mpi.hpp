@@ -1,0 +1,136 @@
+// Opt-in: likelihoods and toy studies over MPI. Every function here, and every call of a likelihood that it
+// makes, is collective: all ranks make it, in the same order.
+#pragma once
+
+#include <fusefit/cluster/ranks.hpp>
+#include <fusefit/study/toys.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace fusefit::mpi {
+
+/// Starts MPI, unless the program has, and ends it.
+class environment {
+public:
+  environment() {
+    int started = 0;
+    MPI_Initialized(&started);
+    int provided = 0;
+    owns_ = started == 0 && MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided) == MPI_SUCCESS;
+  }
+
+  environment(const environment&) = delete;
+  environment(environment&&) = delete;
+  environment& operator=(const environment&) = delete;
+  environment& operator=(environment&&) = delete;
+
+  ~environment() {
+    if (owns_) MPI_Finalize();
+  }
+
+private:
+  bool owns_ = false;
+};
+
+inline std::size_t rank(MPI_Comm comm = MPI_COMM_WORLD) { return detail::communicator{comm}.rank(); }
+inline std::size_t size(MPI_Comm comm = MPI_COMM_WORLD) { return detail::communicator{comm}.size(); }
+
+/// This rank's even share of a number of events.
+inline event_range share(std::size_t events, MPI_Comm comm = MPI_COMM_WORLD) {
+  const auto start = [&](std::size_t r) { return events / size(comm) * r + std::min(r, events % size(comm)); };
+  return {start(rank(comm)), start(rank(comm) + 1)};
+}
+
+/// Does `work` on every rank. If it throws on any, that error is thrown on all, so that none is left waiting.
+template <std::invocable Work>
+std::invoke_result_t<Work> together(Work work, MPI_Comm comm = MPI_COMM_WORLD) {
+  using result = std::invoke_result_t<Work>;
+  const detail::communicator ranks{comm};
+  std::optional<std::conditional_t<std::is_void_v<result>, bool, result>> made;
+  std::exception_ptr failure;
+  try {
+    if constexpr (std::is_void_v<result>) work();
+    else made.emplace(work());
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  ranks.share_failure(failure);
+  if constexpr (!std::is_void_v<result>) return std::move(made).value(); // NOLINT(bugprone-unchecked-optional-access)
+}
+
+/// One likelihood from each rank's likelihood of its own events. Yields and constraints count once.
+inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
+  using detail::likelihood_access;
+  const detail::communicator ranks{comm};
+  if (likelihood_access::state(own).others) throw usage_error("this likelihood is spread over the ranks already");
+  ranks.demand_same(detail::parameters_text(own), "its parameters");
+  ranks.demand_same(detail::formulas_text(likelihood_access::state(own).parts), "its model");
+
+  likelihood whole = likelihood_access::clone(own);
+  detail::likelihood_state& state = likelihood_access::state(whole);
+  state.others = std::make_shared<detail::mpi_peers>(ranks);
+  together([&] { state.calls(); }, comm);
+  std::vector<double> counts; // doubles are exact up to 9e15 events
+  ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()), own.weighted() ? 1.0 : 0.0}, counts);
+  state.events = {};
+  for (std::size_t i = 0; i < counts.size(); i += 3) {
+    state.events.kept += static_cast<std::size_t>(counts[i]);
+    state.events.dropped += static_cast<std::size_t>(counts[i + 1]);
+    state.events.weighted |= counts[i + 2] != 0;
+  }
+  return whole;
+}
+
+/// The same from a function that makes this rank's likelihood, and may fail, say on a bad file.
+template <std::invocable Make>
+likelihood join(Make make, MPI_Comm comm = MPI_COMM_WORLD) {
+  return join(likelihood{together(std::move(make), comm)}, comm);
+}
+
+/// `ff::toy_study` with the toys dealt out to the ranks. All get the same results as one process would.
+/// Rank 0 keeps the checkpoint and draws the bar; the ranks report to it about once a second.
+inline toy_results toy_study(const any_model& model, const toy_options& options = {}, MPI_Comm comm = MPI_COMM_WORLD) {
+  const detail::communicator ranks{comm};
+  const auto runner = together([&] { return std::make_unique<detail::toy_runner>(model, options); }, comm);
+  const detail::study_identity identity = together([&] { return runner->identity(); }, comm);
+  const std::string numbers = detail::join(identity.numbers, " ", [](double x) { return detail::significant(x, 6); });
+  ranks.demand_same(detail::concat(options.toys, " toys of seed ", identity.seed, ", model ", detail::checksum(identity.names + numbers)), "its study");
+  detail::toy_ledger ledger = together([&] { return detail::toy_ledger{*runner, options, ranks.rank() == 0}; }, comm);
+
+  const auto exchange = [&](const std::string& own_lines) {
+    const std::vector<std::string> all = ranks.gather(own_lines);
+    together([&] {
+      for (const std::string& lines : all)
+        for (const std::string_view line : detail::split_at(lines, '\n'))
+          if (auto toy = detail::parse_toy(line, identity.parameters); toy && !ledger.has(toy->number)) ledger.add(*std::move(toy));
+    }, comm);
+  };
+  std::string saved;
+  for (std::size_t k = 0; k < options.toys; ++k) saved += ledger.has(k) ? detail::toy_line(ledger.toys()[k]) : "";
+  exchange(saved);
+
+  for (auto missing = ledger.missing(); !missing.empty(); missing = ledger.missing()) {
+    std::vector<std::size_t> own;
+    for (std::size_t i = ranks.rank(); i < missing.size(); i += ranks.size()) own.push_back(missing[i]);
+    std::string lines;
+    together([&] {
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{1};
+      for (std::size_t first = 0; first < own.size() && std::chrono::steady_clock::now() < deadline; first += runner->threads())
+        runner->run_all(std::span{own}.subspan(first, std::min(runner->threads(), own.size() - first)), [&](const toy_record& toy) { lines += detail::toy_line(toy); });
+    }, comm);
+    exchange(lines);
+  }
+  return runner->results(ledger.toys());
+}
+
+} // namespace fusefit::mpi
