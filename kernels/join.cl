@@ -7,5 +7,6 @@ kernel void join(global const double2* partials, uint groups, global double* tot
   for (uint group = get_local_id(0); group < groups; group += get_local_size(0))
     sum = joined(sum, partials[group * get_num_groups(0) + total]);
   sum = group_sum(sum, tree);
-  if (get_local_id(0) == 0) vstore2(continues ? joined(vload2(total, totals + first), sum) : sum, total, totals + first);
+  if (get_local_id(0) == 0)
+    vstore2(continues ? joined(vload2(total, totals + first), sum) : sum, total, totals + first);
 }

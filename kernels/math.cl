@@ -61,8 +61,10 @@ real find_bin(global const double* edges, int size, real x) {
     int lo = 0;
     for (int hi = size - 1; hi - lo > 1;) {
       const int middle = (lo + hi) / 2;
-      if (lanes[lane] < edges[middle]) hi = middle;
-      else lo = middle;
+      if (lanes[lane] < edges[middle])
+        hi = middle;
+      else
+        lo = middle;
     }
     lanes[lane] = lo;
   }

@@ -89,7 +89,8 @@ INLINE double damped_step(const problem* p, global const double* matrix, double 
     SHARED_FOR(i, 0, p->n) {
       if (p->held[i] != 0) continue;
       double target = fmin(fmax(p->x[i] + p->solution[i] * p->unit[i], p->lo[i]), p->hi[i]);
-      if (i == first && (fabs(target - p->x[i]) > p->unit[i] || shy_of_limits)) target = mix(p->x[i], target, APPROACH);
+      if (i == first && (fabs(target - p->x[i]) > p->unit[i] || shy_of_limits))
+        target = mix(p->x[i], target, APPROACH);
       p->target[i] = target;
       p->move[i] = p->unit[i] != 0 ? (target - p->x[i]) / p->unit[i] : 0;
       p->held[i] = i == first;
@@ -117,8 +118,9 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   global double* const best = numbers + STATE_SIZE + n;
   global const double* const places = limits + 2 * n;
   global const double* const trial = numbers + first_result;
-  const problem here = {n, limits, limits + n, numbers + STATE_SIZE, best + 1, best + 1 + n, best + 1 + n + triangle,
-                        work, work + n, work + 2 * n, work + 3 * n, work + 4 * n, work + 5 * n};
+  const problem here = {
+      n,    limits,   limits + n,   numbers + STATE_SIZE, best + 1,     best + 1 + n, best + 1 + n + triangle,
+      work, work + n, work + 2 * n, work + 3 * n,         work + 4 * n, work + 5 * n};
   const problem* const p = &here;
 
   bool usable = true;
@@ -148,8 +150,10 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
     const double exact_distance = near ? distance_with(p, p->hessian) : NAN;
     const bool newton = !isnan(exact_distance);
     if (newton) distance = exact_distance;
-    if (distance < fmax(tolerance, ROUNDING * fabs(best[0]))) outcome = newton ? CONVERGED : HANDED_BACK;
-    else if (passes >= max_passes) outcome = PASS_LIMIT;
+    if (distance < fmax(tolerance, ROUNDING * fabs(best[0])))
+      outcome = newton ? CONVERGED : HANDED_BACK;
+    else if (passes >= max_passes)
+      outcome = PASS_LIMIT;
     else if (damping <= MOST_DAMPING) {
       predicted = damped_step(p, newton ? p->hessian : p->outer, damping, !usable);
       if (predicted > 0) outcome = 0;

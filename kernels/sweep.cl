@@ -33,17 +33,19 @@ INLINE void add_tile(local const double* tile, uint row_length, global const int
   }
 }
 
-kernel void sweep(global const double* restrict numbers, ulong first_coefficient, global const double* restrict tables,
-                  global const double* restrict columns, ulong stride, ulong begin, ulong end, ulong share,
-                  global const int* restrict row_of, global const int* restrict products, uint totals,
-                  global double2* restrict all_partials, local double2* tree, local double* tile) {
+kernel void sweep(global const double* restrict numbers, ulong first_coefficient,
+                  global const double* restrict tables, global const double* restrict columns, ulong stride,
+                  ulong begin, ulong end, ulong share, global const int* restrict row_of,
+                  global const int* restrict products, uint totals, global double2* restrict all_partials,
+                  local double2* tree, local double* tile) {
   const uint item = get_local_id(0);
   const uint tile_events = get_local_size(0) * WIDTH;
   global double2* const partials = all_partials + get_group_id(0) * totals;
   for (uint total = 1 + item; total < totals; total += get_local_size(0)) partials[total] = (double2)(0.0);
 
   // A row is longer than its events by one place, so that rows start in different banks.
-  event here = {numbers + first_coefficient, tables, columns, stride, row_of, tile + item * WIDTH, tile_events + WIDTH};
+  event here = {numbers + first_coefficient, tables, columns, stride, row_of, tile + item * WIDTH,
+                tile_events + WIDTH};
   event* const e = &here;
   real high = ZERO, low = ZERO, mantissa = ONE;
   mask exponent = 0;

@@ -49,7 +49,8 @@ public:
     fits_get_colnum(file_.get(), CASEINSEN, name.data(), &number, &status_);
     fits_get_eqcoltype(file_.get(), number, &type, &repeat, nullptr, &status_);
     check(concat("has no single column '", name, '\''));
-    if (repeat != 1 || type < 0 || type == TSTRING || type == TLOGICAL || type == TBIT || type == TCOMPLEX || type == TDBLCOMPLEX)
+    if (repeat != 1 || type < 0 || type == TSTRING || type == TLOGICAL || type == TBIT || type == TCOMPLEX ||
+        type == TDBLCOMPLEX)
       throw data_error(concat(name_, ": column '", name, "' does not hold one number in each row"));
     return number;
   }
@@ -58,7 +59,8 @@ public:
   void read(int column, std::size_t first, std::vector<double>& values) {
     double undefined = not_a_number;
     int any = 0;
-    fits_read_col(file_.get(), TDOUBLE, column, static_cast<LONGLONG>(first) + 1, 1, std::ssize(values), &undefined, values.data(), &any, &status_);
+    fits_read_col(file_.get(), TDOUBLE, column, static_cast<LONGLONG>(first) + 1, 1, std::ssize(values), &undefined,
+                  values.data(), &any, &status_);
     check(concat("cannot be read from row ", first + 1, " on"));
   }
 
@@ -87,7 +89,8 @@ private:
 } // namespace detail
 
 /// Reads a column for each observable, in the file's own units. The file may be gzipped.
-inline dataset read_fits(const std::filesystem::path& file, const std::vector<observable>& observables, const fits_options& options = {}) {
+inline dataset read_fits(const std::filesystem::path& file, const std::vector<observable>& observables,
+                         const fits_options& options = {}) {
   constexpr std::size_t piece = 4096;
   const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);
   detail::event_table events{observables, !options.weights.empty()};

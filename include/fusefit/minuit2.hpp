@@ -68,10 +68,14 @@ public:
     for (unsigned i = 0; i < start.size(); ++i) {
       const parameter& p = like_.parameters()[i];
       const double error = 1 / std::sqrt(curvature(i));
-      list.Add(p.name(), start[i], error > 0 && std::isfinite(error) ? error : 0.1 * std::max(std::abs(start[i]), 1e-3));
-      if (std::isfinite(p.min()) && std::isfinite(p.max())) list.SetLimits(i, p.min(), p.max());
-      else if (std::isfinite(p.min())) list.SetLowerLimit(i, p.min());
-      else if (std::isfinite(p.max())) list.SetUpperLimit(i, p.max());
+      list.Add(p.name(), start[i],
+               error > 0 && std::isfinite(error) ? error : 0.1 * std::max(std::abs(start[i]), 1e-3));
+      if (std::isfinite(p.min()) && std::isfinite(p.max()))
+        list.SetLimits(i, p.min(), p.max());
+      else if (std::isfinite(p.min()))
+        list.SetLowerLimit(i, p.min());
+      else if (std::isfinite(p.max()))
+        list.SetUpperLimit(i, p.max());
     }
     return list;
   }

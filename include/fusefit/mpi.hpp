@@ -59,13 +59,16 @@ std::invoke_result_t<Work> together(Work work, MPI_Comm comm = MPI_COMM_WORLD) {
   std::optional<std::conditional_t<std::is_void_v<result>, bool, result>> made;
   std::exception_ptr failure;
   try {
-    if constexpr (std::is_void_v<result>) work();
-    else made.emplace(work());
+    if constexpr (std::is_void_v<result>)
+      work();
+    else
+      made.emplace(work());
   } catch (...) {
     failure = std::current_exception();
   }
   ranks.share_failure(failure);
-  if constexpr (!std::is_void_v<result>) return std::move(made).value(); // NOLINT(bugprone-unchecked-optional-access)
+  if constexpr (!std::is_void_v<result>)
+    return std::move(made).value(); // NOLINT(bugprone-unchecked-optional-access)
 }
 
 /// One likelihood from each rank's likelihood of its own events. Yields and constraints count once.
@@ -81,7 +84,9 @@ inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
   state.others = std::make_shared<detail::mpi_peers>(ranks);
   together([&] { state.calls(); }, comm);
   std::vector<double> counts; // doubles are exact up to 9e15 events
-  ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()), own.weighted() ? 1.0 : 0.0}, counts);
+  ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()),
+                           own.weighted() ? 1.0 : 0.0},
+               counts);
   state.events = {};
   for (std::size_t i = 0; i < counts.size(); i += 3) {
     state.events.kept += static_cast<std::size_t>(counts[i]);
@@ -99,21 +104,29 @@ likelihood join(Make make, MPI_Comm comm = MPI_COMM_WORLD) {
 
 /// `ff::toy_study` with the toys dealt out to the ranks. All get the same results as one process would.
 /// Rank 0 keeps the checkpoint and draws the bar; the ranks report to it about once a second.
-inline toy_results toy_study(const any_model& model, const toy_options& options = {}, MPI_Comm comm = MPI_COMM_WORLD) {
+inline toy_results toy_study(const any_model& model, const toy_options& options = {},
+                             MPI_Comm comm = MPI_COMM_WORLD) {
   const detail::communicator ranks{comm};
   const auto runner = together([&] { return std::make_unique<detail::toy_runner>(model, options); }, comm);
   const detail::study_identity identity = together([&] { return runner->identity(); }, comm);
-  const std::string numbers = detail::join(identity.numbers, " ", [](double x) { return detail::significant(x, 6); });
-  ranks.demand_same(detail::concat(options.toys, " toys of seed ", identity.seed, ", model ", detail::checksum(identity.names + numbers)), "its study");
-  detail::toy_ledger ledger = together([&] { return detail::toy_ledger{*runner, options, ranks.rank() == 0}; }, comm);
+  const std::string numbers =
+      detail::join(identity.numbers, " ", [](double x) { return detail::significant(x, 6); });
+  ranks.demand_same(detail::concat(options.toys, " toys of seed ", identity.seed, ", model ",
+                                   detail::checksum(identity.names + numbers)),
+                    "its study");
+  detail::toy_ledger ledger =
+      together([&] { return detail::toy_ledger{*runner, options, ranks.rank() == 0}; }, comm);
 
   const auto exchange = [&](const std::string& own_lines) {
     const std::vector<std::string> all = ranks.gather(own_lines);
-    together([&] {
-      for (const std::string& lines : all)
-        for (const std::string_view line : detail::split_at(lines, '\n'))
-          if (auto toy = detail::parse_toy(line, identity.parameters); toy && !ledger.has(toy->number)) ledger.add(*std::move(toy));
-    }, comm);
+    together(
+        [&] {
+          for (const std::string& lines : all)
+            for (const std::string_view line : detail::split_at(lines, '\n'))
+              if (auto toy = detail::parse_toy(line, identity.parameters); toy && !ledger.has(toy->number))
+                ledger.add(*std::move(toy));
+        },
+        comm);
   };
   std::string saved;
   for (std::size_t k = 0; k < options.toys; ++k) saved += ledger.has(k) ? detail::toy_line(ledger.toys()[k]) : "";
@@ -123,11 +136,15 @@ inline toy_results toy_study(const any_model& model, const toy_options& options 
     std::vector<std::size_t> own;
     for (std::size_t i = ranks.rank(); i < missing.size(); i += ranks.size()) own.push_back(missing[i]);
     std::string lines;
-    together([&] {
-      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{1};
-      for (std::size_t first = 0; first < own.size() && std::chrono::steady_clock::now() < deadline; first += runner->threads())
-        runner->run_all(std::span{own}.subspan(first, std::min(runner->threads(), own.size() - first)), [&](const toy_record& toy) { lines += detail::toy_line(toy); });
-    }, comm);
+    together(
+        [&] {
+          const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{1};
+          for (std::size_t first = 0; first < own.size() && std::chrono::steady_clock::now() < deadline;
+               first += runner->threads())
+            runner->run_all(std::span{own}.subspan(first, std::min(runner->threads(), own.size() - first)),
+                            [&](const toy_record& toy) { lines += detail::toy_line(toy); });
+        },
+        comm);
     exchange(lines);
   }
   return runner->results(ledger.toys());

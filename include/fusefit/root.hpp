@@ -30,8 +30,10 @@ inline TLeaf& scalar_leaf(TTree& tree, const std::string& name) {
   if (leaf == nullptr) throw data_error(concat("tree '", tree.GetName(), "' has no leaf '", name, '\''));
   const std::string type = leaf->GetTypeName();
   const bool is_number = type.ends_with("_t") || type == "double" || type == "float" || type == "int";
-  if (!is_number || leaf->GetLeafCount() != nullptr || leaf->GetLenStatic() != 1 || dynamic_cast<TLeafC*>(leaf) != nullptr)
-    throw data_error(concat("tree '", tree.GetName(), "': leaf '", name, "' (", type, ") does not hold one number in each entry"));
+  if (!is_number || leaf->GetLeafCount() != nullptr || leaf->GetLenStatic() != 1 ||
+      dynamic_cast<TLeafC*>(leaf) != nullptr)
+    throw data_error(concat("tree '", tree.GetName(), "': leaf '", name, "' (", type,
+                            ") does not hold one number in each entry"));
   return *leaf;
 }
 
@@ -39,7 +41,8 @@ inline TLeaf& scalar_leaf(TTree& tree, const std::string& name) {
 
 /// Reads a leaf of any numeric type for each observable, from a tree or a chain. It reads all entries, whatever
 /// entry list is set.
-inline dataset read_root(TTree& tree, const std::vector<observable>& observables, const root_options& options = {}) {
+inline dataset read_root(TTree& tree, const std::vector<observable>& observables,
+                         const root_options& options = {}) {
   const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);
   detail::event_table events{observables, !options.weights.empty()};
   std::vector<TLeaf*> leaves(names.size());
@@ -51,9 +54,11 @@ inline dataset read_root(TTree& tree, const std::vector<observable>& observables
     if (tree.LoadTree(entry) < 0) throw data_error(where() + ": it cannot be loaded");
     for (std::size_t c = 0; c < names.size(); ++c) {
       // A chain, or a friend that is one, has new leaves in each of its files.
-      if (entry == 0 || tree.GetTree()->GetReadEntry() == 0 || tree.GetListOfFriends() != nullptr) leaves[c] = &detail::scalar_leaf(tree, names[c]);
+      if (entry == 0 || tree.GetTree()->GetReadEntry() == 0 || tree.GetListOfFriends() != nullptr)
+        leaves[c] = &detail::scalar_leaf(tree, names[c]);
       TBranch& branch = *leaves[c]->GetBranch();
-      if (branch.GetEntry(branch.GetTree()->GetReadEntry(), 1) <= 0) throw data_error(detail::concat(where(), ": leaf '", names[c], "' cannot be read"));
+      if (branch.GetEntry(branch.GetTree()->GetReadEntry(), 1) <= 0)
+        throw data_error(detail::concat(where(), ": leaf '", names[c], "' cannot be read"));
       row[c] = leaves[c]->GetValue();
     }
     detail::check_finite(row, names, where);
@@ -62,8 +67,8 @@ inline dataset read_root(TTree& tree, const std::vector<observable>& observables
   return dataset{std::move(events)};
 }
 
-inline dataset read_root(const std::filesystem::path& file, const std::string& tree, const std::vector<observable>& observables,
-                         const root_options& options = {}) {
+inline dataset read_root(const std::filesystem::path& file, const std::string& tree,
+                         const std::vector<observable>& observables, const root_options& options = {}) {
   if (!std::filesystem::is_regular_file(file)) throw data_error(file.string() + ": no such file");
   const std::unique_ptr<TFile> opened{TFile::Open(std::filesystem::absolute(file).c_str())};
   if (!opened || opened->IsZombie()) throw data_error(file.string() + ": cannot be opened as a ROOT file");

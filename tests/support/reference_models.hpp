@@ -16,7 +16,9 @@ namespace reference {
 
 namespace ff = fusefit;
 
-inline std::filesystem::path file(const std::string& name) { return std::filesystem::path{FUSEFIT_SOURCE_DIR} / "tests/reference" / name; }
+inline std::filesystem::path file(const std::string& name) {
+  return std::filesystem::path{FUSEFIT_SOURCE_DIR} / "tests/reference" / name;
+}
 
 inline std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -55,30 +57,39 @@ inline const std::vector<std::string> names{"mass", "etaprime21", "etaprime29"};
 class model {
 public:
   /// Yields are scaled from the files' 10,000 events to `events`.
-  explicit model(std::string which, purpose use = purpose::call, std::size_t events = 10'000) : name(std::move(which)) {
-    for (const auto& row : rows_of(name + ".expected.csv")) expected[row[0]] = {number(row[1]), number(row[2]), number(row[3]), number(row[4])};
+  explicit model(std::string which, purpose use = purpose::call, std::size_t events = 10'000)
+      : name(std::move(which)) {
+    for (const auto& row : rows_of(name + ".expected.csv"))
+      expected[row[0]] = {number(row[1]), number(row[2]), number(row[3]), number(row[4])};
     for (const auto& [key, row] : expected) {
       const bool is_yield = key.starts_with("n_");
       const bool positive = is_yield || key == "fsig" || key.find("sigma") != std::string::npos;
       const bool fixed = key == "m0" || (use == purpose::fit && std::isnan(row.fitted));
       const double nominal = row.nominal * (is_yield ? static_cast<double>(events) / 10'000 : 1);
       const double start = use == purpose::fit && !fixed && positive ? 1.1 * nominal : nominal;
-      parameters.emplace(key, ff::parameter{key, start, {.min = positive ? 0 : -HUGE_VAL, .max = key == "fsig" ? 1 : HUGE_VAL, .fixed = fixed}});
+      parameters.emplace(
+          key,
+          ff::parameter{
+              key, start, {.min = positive ? 0 : -HUGE_VAL, .max = key == "fsig" ? 1 : HUGE_VAL, .fixed = fixed}});
     }
   }
 
   const ff::parameter& operator[](const std::string& key) const { return parameters.at(key); }
 
-  [[nodiscard]] std::vector<ff::observable> observables() const { return name == "mass" ? std::vector{m} : std::vector{mes, de, fisher}; }
+  [[nodiscard]] std::vector<ff::observable> observables() const {
+    return name == "mass" ? std::vector{m} : std::vector{mes, de, fisher};
+  }
   [[nodiscard]] ff::dataset data() const { return ff::read_csv(file(name + ".csv"), observables()); }
 
   [[nodiscard]] ff::any_model pdf() const {
     const model& p = *this;
-    if (name == "mass") return ff::mix(p["fsig"], ff::gaussian(m, p["mean"], p["sigma"]), ff::exponential(m, p["slope"]));
+    if (name == "mass")
+      return ff::mix(p["fsig"], ff::gaussian(m, p["mean"], p["sigma"]), ff::exponential(m, p["slope"]));
     return p["n_sig"] * (peak(mes, "sig_mes") * peak(de, "sig_de") * peak(fisher, "sig_f")) +
            p["n_feed"] * (peak(mes, "feed_mes") * slope(de, "feed_de") * peak(fisher, "feed_f")) +
            p["n_rare"] * (ff::argus(mes, p["m0"], p["rare_c"]) * slope(de, "rare_de") * peak(fisher, "rare_f")) +
-           p["n_charm"] * (ff::argus(mes, p["m0"], p["charm_c"]) * slope(de, "charm_de") * slope(fisher, "charm_f")) +
+           p["n_charm"] *
+               (ff::argus(mes, p["m0"], p["charm_c"]) * slope(de, "charm_de") * slope(fisher, "charm_f")) +
            p["n_cont"] * (ff::argus(mes, p["m0"], p["cont_c"]) * slope(de, "cont_de") * peak(fisher, "cont_f"));
   }
 
@@ -100,7 +111,8 @@ private:
 
   [[nodiscard]] ff::pdf slope(const ff::observable& x, const std::string& stem) const {
     const model& p = *this;
-    return parameters.contains(stem + "_a2") ? ff::polynomial(x, p[stem + "_a1"], p[stem + "_a2"]) : ff::polynomial(x, p[stem + "_a1"]);
+    return parameters.contains(stem + "_a2") ? ff::polynomial(x, p[stem + "_a1"], p[stem + "_a2"])
+                                             : ff::polynomial(x, p[stem + "_a1"]);
   }
 };
 

@@ -67,7 +67,8 @@ public:
     if (!(options.threshold > 0) || options.calls == 0 || options.granularity == 0)
       throw usage_error("balance_options: threshold, calls and granularity must be above 0");
     if (!options.split.empty() && options.split.size() != parts_.size())
-      throw usage_error(detail::concat("the split has ", options.split.size(), " shares, but '", name(), "' has ", parts_.size(), " parts"));
+      throw usage_error(detail::concat("the split has ", options.split.size(), " shares, but '", name(), "' has ",
+                                       parts_.size(), " parts"));
     backend copy = *this;
     copy.options_ = std::make_shared<const balance_options>(std::move(options));
     return copy;
@@ -80,7 +81,8 @@ public:
   [[nodiscard]] std::unique_ptr<engine> make_engine() const {
     std::vector<std::unique_ptr<engine>> engines;
     for (const part& p : parts_)
-      if (!engines.emplace_back(p.make())) throw backend_error(detail::concat("backend '", p.name, "' made no engine"));
+      if (!engines.emplace_back(p.make()))
+        throw backend_error(detail::concat("backend '", p.name, "' made no engine"));
     if (engines.size() == 1) return std::move(engines.front());
     return std::make_unique<detail::hybrid_engine>(std::move(engines), options_ ? *options_ : balance_options{});
   }
@@ -116,13 +118,16 @@ private:
     const bool plain = colon == std::string::npos;
     const auto number = plain ? std::nullopt : detail::parse<std::size_t>(std::string_view{word}.substr(colon + 1));
     const std::size_t threads = number.value_or(0);
-    if (word == "reference") parts_.push_back({word, [] { return std::make_unique<detail::reference_engine>(); }});
+    if (word == "reference")
+      parts_.push_back({word, [] { return std::make_unique<detail::reference_engine>(); }});
     else if (kind == "cpu" && (plain || (threads >= 1 && threads <= detail::most_threads)))
       parts_.push_back({word, [threads] { return std::make_unique<detail::cpu_engine>(threads); }});
-    else if (kind == "opencl" && (plain || number)) add_device(number);
+    else if (kind == "opencl" && (plain || number))
+      add_device(number);
     else
-      throw backend_error(detail::concat("'", whole, "' is not a backend: use hybrid, or join with + any of reference, cpu, cpu:THREADS (1 to ",
-                                         detail::most_threads, "), opencl and opencl:DEVICE"));
+      throw backend_error(detail::concat(
+          "'", whole, "' is not a backend: use hybrid, or join with + any of reference, cpu, cpu:THREADS (1 to ",
+          detail::most_threads, "), opencl and opencl:DEVICE"));
   }
 
   /// Without a number, the first device with doubles, and one that is not the host's CPU if there is any.
@@ -130,18 +135,24 @@ private:
     const std::vector<device_info> all = devices();
     const device_info* chosen = nullptr;
     for (const device_info& device : all)
-      if (device.has_doubles && number.value_or(device.index) == device.index && (chosen == nullptr || (chosen->is_host_cpu && !device.is_host_cpu)))
+      if (device.has_doubles && number.value_or(device.index) == device.index &&
+          (chosen == nullptr || (chosen->is_host_cpu && !device.is_host_cpu)))
         chosen = &device;
 #ifdef FUSEFIT_WITH_OPENCL
     if (chosen != nullptr) {
-      parts_.push_back({detail::concat("opencl:", chosen->index), [i = chosen->index] { return std::make_unique<detail::opencl::device_engine>(i); }});
+      parts_.push_back({detail::concat("opencl:", chosen->index),
+                        [i = chosen->index] { return std::make_unique<detail::opencl::device_engine>(i); }});
       return;
     }
-    const std::string present = all.empty() ? "no OpenCL device is present" : "the devices are: " + detail::join(all, "; ", [](const device_info& d) { return d.describe(); });
+    const std::string present =
+        all.empty()
+            ? "no OpenCL device is present"
+            : "the devices are: " + detail::join(all, "; ", [](const device_info& d) { return d.describe(); });
 #else
     const std::string present = "no device is present, since the program was built without FUSEFIT_WITH_OPENCL";
 #endif
-    throw backend_error(detail::concat("there is no usable device 'opencl", number ? detail::concat(':', *number) : "", "'; ", present));
+    throw backend_error(detail::concat("there is no usable device 'opencl",
+                                       number ? detail::concat(':', *number) : "", "'; ", present));
   }
 
   std::vector<part> parts_;

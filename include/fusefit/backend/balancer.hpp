@@ -13,10 +13,10 @@
 namespace fusefit {
 
 struct balance_options {
-  double threshold = 0.05;        ///< the slowest and fastest part may differ by this share of the slowest's time
-  std::size_t calls = 7;          ///< timed in each cycle; the median counts
-  std::size_t cycles = 5;         ///< after this many, each further cycle doubles the threshold
-  std::size_t granularity = 512;  ///< shares are multiples of this many events
+  double threshold = 0.05;          ///< the slowest and fastest part may differ by this share of the slowest's time
+  std::size_t calls = 7;            ///< timed in each cycle; the median counts
+  std::size_t cycles = 5;           ///< after this many, each further cycle doubles the threshold
+  std::size_t granularity = 512;    ///< shares are multiples of this many events
   std::vector<std::size_t> split{}; ///< events for each part, to use without balancing
 };
 
@@ -87,7 +87,8 @@ private:
     split[first] = events_;
     for (std::size_t k = 0; k < power.size() && total > 0; ++k) {
       if (k == first) continue;
-      const double granules = static_cast<double>(events_) * power[k] / total / static_cast<double>(options_.granularity);
+      const double granules =
+          static_cast<double>(events_) * power[k] / total / static_cast<double>(options_.granularity);
       split[k] = std::min(split[first], static_cast<std::size_t>(std::round(granules)) * options_.granularity);
       split[first] -= split[k];
     }
@@ -103,7 +104,8 @@ private:
       if (cycle.events[k] == 0) continue;
       slowest = std::max(slowest, cycle.seconds[k]);
       fastest = std::min(fastest, cycle.seconds[k]);
-      granule = std::max(granule, cycle.seconds[k] * static_cast<double>(options_.granularity) / static_cast<double>(cycle.events[k]));
+      granule = std::max(granule, cycle.seconds[k] * static_cast<double>(options_.granularity) /
+                                      static_cast<double>(cycle.events[k]));
     }
     return !(slowest - fastest > std::max(options_.threshold * slowest, granule));
   }
@@ -130,7 +132,7 @@ private:
   std::size_t events_;
   std::vector<std::size_t> split_;
   std::vector<balance_cycle> cycles_;
-  
+
   std::size_t chosen_ = 0;
   bool settled_ = false;
   bool done_ = false;

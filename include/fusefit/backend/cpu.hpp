@@ -22,7 +22,8 @@ public:
   explicit cpu_engine(std::size_t threads) : workers_(thread_count(threads)) {}
 
   [[nodiscard]] std::string describe() const override {
-    return concat("cpu: ", instruction_set(), " (", lanes, " doubles), ", workers_.size(), workers_.size() == 1 ? " thread" : " threads");
+    return concat("cpu: ", instruction_set(), " (", lanes, " doubles), ", workers_.size(),
+                  workers_.size() == 1 ? " thread" : " threads");
   }
 
   void reserve(const request& work) override {
@@ -81,7 +82,8 @@ private:
         const std::size_t end = std::min(at + chunk, part.events.end);
         while ((at = fast_.run(columns, at, end, lanes_)) < end) {
           // A density here is not a moderate positive number: do this block again, in logarithms.
-          if (std::exchange(careful_sample_, part.sample) != part.sample) careful_.load(loop.careful, data.coefficients_of(part.sample));
+          if (std::exchange(careful_sample_, part.sample) != part.sample)
+            careful_.load(loop.careful, data.coefficients_of(part.sample));
           at = careful_.run(columns, at, std::min(at + loop.fast.block, end), lanes_);
         }
         lanes_.empty_into(totals);
@@ -121,7 +123,9 @@ private:
     return effort;
   }
 
-  std::span<compensated> totals_of(const segment& part) { return std::span{totals_}.subspan(part.first_total, part.totals); }
+  std::span<compensated> totals_of(const segment& part) {
+    return std::span{totals_}.subspan(part.first_total, part.totals);
+  }
 
   std::vector<worker> workers_;
   std::vector<segment> segments_;

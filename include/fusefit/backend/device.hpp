@@ -18,8 +18,9 @@ struct device_info {
   std::size_t memory_bytes = 0;
 
   [[nodiscard]] std::string describe() const {
-    return detail::concat("opencl:", index, ": ", name, " (", platform, ", ", is_host_cpu ? "a CPU, " : "", compute_units,
-                          compute_units == 1 ? " compute unit" : " compute units", has_doubles ? ")" : ", no double precision)");
+    return detail::concat("opencl:", index, ": ", name, " (", platform, ", ", is_host_cpu ? "a CPU, " : "",
+                          compute_units, compute_units == 1 ? " compute unit" : " compute units",
+                          has_doubles ? ")" : ", no double precision)");
   }
 };
 

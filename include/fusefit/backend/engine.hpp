@@ -61,14 +61,19 @@ class request {
 public:
   explicit request(const detail::request_data& data) : data_(data) {}
 
-  [[nodiscard]] std::size_t events() const { return data_.samples->back().first_event + data_.samples->back().data.size(); }
+  [[nodiscard]] std::size_t events() const {
+    return data_.samples->back().first_event + data_.samples->back().data.size();
+  }
   [[nodiscard]] std::size_t totals() const { return (*data_.plan)->totals; }
 
   /// Adds the totals of a range to `sums`, one event at a time and in logarithms. Any thread may call it.
   void evaluate(event_range range, std::span<compensated> sums) const {
     if (range.begin > range.end || range.end > events() || sums.size() != totals())
-      throw usage_error(detail::concat("request::evaluate takes a range within ", events(), " events, and ", totals(), " sums"));
-    data_.for_each_sample(range, [&](std::size_t s, event_range own) { evaluate_sample(s, own, sums.subspan(data_.pass_of(s).first_total)); });
+      throw usage_error(
+          detail::concat("request::evaluate takes a range within ", events(), " events, and ", totals(), " sums"));
+    data_.for_each_sample(range, [&](std::size_t s, event_range own) {
+      evaluate_sample(s, own, sums.subspan(data_.pass_of(s).first_total));
+    });
   }
 
 private:
@@ -88,7 +93,8 @@ private:
       std::size_t total = 0;
       for (; total < loop.sums; ++total) sums[total] += output(total);
       for (std::size_t i = 0; i < scores; ++i)
-        for (std::size_t j = 0; j <= i; ++j) sums[total++] += output(loop.sums + i) * output(loop.sums + scores + j);
+        for (std::size_t j = 0; j <= i; ++j)
+          sums[total++] += output(loop.sums + i) * output(loop.sums + scores + j);
     }
   }
 

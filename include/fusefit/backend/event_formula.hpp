@@ -35,7 +35,9 @@ struct moment_list {
 
   /// Total 0 is the value, then come the moments, then the outer product of the scores.
   [[nodiscard]] std::size_t total_of(node_id moment) const { return 1 + index_of(moments, moment); }
-  [[nodiscard]] std::size_t total_of(std::size_t i, std::size_t j) const { return 1 + moments.size() + triangle_index(i, j); }
+  [[nodiscard]] std::size_t total_of(std::size_t i, std::size_t j) const {
+    return 1 + moments.size() + triangle_index(i, j);
+  }
 };
 
 class event_formula {
@@ -75,7 +77,8 @@ public:
     const node_id density = g_.multiply(factor_, g_.make(op::unit, exponent_));
     const node_id inverse = g_.make(op::frozen, g_.make(op::divide, one_node, factor_));
     std::vector<scaled> all;
-    for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_)) all.push_back(g_.split(score));
+    for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_))
+      all.push_back(g_.split(score));
     return scores_.emplace(std::move(all));
   }
 
@@ -95,7 +98,8 @@ public:
           const scaled part = parts.back();
           parts.pop_back();
           const node n = g_[part.shape];
-          if (n.code != op::add || part.shape < first_new) all.push_back({k, l, part});
+          if (n.code != op::add || part.shape < first_new)
+            all.push_back({k, l, part});
           else
             for (const node_id operand : n.used()) parts.push_back(g_.split(g_.multiply(part.scale, operand)));
         }
@@ -117,7 +121,8 @@ public:
   }
 
   /// The nodes `stored` are given for each event as they are, without its weight.
-  [[nodiscard]] recipe recipe_for(pass_kind kind, const moment_list& list, evaluation mode, std::span<const node_id> stored = {}) const {
+  [[nodiscard]] recipe recipe_for(pass_kind kind, const moment_list& list, evaluation mode,
+                                  std::span<const node_id> stored = {}) const {
     recipe r;
     graph& g = r.nodes;
     copier copy = for_evaluation(g_, g, mode);
@@ -127,7 +132,8 @@ public:
       const node_id term = g.multiply(w, x);
       return mode == evaluation::fast ? term : g.make(op::select, weight, term, zero_node);
     };
-    r.sums.push_back(times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
+    r.sums.push_back(
+        times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
     for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
     r.stores = copy(stored);
     if (!has_outer_product(kind)) return r;

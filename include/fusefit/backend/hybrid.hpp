@@ -27,7 +27,9 @@ public:
     std::string text = "hybrid:";
     for (std::size_t k = 0; k < parts_.size(); ++k) {
       text += concat("\n  ", parts_[k]->describe());
-      if (balanced()) text += concat("; ", report_.split[k], " events (", decimals(100 * static_cast<double>(report_.split[k]) / events, 1), " %)");
+      if (balanced())
+        text += concat("; ", report_.split[k], " events (",
+                       decimals(100 * static_cast<double>(report_.split[k]) / events, 1), " %)");
     }
     return text;
   }
@@ -39,7 +41,8 @@ public:
   void add(const request& work, event_range range, std::span<compensated> sums) override {
     if (!balanced()) balance(work, range);
     if (events_in_split() != range.size())
-      throw usage_error(concat("the given split has ", events_in_split(), " events, but the likelihood has ", range.size()));
+      throw usage_error(
+          concat("the given split has ", events_in_split(), " events, but the likelihood has ", range.size()));
     run(work, range, report_.split);
     for (std::size_t k = 0; k < parts_.size(); ++k)
       for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += sums_[k * sums.size() + i];
@@ -52,7 +55,9 @@ public:
   void forget_split() { report_ = {}; }
 
 private:
-  [[nodiscard]] std::size_t events_in_split() const { return std::accumulate(report_.split.begin(), report_.split.end(), std::size_t{0}); }
+  [[nodiscard]] std::size_t events_in_split() const {
+    return std::accumulate(report_.split.begin(), report_.split.end(), std::size_t{0});
+  }
 
   template <std::invocable<std::size_t, event_range> Visit>
   void for_each_share(event_range range, const std::vector<std::size_t>& split, Visit visit) {
@@ -66,7 +71,8 @@ private:
     for_each_share(range, split, [&](std::size_t k, event_range share) { parts_[k]->start(work, share); });
     for (const bool waits : {false, true})
       for_each_share(range, split, [&](std::size_t k, event_range share) {
-        if (parts_[k]->asynchronous() == waits) parts_[k]->add(work, share, std::span{sums_}.subspan(k * work.totals(), work.totals()));
+        if (parts_[k]->asynchronous() == waits)
+          parts_[k]->add(work, share, std::span{sums_}.subspan(k * work.totals(), work.totals()));
       });
   }
 

@@ -24,7 +24,8 @@ struct event_loop {
   std::size_t sums = 0; ///< the totals before the outer product
 
   event_loop(std::shared_ptr<event_formula> of, pass_kind pass, std::vector<bool> coefficients)
-      : formula(std::move(of)), kind(pass), active(std::move(coefficients)), moments(formula->moments_for(kind, active)),
+      : formula(std::move(of)), kind(pass), active(std::move(coefficients)),
+        moments(formula->moments_for(kind, active)),
         fast(assemble(formula->recipe_for(kind, moments, evaluation::fast))) {
     recipe slow = formula->recipe_for(kind, moments, evaluation::careful);
     scalar = tape{slow.nodes, slow.roots()};

@@ -23,7 +23,8 @@ public:
     int ended = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
-    if (started == 0 || ended != 0) throw usage_error("MPI is not running: make an ff::mpi::environment first, or call MPI_Init");
+    if (started == 0 || ended != 0)
+      throw usage_error("MPI is not running: make an ff::mpi::environment first, or call MPI_Init");
     int rank = 0;
     int size = 0;
     check(MPI_Comm_rank(comm, &rank));
@@ -38,20 +39,25 @@ public:
   /// Everyone's numbers, in rank order. All ranks give equally many.
   void gather(std::span<const double> own, std::vector<double>& all) const {
     all.resize(own.size() * size_);
-    check(MPI_Allgather(own.data(), count(own.size()), MPI_DOUBLE, all.data(), count(own.size()), MPI_DOUBLE, comm_));
+    check(
+        MPI_Allgather(own.data(), count(own.size()), MPI_DOUBLE, all.data(), count(own.size()), MPI_DOUBLE, comm_));
   }
 
   [[nodiscard]] std::vector<std::string> gather(const std::string& own) const {
     std::vector<double> lengths;
     gather(std::vector{static_cast<double>(own.size())}, lengths);
-    std::string joined(static_cast<std::size_t>(count(static_cast<std::size_t>(std::accumulate(lengths.begin(), lengths.end(), 0.0)))), '\0');
+    std::string joined(static_cast<std::size_t>(
+                           count(static_cast<std::size_t>(std::accumulate(lengths.begin(), lengths.end(), 0.0)))),
+                       '\0');
     const std::vector<int> counts(lengths.begin(), lengths.end());
     std::vector<int> starts(size_);
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-    check(MPI_Allgatherv(own.data(), count(own.size()), MPI_CHAR, joined.data(), counts.data(), starts.data(), MPI_CHAR, comm_));
+    check(MPI_Allgatherv(own.data(), count(own.size()), MPI_CHAR, joined.data(), counts.data(), starts.data(),
+                         MPI_CHAR, comm_));
     std::vector<std::string> texts;
     texts.reserve(size_);
-    for (std::size_t r = 0; r < size_; ++r) texts.push_back(joined.substr(static_cast<std::size_t>(starts[r]), static_cast<std::size_t>(counts[r])));
+    for (std::size_t r = 0; r < size_; ++r)
+      texts.push_back(joined.substr(static_cast<std::size_t>(starts[r]), static_cast<std::size_t>(counts[r])));
     return texts;
   }
 
@@ -75,7 +81,9 @@ public:
   void demand_same(const std::string& own, const char* what) const {
     const std::vector<std::string> all = gather(own);
     for (std::size_t r = 1; r < size_; ++r)
-      if (all[r] != all.front()) throw model_error(concat("rank ", r, " differs from rank 0 in ", what, ": ", all[r].substr(0, 300), " against ", all.front().substr(0, 300)));
+      if (all[r] != all.front())
+        throw model_error(concat("rank ", r, " differs from rank 0 in ", what, ": ", all[r].substr(0, 300),
+                                 " against ", all.front().substr(0, 300)));
   }
 
 private:

@@ -16,8 +16,9 @@ class dataset;
 
 /// A contiguous range of doubles or floats.
 template <class R>
-concept number_range = std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> &&
-                       (std::same_as<std::ranges::range_value_t<R>, double> || std::same_as<std::ranges::range_value_t<R>, float>);
+concept number_range =
+    std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> &&
+    (std::same_as<std::ranges::range_value_t<R>, double> || std::same_as<std::ranges::range_value_t<R>, float>);
 
 /// An observable's values on their way into a dataset. It points at them, so they must last until that is made.
 class column {
@@ -33,8 +34,10 @@ private:
 
   template <number_range R>
   column(const R& values, std::optional<observable> of) : of_(std::move(of)) {
-    if constexpr (std::same_as<std::ranges::range_value_t<R>, double>) doubles_ = {std::ranges::data(values), std::ranges::size(values)};
-    else floats_ = {std::ranges::data(values), std::ranges::size(values)};
+    if constexpr (std::same_as<std::ranges::range_value_t<R>, double>)
+      doubles_ = {std::ranges::data(values), std::ranges::size(values)};
+    else
+      floats_ = {std::ranges::data(values), std::ranges::size(values)};
   }
 
   [[nodiscard]] std::size_t size() const { return doubles_.size() + floats_.size(); }

@@ -29,19 +29,22 @@ namespace detail {
 
 class csv_reader {
 public:
-  csv_reader(std::istream& in, std::string name, const std::vector<observable>& observables, const csv_options& options)
+  csv_reader(std::istream& in, std::string name, const std::vector<observable>& observables,
+             const csv_options& options)
       : lines_(in, std::move(name)), wanted_(column_names(observables, options.columns, options.weights)),
         table_(observables, !options.weights.empty()), row_(wanted_.size()), separator_(options.separator),
         mark_(options.decimal), mark_is_certain_(options.decimal != 0) {
     if (separator_ != 0 && std::string_view{",;\t "}.find(separator_) == std::string_view::npos)
       throw usage_error("csv_options::separator must be a comma, a semicolon, a tab or a space");
-    if (mark_ != 0 && mark_ != '.' && mark_ != ',') throw usage_error("csv_options::decimal must be a point or a comma");
+    if (mark_ != 0 && mark_ != '.' && mark_ != ',')
+      throw usage_error("csv_options::decimal must be a point or a comma");
   }
 
   dataset read() && {
     for (bool more = find_header(); more; more = next_line()) read_row();
     if (mark_ == ',' && !mark_is_certain_)
-      lines_.fail(mark_line_, "the comma in ", mark_example_, " could mark decimals or thousands: set csv_options::decimal to ',' if it marks decimals");
+      lines_.fail(mark_line_, "the comma in ", mark_example_,
+                  " could mark decimals or thousands: set csv_options::decimal to ',' if it marks decimals");
     return dataset{std::move(table_)};
   }
 
@@ -59,7 +62,8 @@ private:
 
   [[nodiscard]] bool holds_numbers() {
     return split_fields(line_, header_.separator, fields_) != split_result::complete ||
-           std::ranges::all_of(header_.places, [&](std::size_t i) { return i < fields_.size() && read_number(fields_[i]); });
+           std::ranges::all_of(header_.places,
+                               [&](std::size_t i) { return i < fields_.size() && read_number(fields_[i]); });
   }
 
   /// The header is the last line with all the wanted names above the first row of numbers. Returns whether there
@@ -89,8 +93,10 @@ private:
     }
     if (header_.line == 0) lines_.fail(1, "the file has no header");
     if (!complete())
-      lines_.fail(header_.line, "no column is named '", header_.missing, "'; the nearest thing to a header is ", excerpt(header_.text));
-    if (!header_.repeated.empty()) lines_.fail(header_.line, "more than one column is named '", header_.repeated, '\'');
+      lines_.fail(header_.line, "no column is named '", header_.missing, "'; the nearest thing to a header is ",
+                  excerpt(header_.text));
+    if (!header_.repeated.empty())
+      lines_.fail(header_.line, "more than one column is named '", header_.repeated, '\'');
     if (stray) {
       line_ = stray->second;
       split_fields(line_, header_.separator, fields_);
@@ -102,12 +108,15 @@ private:
   void read_row() {
     if (holds_no_event()) return;
     const std::size_t first_line = lines_.line();
-    for (split_result result{}; (result = split_fields(line_, header_.separator, fields_)) != split_result::complete;) {
-      if (result == split_result::text_after_quote) lines_.fail(first_line, "text follows a closing quote in ", excerpt(line_));
+    for (split_result result{};
+         (result = split_fields(line_, header_.separator, fields_)) != split_result::complete;) {
+      if (result == split_result::text_after_quote)
+        lines_.fail(first_line, "text follows a closing quote in ", excerpt(line_));
       // A quoted field may hold line breaks.
       for (std::size_t from = line_.size(); line_.find('"', from) == std::string::npos;) {
         from = line_.size();
-        if (line_.size() > longest_line / 2 || !lines_.append_line(line_ += ' ')) lines_.fail(first_line, "a quote is never closed");
+        if (line_.size() > longest_line / 2 || !lines_.append_line(line_ += ' '))
+          lines_.fail(first_line, "a quote is never closed");
       }
     }
     take_fields(first_line);
@@ -116,12 +125,15 @@ private:
   void take_fields(std::size_t line) {
     while (fields_.size() > header_.width && fields_.back().empty()) fields_.pop_back();
     if (fields_.size() != header_.width)
-      lines_.fail(line, "the header on line ", header_.line, " has ", header_.width, " fields, but this row has ", fields_.size(), ": ", excerpt(line_));
+      lines_.fail(line, "the header on line ", header_.line, " has ", header_.width, " fields, but this row has ",
+                  fields_.size(), ": ", excerpt(line_));
     for (std::size_t i = 0; i < row_.size(); ++i) {
       const std::string_view field = fields_[header_.places[i]];
       const std::optional<field_number> number = read_number(field);
       if (!number || !std::isfinite(number->value))
-        lines_.fail(line, "column '", wanted_[i], "' ", field.empty() ? "is empty" : concat("holds ", excerpt(field), ", which is not a finite number"));
+        lines_.fail(line, "column '", wanted_[i], "' ",
+                    field.empty() ? "is empty"
+                                  : concat("holds ", excerpt(field), ", which is not a finite number"));
       if (number->mark != 0) note_mark(*number, field, line);
       row_[i] = number->value;
     }
@@ -137,7 +149,8 @@ private:
     }
     if (number.mark != mark_)
       lines_.fail(line, excerpt(field), " does not have the decimal mark '", mark_, "' of ",
-                  mark_line_ == 0 ? "csv_options" : concat(mark_example_, " on line ", mark_line_), "; thousands separators are not read");
+                  mark_line_ == 0 ? "csv_options" : concat(mark_example_, " on line ", mark_line_),
+                  "; thousands separators are not read");
     mark_is_certain_ = mark_is_certain_ || !number.like_thousands;
   }
 
@@ -159,15 +172,20 @@ private:
 } // namespace detail
 
 /// Reads the columns that have these observables' names. The file streams, and a line may have up to 1 MiB.
-inline dataset read_csv(std::istream& in, const std::vector<observable>& observables, const csv_options& options = {}) {
+inline dataset read_csv(std::istream& in, const std::vector<observable>& observables,
+                        const csv_options& options = {}) {
   return detail::csv_reader{in, "CSV input", observables, options}.read();
 }
 
-inline dataset read_csv(const std::filesystem::path& file, const std::vector<observable>& observables, const csv_options& options = {}) {
+inline dataset read_csv(const std::filesystem::path& file, const std::vector<observable>& observables,
+                        const csv_options& options = {}) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(file, ignored)) throw data_error(file.string() + ": this is a folder, not a file");
+  if (std::filesystem::is_directory(file, ignored))
+    throw data_error(file.string() + ": this is a folder, not a file");
   std::ifstream in{file, std::ios::binary};
-  if (!in) throw data_error(file.string() + (std::filesystem::exists(file, ignored) ? ": the file cannot be opened" : ": no such file"));
+  if (!in)
+    throw data_error(file.string() +
+                     (std::filesystem::exists(file, ignored) ? ": the file cannot be opened" : ": no such file"));
   return detail::csv_reader{in, file.string(), observables, options}.read();
 }
 

@@ -56,7 +56,7 @@ inline split_result split_fields(std::string_view line, char separator, std::vec
 
 struct field_number {
   double value = 0;
-  char mark = 0;              ///< '.' or ',' if it has one
+  char mark = 0;               ///< '.' or ',' if it has one
   bool like_thousands = false; ///< as 1,234 is
 };
 

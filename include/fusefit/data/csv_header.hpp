@@ -31,10 +31,14 @@ inline csv_header read_header(std::string_view text, char separator, const std::
   header.width = fields.size();
   for (const std::string& name : wanted) {
     const bool exact = std::ranges::find(fields, name) != fields.end();
-    const auto matches = [&](std::string_view field) { return exact ? field == name : lower_case(field) == lower_case(name); };
+    const auto matches = [&](std::string_view field) {
+      return exact ? field == name : lower_case(field) == lower_case(name);
+    };
     const auto found = std::ranges::find_if(fields, matches);
-    if (found != fields.end()) header.places.push_back(static_cast<std::size_t>(found - fields.begin()));
-    else if (header.missing.empty()) header.missing = name;
+    if (found != fields.end())
+      header.places.push_back(static_cast<std::size_t>(found - fields.begin()));
+    else if (header.missing.empty())
+      header.missing = name;
     if (std::ranges::count_if(fields, matches) > 1) header.repeated = name;
   }
   return header;

@@ -21,7 +21,7 @@ struct event_table {
   bool weighted = false;
   std::size_t size = 0;
   std::size_t dropped = 0;
-  std::vector<aligned_doubles> owned{};  ///< empty for a view
+  std::vector<aligned_doubles> owned{}; ///< empty for a view
   std::vector<const double*> columns{};
 
   event_table(std::vector<observable> of, bool has_weights) : observables(std::move(of)), weighted(has_weights) {
@@ -71,7 +71,9 @@ public:
   [[nodiscard]] const std::vector<observable>& observables() const { return table_->observables; }
 
   /// The values of the observable that has this name.
-  [[nodiscard]] std::span<const double> operator[](const observable& x) const { return {table_->columns[place(x)], size()}; }
+  [[nodiscard]] std::span<const double> operator[](const observable& x) const {
+    return {table_->columns[place(x)], size()};
+  }
 
   /// Empty unless weighted().
   [[nodiscard]] std::span<const double> weights() const {
@@ -90,8 +92,10 @@ public:
     for (const observable& x : narrower) {
       const observable& wider = observables()[place(x)];
       for (const interval& w : x.windows())
-        if (std::ranges::none_of(wider.windows(), [&](const interval& kept) { return kept.lo <= w.lo && w.hi <= kept.hi; }))
-          throw data_error(detail::concat("observable '", x.name(), "': ", detail::range_text(x), " is not within the dataset's ", detail::range_text(wider)));
+        if (std::ranges::none_of(wider.windows(),
+                                 [&](const interval& kept) { return kept.lo <= w.lo && w.hi <= kept.hi; }))
+          throw data_error(detail::concat("observable '", x.name(), "': ", detail::range_text(x),
+                                          " is not within the dataset's ", detail::range_text(wider)));
       all[place(x)] = {x, (*this)[x]};
     }
     return {all, false, dropped()};
@@ -111,7 +115,8 @@ private:
 
   [[nodiscard]] std::size_t place(const observable& x) const {
     if (!detail::has_name(observables(), x))
-      throw data_error(detail::concat("the dataset has no column for observable '", x.name(), "', only for ", detail::quoted_names(observables())));
+      throw data_error(detail::concat("the dataset has no column for observable '", x.name(), "', only for ",
+                                      detail::quoted_names(observables())));
     return detail::index_of_name(observables(), x.name());
   }
 
@@ -125,12 +130,15 @@ private:
   /// Throws for a value that is not finite. Returns whether all lie in the range.
   static bool validate(const column& c, const column& first) {
     if (c.size() != first.size())
-      throw data_error(detail::concat("column '", c.name(), "' has ", c.size(), " values, but '", first.name(), "' has ", first.size()));
+      throw data_error(detail::concat("column '", c.name(), "' has ", c.size(), " values, but '", first.name(),
+                                      "' has ", first.size()));
     const interval range = c.of_ ? c.of_->windows().front() : interval{-detail::largest, detail::largest};
     bool inside = true;
     for (std::size_t row = 0; row < c.size(); ++row) {
       if (range.contains(c[row])) continue;
-      if (!std::isfinite(c[row])) throw data_error(detail::concat("column '", c.name(), "', row ", row, " (counting from 0): ", c[row], " is not a finite number"));
+      if (!std::isfinite(c[row]))
+        throw data_error(detail::concat("column '", c.name(), "', row ", row, " (counting from 0): ", c[row],
+                                        " is not a finite number"));
       inside = inside && c.of_ && c.of_->contains(c[row]);
     }
     return inside;

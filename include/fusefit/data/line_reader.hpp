@@ -20,12 +20,16 @@ class line_reader {
 public:
   line_reader(std::istream& in, std::string name) : in_(&in), name_(std::move(name)) {
     read_bytes();
-    const auto skip = [&](std::string_view mark) { return text_.starts_with(mark) && (text_.erase(0, mark.size()), true); };
+    const auto skip = [&](std::string_view mark) {
+      return text_.starts_with(mark) && (text_.erase(0, mark.size()), true);
+    };
     const std::string_view head = std::string_view{text_}.substr(0, 200);
     if (head.starts_with("\x1f\x8b") || head.starts_with("PK\x03\x04"))
       fail(1, "this is a compressed file or a spreadsheet, not text: unpack it, or save it as CSV");
-    if (skip("\xFF\xFE")) encoding_ = encoding::little_endian;
-    else if (skip("\xFE\xFF")) encoding_ = encoding::big_endian;
+    if (skip("\xFF\xFE"))
+      encoding_ = encoding::little_endian;
+    else if (skip("\xFE\xFF"))
+      encoding_ = encoding::big_endian;
     else if (!skip("\xEF\xBB\xBF") && 3 * std::ranges::count(head, '\0') > std::ssize(head))
       encoding_ = head.find('\0') % 2 == 1 ? encoding::little_endian : encoding::big_endian;
     decode();
@@ -86,9 +90,12 @@ private:
     const auto byte = [&](std::size_t i) { return std::uint32_t{static_cast<unsigned char>(units[i])}; };
     for (std::size_t i = 0; i < units.size(); i += 2) {
       const std::uint32_t unit = byte(i + low) | (byte(i + 1 - low) << 8U);
-      if (unit >= 0xD800 && unit < 0xDC00) high_surrogate_ = unit - 0xD800;
-      else if (unit >= 0xDC00 && unit < 0xE000) encode(0x10000 + (high_surrogate_ << 10U) + (unit - 0xDC00));
-      else encode(unit);
+      if (unit >= 0xD800 && unit < 0xDC00)
+        high_surrogate_ = unit - 0xD800;
+      else if (unit >= 0xDC00 && unit < 0xE000)
+        encode(0x10000 + (high_surrogate_ << 10U) + (unit - 0xDC00));
+      else
+        encode(unit);
     }
   }
 

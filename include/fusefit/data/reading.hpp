@@ -13,8 +13,8 @@
 namespace fusefit::detail {
 
 /// The names to read from a file: a column for each observable, then any weights.
-inline std::vector<std::string> column_names(const std::vector<observable>& observables, std::vector<std::string> names,
-                                             const std::string& weights) {
+inline std::vector<std::string> column_names(const std::vector<observable>& observables,
+                                             std::vector<std::string> names, const std::string& weights) {
   if (!names.empty() && names.size() != observables.size())
     throw usage_error(concat(names.size(), " column names were given for ", observables.size(), " observables"));
   for (std::size_t i = names.size(); i < observables.size(); ++i) names.push_back(observables[i].name());
@@ -25,7 +25,8 @@ inline std::vector<std::string> column_names(const std::vector<observable>& obse
 template <std::invocable Where>
 void check_finite(std::span<const double> row, const std::vector<std::string>& names, Where where) {
   for (std::size_t c = 0; c < row.size(); ++c)
-    if (!std::isfinite(row[c])) throw data_error(concat(where(), ": column '", names[c], "' is undefined or not a finite number"));
+    if (!std::isfinite(row[c]))
+      throw data_error(concat(where(), ": column '", names[c], "' is undefined or not a finite number"));
 }
 
 } // namespace fusefit::detail

@@ -34,8 +34,10 @@ inline curvature_report invert_hessian(const local_model& point, const std::vect
   for (Eigen::Index p = 0; p < size; ++p) {
     if (!included[static_cast<std::size_t>(p)]) continue;
     // What is left of a curvature after its parts have cancelled to rounding is none.
-    if (point.hessian(p, p) > std::max(1e-290, 1e-12 * std::abs(point.outer(p, p)))) curved.add(p, point.hessian(p, p));
-    else report.unconstrained[static_cast<std::size_t>(p)] = true;
+    if (point.hessian(p, p) > std::max(1e-290, 1e-12 * std::abs(point.outer(p, p))))
+      curved.add(p, point.hessian(p, p));
+    else
+      report.unconstrained[static_cast<std::size_t>(p)] = true;
   }
   if (curved.size() == 0) return report;
 
@@ -43,12 +45,15 @@ inline curvature_report invert_hessian(const local_model& point, const std::vect
   const double worst = inflation.diagonal().maxCoeff();
   // Along a curved valley, such as that of a * b, the Hessian is singular only exactly at the minimum. The scores'
   // outer product is singular all along it.
-  const bool valley = worst > 1e3 && lifted_inverse(curved.curvatures(point.outer)).first.diagonal().maxCoeff() > 1e12;
+  const bool valley =
+      worst > 1e3 && lifted_inverse(curved.curvatures(point.outer)).first.diagonal().maxCoeff() > 1e12;
   const bool singular = !positive || worst > 1e12 || valley;
   for (Eigen::Index i = 0; i < curved.size(); ++i) {
-    if (singular && inflation(i, i) > 1e-3 * worst) report.unconstrained[static_cast<std::size_t>(curved.member(i))] = true;
+    if (singular && inflation(i, i) > 1e-3 * worst)
+      report.unconstrained[static_cast<std::size_t>(curved.member(i))] = true;
     for (Eigen::Index j = 0; j < curved.size(); ++j)
-      report.covariance(curved.member(i), curved.member(j)) = (inflation(i, j) + inflation(j, i)) / 2 * (curved.unit(i) * curved.unit(j));
+      report.covariance(curved.member(i), curved.member(j)) =
+          (inflation(i, j) + inflation(j, i)) / 2 * (curved.unit(i) * curved.unit(j));
   }
   return report;
 }

@@ -18,7 +18,8 @@ namespace fusefit {
 namespace detail {
 
 inline minimum minimise(const likelihood& like, const fit_options& options) {
-  if (!(options.tolerance > 0)) throw usage_error(concat("fit_options::tolerance must be above 0, but is ", options.tolerance));
+  if (!(options.tolerance > 0))
+    throw usage_error(concat("fit_options::tolerance must be above 0, but is ", options.tolerance));
 #ifdef FUSEFIT_WITH_OPENCL
   if (options.on_device)
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
@@ -33,7 +34,8 @@ inline std::string why_it_stopped(const likelihood& like, const minimum& found) 
     return fault.empty() ? "the derivatives are not finite at the start" : fault;
   }
   case fit_status::pass_limit: return concat("no minimum after ", found.passes, " passes");
-  case fit_status::stalled: return "no step lowers the NLL; the minimum may lie on a kink, or at the edge of the possible points";
+  case fit_status::stalled:
+    return "no step lowers the NLL; the minimum may lie on a kink, or at the edge of the possible points";
   case fit_status::cancelled: return "the progress callback asked to stop";
   default: return {};
   }
@@ -57,7 +59,8 @@ inline std::vector<parameter> add_errors(fit_record& record, const likelihood& l
   for (std::size_t i = 0; i < free.size(); ++i) {
     double& variance = record.covariance(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(i));
     // No event has a score for a yield that none belongs to.
-    if (variance == 0 && at_limit[i]) variance = report.covariance(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(i));
+    if (variance == 0 && at_limit[i])
+      variance = report.covariance(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(i));
     estimate& e = record.estimates[free[i]];
     e.unconstrained = report.unconstrained[i] || !(variance > 0 && variance < infinity);
     if (e.unconstrained) {
@@ -72,21 +75,32 @@ inline std::vector<parameter> add_errors(fit_record& record, const likelihood& l
 inline fit_result judge(const likelihood& like, const minimum& found, error_method errors) {
   const auto size = static_cast<Eigen::Index>(found.point.x.size());
   if (errors == error_method::automatic) errors = like.weighted() ? error_method::sandwich : error_method::hessian;
-  fit_record record{.status = found.status, .message = why_it_stopped(like, found), .nll = found.point.nll,
-                    .distance = found.distance, .passes = found.passes, .batches = found.batches,
-                    .events = like.events(), .dropped = like.dropped(), .weighted = like.weighted(), .errors = errors,
-                    .all = like.all_parameters(), .free = like.parameters(),
+  fit_record record{.status = found.status,
+                    .message = why_it_stopped(like, found),
+                    .nll = found.point.nll,
+                    .distance = found.distance,
+                    .passes = found.passes,
+                    .batches = found.batches,
+                    .events = like.events(),
+                    .dropped = like.dropped(),
+                    .weighted = like.weighted(),
+                    .errors = errors,
+                    .all = like.all_parameters(),
+                    .free = like.parameters(),
                     .covariance = Eigen::MatrixXd::Constant(size, size, not_a_number)};
   for (std::size_t p = 0; p < record.all.size(); ++p)
-    record.estimates.push_back({.name = record.all[p].name(), .value = likelihood_access::values(like)[p], .fixed = true});
+    record.estimates.push_back(
+        {.name = record.all[p].name(), .value = likelihood_access::values(like)[p], .fixed = true});
   for (std::size_t i = 0; i < record.free.size(); ++i) {
     const double x = found.point.x[i];
     const parameter& p = record.free[i];
-    record.estimates[likelihood_access::free(like)[i]] = {.name = p.name(), .value = x, .error = not_a_number, .at_limit = x <= p.min() || x >= p.max()};
+    record.estimates[likelihood_access::free(like)[i]] = {
+        .name = p.name(), .value = x, .error = not_a_number, .at_limit = x <= p.min() || x >= p.max()};
   }
   if (!found.point.usable) return fit_result{std::move(record)};
 
-  const std::vector<parameter> loose = found.point.exact ? add_errors(record, like, found.point) : std::vector<parameter>{};
+  const std::vector<parameter> loose =
+      found.point.exact ? add_errors(record, like, found.point) : std::vector<parameter>{};
   const std::string negative = likelihood_access::at(like, found.point.x, [](likelihood_state& state) {
     return state.from_any_process(state.find_negative(state.calls(), state.parts, state.point));
   });
@@ -95,7 +109,8 @@ inline fit_result judge(const likelihood& like, const minimum& found, error_meth
     record.message += (record.message.empty() ? "" : "; ") + why;
   };
   if (!negative.empty()) add_fault(fit_status::negative_density, negative);
-  if (!loose.empty()) add_fault(fit_status::not_positive_definite, concat("the data leave ", quoted_names(loose), " unconstrained"));
+  if (!loose.empty())
+    add_fault(fit_status::not_positive_definite, concat("the data leave ", quoted_names(loose), " unconstrained"));
   return fit_result{std::move(record)};
 }
 
@@ -111,9 +126,11 @@ inline fit_result fit_as_it_is(likelihood like, const fit_options& options) {
 /// Minimises the NLL and finds the errors. Failure to converge is a status of the result, not an exception.
 inline fit_result fit(likelihood like, const fit_options& options = {}) {
   const auto& terms = detail::likelihood_access::state(like).parts.terms;
-  const bool needs_events = std::ranges::none_of(terms, [](const detail::likelihood_term& t) { return t.model->extended; });
+  const bool needs_events =
+      std::ranges::none_of(terms, [](const detail::likelihood_term& t) { return t.model->extended; });
   if (like.events() == 0 && !terms.empty() && needs_events)
-    throw data_error(detail::concat("there are no events to fit (", like.dropped(), " were outside the range), and the model has no yields"));
+    throw data_error(detail::concat("there are no events to fit (", like.dropped(),
+                                    " were outside the range), and the model has no yields"));
   return detail::fit_as_it_is(std::move(like), options);
 }
 

@@ -23,14 +23,15 @@ namespace steering {
 inline constexpr double least_damping = 1e-10;
 inline constexpr double first_damping = 1e-3; ///< after a step has failed without any
 inline constexpr double most_damping = 1e14;
-inline constexpr double least_gain = 1e-4;    ///< of a step's prediction, for it to be taken
-inline constexpr double approach = 0.75;      ///< of the way to a limit that is still far off
-inline constexpr double rounding = 4e-15;     ///< of the NLL: a smaller change says nothing
+inline constexpr double least_gain = 1e-4; ///< of a step's prediction, for it to be taken
+inline constexpr double approach = 0.75;   ///< of the way to a limit that is still far off
+inline constexpr double rounding = 4e-15;  ///< of the NLL: a smaller change says nothing
 } // namespace steering
 
 class minimiser {
 public:
-  minimiser(const likelihood& like, const fit_options& options) : nll_(like), options_(options), start_(like.start()) {}
+  minimiser(const likelihood& like, const fit_options& options)
+      : nll_(like), options_(options), start_(like.start()) {}
 
   minimum run() {
     here_ = nll_(start_, pass_kind::outer);
@@ -41,7 +42,9 @@ public:
   }
 
 private:
-  [[nodiscard]] const parameter& declared(Eigen::Index p) const { return nll_.parameters()[static_cast<std::size_t>(p)]; }
+  [[nodiscard]] const parameter& declared(Eigen::Index p) const {
+    return nll_.parameters()[static_cast<std::size_t>(p)];
+  }
   [[nodiscard]] double position(Eigen::Index p) const { return here_.x[static_cast<std::size_t>(p)]; }
 
   /// Tries points further and further from the start: nearer to 0, inside the limits, and at random.
@@ -53,8 +56,11 @@ private:
       for (std::size_t p = 0; p < x.size(); ++p) {
         const parameter& limits = nll_.parameters()[p];
         const double span = x[p] != 0 ? std::abs(x[p]) : std::min(1.0, limits.max() - limits.min());
-        const double moved = attempt % 3 == 2 && random.uniform() < 0.5 ? x[p] / (1 + 10 * reach) : x[p] + span * reach * random.normal();
-        x[p] = moved > limits.min() && moved < limits.max() ? moved : std::clamp(2 * x[p] - moved, limits.min(), limits.max());
+        const double moved = attempt % 3 == 2 && random.uniform() < 0.5 ? x[p] / (1 + 10 * reach)
+                                                                        : x[p] + span * reach * random.normal();
+        x[p] = moved > limits.min() && moved < limits.max()
+                   ? moved
+                   : std::clamp(2 * x[p] - moved, limits.min(), limits.max());
       }
       if (!std::isfinite(nll_.value(x))) continue;
       if (local_model found = nll_(x, pass_kind::outer); found.usable) {
@@ -68,13 +74,16 @@ private:
   fit_status descend() {
     for (;;) {
       choose_model();
-      if (options_.progress && !options_.progress({nll_.passes(), here_.nll, distance_, here_.x})) return fit_status::cancelled;
+      if (options_.progress && !options_.progress({nll_.passes(), here_.nll, distance_, here_.x}))
+        return fit_status::cancelled;
       const bool arrived = distance_ < std::max(options_.tolerance, steering::rounding * std::abs(here_.nll));
       if (arrived && here_.exact && (is_newton_ || !leave_saddle())) return fit_status::converged;
       if (nll_.passes() >= options_.max_passes) return fit_status::pass_limit;
       if (damping_ > steering::most_damping) return fit_status::stalled;
-      if (!arrived) try_step();
-      else if (!here_.exact) here_ = nll_(here_.x, pass_kind::hessian);
+      if (!arrived)
+        try_step();
+      else if (!here_.exact)
+        here_ = nll_(here_.x, pass_kind::hessian);
       if (!here_.usable) return fit_status::stalled;
     }
   }
@@ -84,7 +93,8 @@ private:
     moving_ = {};
     for (Eigen::Index p = 0; p < here_.gradient.size(); ++p) {
       const double slope = here_.gradient(p);
-      const bool pinned = (position(p) <= declared(p).min() && slope > 0) || (position(p) >= declared(p).max() && slope < 0);
+      const bool pinned =
+          (position(p) <= declared(p).min() && slope > 0) || (position(p) >= declared(p).max() && slope < 0);
       double curvature = std::max(std::abs(here_.outer(p, p)), here_.exact ? std::abs(here_.hessian(p, p)) : 0.0);
       if (curvature == 0) curvature = slope * slope;
       if (!pinned && curvature > 1e-290) moving_.add(p, curvature);
@@ -129,7 +139,8 @@ private:
       if (first < 0) break;
       const Eigen::Index p = moving_.member(first);
       double& target = x[static_cast<std::size_t>(p)];
-      if (std::abs(target - position(p)) > moving_.unit(first) || shy_of_limits_) target = std::lerp(position(p), target, steering::approach);
+      if (std::abs(target - position(p)) > moving_.unit(first) || shy_of_limits_)
+        target = std::lerp(position(p), target, steering::approach);
       right -= matrix.col(first) * ((target - position(p)) / moving_.unit(first));
       matrix.col(first).setZero();
       matrix.row(first).setZero();
@@ -159,7 +170,8 @@ private:
       if (trial.usable && !here_.exact) needs_hessian_ = true;
       return raise_damping();
     }
-    damping_ = std::max(steering::least_damping, damping_ * std::max(0.1, 1 - std::pow(2 * std::min(gain, 1.0) - 1, 3)));
+    damping_ =
+        std::max(steering::least_damping, damping_ * std::max(0.1, 1 - std::pow(2 * std::min(gain, 1.0) - 1, 3)));
     growth_ = 4;
     if (gain > 1.5 && !is_newton_) stretch(trial);
     here_ = std::move(trial);
@@ -190,14 +202,16 @@ private:
       std::vector<double> x = best.x;
       for (std::size_t p = 0; p < x.size(); ++p) {
         const parameter& limits = nll_.parameters()[p];
-        x[p] = std::clamp(2 * x[p] - here_.x[p], std::midpoint(x[p], limits.min()), std::midpoint(x[p], limits.max()));
+        x[p] =
+            std::clamp(2 * x[p] - here_.x[p], std::midpoint(x[p], limits.min()), std::midpoint(x[p], limits.max()));
       }
       const double value = nll_.value(x);
       if (!(value < best.nll)) break;
       best = {.x = std::move(x), .nll = value};
     }
     if (best.x == trial.x) return;
-    if (best = nll_(best.x, trial.exact ? pass_kind::hessian : pass_kind::outer); best.usable) trial = std::move(best);
+    if (best = nll_(best.x, trial.exact ? pass_kind::hessian : pass_kind::outer); best.usable)
+      trial = std::move(best);
   }
 
   /// At a point with no slope whose Hessian is not positive, looks along its lowest eigenvector.
@@ -213,7 +227,8 @@ private:
       std::vector<double> x = here_.x;
       for (Eigen::Index i = 0; i < direction.size(); ++i) {
         const Eigen::Index p = moving_.member(i);
-        x[static_cast<std::size_t>(p)] = std::clamp(position(p) + length * direction(i) * moving_.unit(i), declared(p).min(), declared(p).max());
+        x[static_cast<std::size_t>(p)] =
+            std::clamp(position(p) + length * direction(i) * moving_.unit(i), declared(p).min(), declared(p).max());
       }
       if (!(nll_.value(x) < here_.nll - options_.tolerance)) continue;
       if (local_model lower = nll_(x, pass_kind::hessian); lower.usable) {

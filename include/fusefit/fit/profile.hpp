@@ -67,8 +67,10 @@ namespace detail {
 inline likelihood at_result(likelihood like, const fit_result& result) {
   for (const parameter& p : like.all_parameters()) {
     like.set(p, result[p].value);
-    if (result[p].fixed) like.fix(p);
-    else like.release(p);
+    if (result[p].fixed)
+      like.fix(p);
+    else
+      like.release(p);
   }
   if (!(std::abs(like.nll() - result.nll()) < 1e-4 + 1e-12 * std::abs(result.nll())))
     throw usage_error("the result does not come from this likelihood");
@@ -86,7 +88,8 @@ public:
     last_ = like_.start();
     // With weights the NLL's own scale is off by the ratio of the two variances.
     const Eigen::Index row = result_access::row_of(result, targets_.front());
-    if (result.errors() == error_method::sandwich) scale_ = result_access::record(result).inverse_hessian(row, row) / result.covariance()(row, row);
+    if (result.errors() == error_method::sandwich)
+      scale_ = result_access::record(result).inverse_hessian(row, row) / result.covariance()(row, row);
   }
 
   /// Starts from the last point's minimum, and if that fails from the fit's.
@@ -97,7 +100,9 @@ public:
     for (std::size_t i = 0; i < last_.size(); ++i) warm.set(like_.parameters()[i], last_[i]);
     minimum found = minimise(warm, options);
     if (found.status != fit_status::converged)
-      if (minimum cold = minimise(like_, options); cold.status == fit_status::converged || cold.point.nll < found.point.nll) found = std::move(cold);
+      if (minimum cold = minimise(like_, options);
+          cold.status == fit_status::converged || cold.point.nll < found.point.nll)
+        found = std::move(cold);
     if (found.status == fit_status::converged) last_ = found.point.x;
     return {values.front(), scale_ * (found.point.nll - result_.nll()), found.status == fit_status::converged};
   }
@@ -113,7 +118,9 @@ public:
     last_ = like_.start();
     double room = 1e9;
     for (std::size_t i = 0; i < targets_.size(); ++i)
-      if (direction[i] != 0) room = std::min(room, ((direction[i] < 0 ? targets_[i].min() : targets_[i].max()) - best(i)) / direction[i]);
+      if (direction[i] != 0)
+        room =
+            std::min(room, ((direction[i] < 0 ? targets_[i].min() : targets_[i].max()) - best(i)) / direction[i]);
 
     // The square root of the rise is nearly straight along the ray, so the secant method needs few steps.
     interval bracket{0, infinity};
@@ -141,7 +148,9 @@ private:
   /// An infinite `t` gives the point at which the ray meets a limit.
   [[nodiscard]] std::vector<double> along(const std::vector<double>& direction, double t) const {
     const auto limit = [&](std::size_t i) { return direction[i] < 0 ? targets_[i].min() : targets_[i].max(); };
-    const auto reach = [&](std::size_t i) { return direction[i] == 0 ? infinity : (limit(i) - best(i)) / direction[i]; };
+    const auto reach = [&](std::size_t i) {
+      return direction[i] == 0 ? infinity : (limit(i) - best(i)) / direction[i];
+    };
     for (std::size_t i = 0; i < targets_.size(); ++i) t = std::min(t, reach(i));
     std::vector<double> values;
     for (std::size_t i = 0; i < targets_.size(); ++i) {
@@ -165,8 +174,10 @@ inline void demand_probability(double p, double above, const char* what) {
 } // namespace detail
 
 /// Where the profiled NLL has risen by `rise`. For a weighted fit the NLL is first scaled to agree with the errors.
-inline profile_bounds profile_interval(const likelihood& like, const fit_result& result, const parameter& p, double rise = 0.5) {
-  if (!(rise > 0 && std::isfinite(rise))) throw usage_error(detail::concat("the rise of a profile interval must be above 0, but is ", rise));
+inline profile_bounds profile_interval(const likelihood& like, const fit_result& result, const parameter& p,
+                                       double rise = 0.5) {
+  if (!(rise > 0 && std::isfinite(rise)))
+    throw usage_error(detail::concat("the rise of a profile interval must be above 0, but is ", rise));
   detail::profiler profile{like, result, {p}};
   const double step = std::sqrt(2 * rise) * result[p].error;
   const auto lower = profile.cross({-step}, rise);
@@ -175,15 +186,18 @@ inline profile_bounds profile_interval(const likelihood& like, const fit_result&
 }
 
 /// The one-sided upper limit from the profile: at 95 %, where twice the NLL has risen by 2.71. NaN if it fails.
-inline double upper_limit(const likelihood& like, const fit_result& result, const parameter& p, double confidence = 0.95) {
+inline double upper_limit(const likelihood& like, const fit_result& result, const parameter& p,
+                          double confidence = 0.95) {
   detail::demand_probability(confidence, 0.5, "the confidence of an upper limit");
   const double chi_square = detail::chi_square_at_tail(std::log(2 * (1 - confidence)), 1);
-  const auto found = detail::profiler{like, result, {p}}.cross({std::sqrt(chi_square) * result[p].error}, chi_square / 2);
+  const auto found =
+      detail::profiler{like, result, {p}}.cross({std::sqrt(chi_square) * result[p].error}, chi_square / 2);
   return found.valid ? found.values.front() : detail::not_a_number;
 }
 
 /// The profile at each of these values.
-inline profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p, const std::vector<double>& values) {
+inline profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p,
+                         const std::vector<double>& values) {
   detail::profiler profile{like, result, {p}};
   profile_scan curve{.name = p.name()};
   for (const double value : values) curve.points.push_back(profile.at({value}));
@@ -206,11 +220,13 @@ struct contour_options {
 };
 
 /// The joint confidence region of two parameters, found along rays from the minimum.
-inline profile_contour contour(const likelihood& like, const fit_result& result, const parameter& x, const parameter& y,
-                               const contour_options& options = {}) {
+inline profile_contour contour(const likelihood& like, const fit_result& result, const parameter& x,
+                               const parameter& y, const contour_options& options = {}) {
   detail::demand_probability(options.probability, 0, "the probability of a contour");
-  if (x == y || options.points < 3) throw usage_error("a contour needs two different parameters and at least three points");
-  if (result.errors() == error_method::sandwich) throw usage_error("a weighted NLL gives no contour with the right coverage: use the covariance");
+  if (x == y || options.points < 3)
+    throw usage_error("a contour needs two different parameters and at least three points");
+  if (result.errors() == error_method::sandwich)
+    throw usage_error("a weighted NLL gives no contour with the right coverage: use the covariance");
   detail::profiler profile{like, result, {x, y}};
   const double rise = -std::log1p(-options.probability);
   const double rho = result.correlation(x, y);
@@ -219,7 +235,8 @@ inline profile_contour contour(const likelihood& like, const fit_result& result,
     const double angle = 2 * detail::pi * static_cast<double>(i) / static_cast<double>(options.points);
     const double u = std::sqrt(2 * rise) * std::cos(angle);
     const double v = std::sqrt(2 * rise) * std::sin(angle);
-    const auto found = profile.cross({result[x].error * u, result[y].error * (rho * u + std::sqrt(1 - rho * rho) * v)}, rise);
+    const auto found =
+        profile.cross({result[x].error * u, result[y].error * (rho * u + std::sqrt(1 - rho * rho) * v)}, rise);
     curve.points.push_back({found.values[0], found.values[1], found.at_limit});
     curve.valid = curve.valid && found.valid;
   }
@@ -230,12 +247,16 @@ inline profile_contour contour(const likelihood& like, const fit_result& result,
 inline ratio_test likelihood_ratio_test(const fit_result& null, const fit_result& wider) {
   detail::demand_valid(null, "a likelihood-ratio test");
   detail::demand_valid(wider, "a likelihood-ratio test");
-  if (null.events() != wider.events()) throw usage_error(detail::concat("the two fits have ", null.events(), " and ", wider.events(), " events"));
+  if (null.events() != wider.events())
+    throw usage_error(detail::concat("the two fits have ", null.events(), " and ", wider.events(), " events"));
   if (null.errors() == error_method::sandwich || wider.errors() == error_method::sandwich)
     throw usage_error("Wilks' theorem does not hold for a weighted NLL");
-  if (wider.parameters().size() <= null.parameters().size()) throw usage_error("the second fit must have more free parameters than the first");
+  if (wider.parameters().size() <= null.parameters().size())
+    throw usage_error("the second fit must have more free parameters than the first");
   const double statistic = 2 * (null.nll() - wider.nll());
-  if (statistic < -0.01) throw usage_error("the wider fit has the higher NLL: it does not contain the null hypothesis, or missed its minimum");
+  if (statistic < -0.01)
+    throw usage_error(
+        "the wider fit has the higher NLL: it does not contain the null hypothesis, or missed its minimum");
   const std::size_t degrees = wider.parameters().size() - null.parameters().size();
   const double log_p = detail::log_chi_square_tail(statistic, degrees);
   return {statistic, degrees, std::exp(log_p), std::sqrt(detail::chi_square_at_tail(log_p, 1))};

@@ -19,15 +19,19 @@ namespace fusefit::detail {
 
 class resident_minimiser {
 public:
-  resident_minimiser(opencl::device_engine& device, const evaluator& calls, const call_plan& plan, const std::vector<double>& values)
-      : device_(device), calls_(calls), plan_(plan), n_(plan.free.size()), parameters_(state_size + n_ + plan.layout.size()),
-        prepared_(parameters_ + values.size()), totals_(prepared_ + plan.prepare.plain_tape()->outputs().size()),
-        results_(totals_ + 2 * plan.totals),
-        prepare_(commands(), *plan.prepare.plain_tape(), [this](std::size_t p) { return std::pair{parameters_ + p, std::size_t{zero}}; }),
-        finish_(commands(), plan.finish, [this](std::size_t i) {
-          return i < plan_.totals ? std::pair{totals_ + 2 * i, totals_ + 2 * i + 1}
-                                  : std::pair{prepared_ + plan_.first_import + i - plan_.totals, std::size_t{zero}};
-        }),
+  resident_minimiser(opencl::device_engine& device, const evaluator& calls, const call_plan& plan,
+                     const std::vector<double>& values)
+      : device_(device), calls_(calls), plan_(plan), n_(plan.free.size()),
+        parameters_(state_size + n_ + plan.layout.size()), prepared_(parameters_ + values.size()),
+        totals_(prepared_ + plan.prepare.plain_tape()->outputs().size()), results_(totals_ + 2 * plan.totals),
+        prepare_(commands(), *plan.prepare.plain_tape(),
+                 [this](std::size_t p) { return std::pair{parameters_ + p, std::size_t{zero}}; }),
+        finish_(commands(), plan.finish,
+                [this](std::size_t i) {
+                  return i < plan_.totals
+                             ? std::pair{totals_ + 2 * i, totals_ + 2 * i + 1}
+                             : std::pair{prepared_ + plan_.first_import + i - plan_.totals, std::size_t{zero}};
+                }),
         limits_(commands().upload(limits())), work_(commands().allocate((n_ + 5) * n_ * sizeof(double))) {
     std::vector<double> numbers(results_ + plan.layout.size());
     numbers[damping] = steering::least_damping;
@@ -53,10 +57,12 @@ public:
       commands().wait();
       if (state[outcome] == handed_back) return std::nullopt;
       const std::span<const double> x = std::span{state}.subspan(state_size, n_);
-      minimum found{local_model::from({x.begin(), x.end()}, plan_.layout, std::span{state}.subspan(state_size + n_)),
-                    state[outcome] == converged ? fit_status::converged : fit_status::pass_limit, state[distance],
-                    static_cast<std::size_t>(state[passes]), batches};
-      if (options.progress && !options.progress({found.passes, found.point.nll, found.distance, x})) found.status = fit_status::cancelled;
+      minimum found{
+          local_model::from({x.begin(), x.end()}, plan_.layout, std::span{state}.subspan(state_size + n_)),
+          state[outcome] == converged ? fit_status::converged : fit_status::pass_limit, state[distance],
+          static_cast<std::size_t>(state[passes]), batches};
+      if (options.progress && !options.progress({found.passes, found.point.nll, found.distance, x}))
+        found.status = fit_status::cancelled;
       if (!found.point.usable) return std::nullopt;
       if (state[outcome] != 0 || found.status == fit_status::cancelled) return found;
     }
@@ -76,12 +82,19 @@ private:
     opencl::source_writer writer{1};
     opencl::add_tape_kernel(writer, group);
     std::size_t next = 0;
-    for (const char* name : {"OUTCOME", "PASSES", "DAMPING", "GROWTH", "PREDICTED", "DISTANCE", "NEAR"}) writer.define(name, to_text(next++));
+    for (const char* name : {"OUTCOME", "PASSES", "DAMPING", "GROWTH", "PREDICTED", "DISTANCE", "NEAR"})
+      writer.define(name, to_text(next++));
     writer.define("STATE_SIZE", to_text(std::size_t{state_size}));
     using namespace steering;
-    for (const auto& [name, value] : {std::pair{"CONVERGED", converged}, {"PASS_LIMIT", pass_limit}, {"HANDED_BACK", handed_back},
-                                      {"LEAST_DAMPING", least_damping}, {"FIRST_DAMPING", first_damping}, {"MOST_DAMPING", most_damping},
-                                      {"LEAST_GAIN", least_gain}, {"APPROACH", approach}, {"ROUNDING", rounding}})
+    for (const auto& [name, value] : {std::pair{"CONVERGED", converged},
+                                      {"PASS_LIMIT", pass_limit},
+                                      {"HANDED_BACK", handed_back},
+                                      {"LEAST_DAMPING", least_damping},
+                                      {"FIRST_DAMPING", first_damping},
+                                      {"MOST_DAMPING", most_damping},
+                                      {"LEAST_GAIN", least_gain},
+                                      {"APPROACH", approach},
+                                      {"ROUNDING", rounding}})
       writer.define(name, opencl::literal(value));
     writer.add(opencl::files::minimise);
     return writer.text();
@@ -96,7 +109,8 @@ private:
     for (const std::size_t p : plan_.free) table.push_back(compiled.parameters()[p].max());
     for (const std::size_t p : plan_.free) table.push_back(static_cast<double>(parameters_ + p));
     std::size_t at = prepared_ + compiled.first_need();
-    for (const requirement& need : compiled.needs()) append(table, {static_cast<double>(at++), need.allowed.lo, need.allowed.hi});
+    for (const requirement& need : compiled.needs())
+      append(table, {static_cast<double>(at++), need.allowed.lo, need.allowed.hi});
     return table;
   }
 
@@ -105,8 +119,9 @@ private:
     prepare_.launch(commands(), run_tape_, group_, numbers_, prepared_);
     device_.queue_pass(contents(work), {0, work.events()}, numbers_, prepared_, numbers_, totals_);
     finish_.launch(commands(), run_tape_, group_, numbers_, results_);
-    commands().launch(take_step_, 1, group_, numbers_, limits_, static_cast<cl_uint>(n_), static_cast<cl_uint>(calls_.compiled().needs().size()),
-                      cl_ulong{results_}, work_, options.tolerance, static_cast<double>(options.max_passes));
+    commands().launch(take_step_, 1, group_, numbers_, limits_, static_cast<cl_uint>(n_),
+                      static_cast<cl_uint>(calls_.compiled().needs().size()), cl_ulong{results_}, work_,
+                      options.tolerance, static_cast<double>(options.max_passes));
   }
 
   opencl::device_engine& device_;
@@ -131,7 +146,9 @@ private:
 inline std::optional<minimum> minimise_on_device(const likelihood& like, const fit_options& options) {
   return likelihood_access::at(like, like.start(), [&](likelihood_state& state) -> std::optional<minimum> {
     evaluator& calls = state.calls();
-    auto* const device = calls.groups().size() == 1 ? dynamic_cast<opencl::device_engine*>(calls.groups().front().runner.get()) : nullptr;
+    auto* const device = calls.groups().size() == 1
+                             ? dynamic_cast<opencl::device_engine*>(calls.groups().front().runner.get())
+                             : nullptr;
     if (device == nullptr || state.others || like.parameters().empty()) return std::nullopt;
     const call_plan& plan = calls.call_for(pass_kind::hessian, likelihood_access::free(like)).plan;
     if (plan.prepare.plain_tape() == nullptr) return std::nullopt;

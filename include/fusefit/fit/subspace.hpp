@@ -52,11 +52,14 @@ inline std::optional<cholesky> factorise(Eigen::MatrixXd matrix, double damping)
 
 inline Eigen::VectorXd solve(const cholesky& factors, const Eigen::VectorXd& right) { return factors.solve(right); }
 
-inline Eigen::VectorXd times(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& vector) { return matrix.lazyProduct(vector); }
+inline Eigen::VectorXd times(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& vector) {
+  return matrix.lazyProduct(vector);
+}
 
 inline Eigen::MatrixXd inverse(const cholesky& factors) {
   Eigen::MatrixXd result(factors.rows(), factors.rows());
-  for (Eigen::Index i = 0; i < result.rows(); ++i) result.col(i) = solve(factors, Eigen::VectorXd::Unit(result.rows(), i));
+  for (Eigen::Index i = 0; i < result.rows(); ++i)
+    result.col(i) = solve(factors, Eigen::VectorXd::Unit(result.rows(), i));
   return result;
 }
 

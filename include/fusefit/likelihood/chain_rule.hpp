@@ -26,8 +26,12 @@ struct result_layout {
 
   static constexpr std::size_t gradient = 1;
   [[nodiscard]] std::size_t outer() const { return gradient + (kind == pass_kind::value ? 0 : parameters); }
-  [[nodiscard]] std::size_t hessian() const { return outer() + (has_outer_product(kind) ? triangle_size(parameters) : 0); }
-  [[nodiscard]] std::size_t size() const { return hessian() + (kind == pass_kind::hessian ? triangle_size(parameters) : 0); }
+  [[nodiscard]] std::size_t hessian() const {
+    return outer() + (has_outer_product(kind) ? triangle_size(parameters) : 0);
+  }
+  [[nodiscard]] std::size_t size() const {
+    return hessian() + (kind == pass_kind::hessian ? triangle_size(parameters) : 0);
+  }
 };
 
 /// The graph's inputs are the pass's totals, followed by the values of imports().
@@ -43,7 +47,9 @@ public:
     const moment_list& list = loop.moments;
     const auto total = [&](auto... which) { return g_.leaf(op::input, first_total + list.total_of(which...)); };
     const graph& inner = formula.nodes();
-    copier scale{inner, scalars_, [&](node_id id, copier&) { return inner[id].code == op::input ? term.coefficients[inner[id].datum] : no_node; }};
+    copier scale{inner, scalars_, [&](node_id id, copier&) {
+                   return inner[id].code == op::input ? term.coefficients[inner[id].datum] : no_node;
+                 }};
 
     // How each summed score enters the score of each parameter.
     std::vector<row> mixing(list.scores.size());
@@ -78,13 +84,16 @@ public:
   }
 
   void add_yields(node_id yields) { add_scalar(yields, layout_.kind == pass_kind::hessian, layout_.hessian()); }
-  void add_constraints(node_id constraints) { add_scalar(constraints, has_outer_product(layout_.kind), layout_.outer()); }
+  void add_constraints(node_id constraints) {
+    add_scalar(constraints, has_outer_product(layout_.kind), layout_.outer());
+  }
 
   /// Nodes of the scalar graph.
   [[nodiscard]] const std::vector<node_id>& imports() const { return imports_; }
 
   tape finish() {
-    for (std::size_t i = layout_.hessian(); i < layout_.size(); ++i) add(i, one_node, results_[i - layout_.hessian() + layout_.outer()]);
+    for (std::size_t i = layout_.hessian(); i < layout_.size(); ++i)
+      add(i, one_node, results_[i - layout_.hessian() + layout_.outer()]);
     return {g_, results_};
   }
 

@@ -22,16 +22,20 @@ public:
   constraint(std::vector<expression> quantities, std::vector<double> means, const Eigen::MatrixXd& covariance)
       : quantities_(std::move(quantities)), means_(std::move(means)) {
     const auto refuse = [&](const auto&... why) {
-      throw model_error(detail::concat("the constraint on ", detail::quoted_names(detail::parameters_of(quantities_)), ": ", why...));
+      throw model_error(detail::concat("the constraint on ",
+                                       detail::quoted_names(detail::parameters_of(quantities_)), ": ", why...));
     };
     const auto size = std::ssize(quantities_);
     if (size == 0 || std::ssize(means_) != size || covariance.rows() != size || covariance.cols() != size)
-      refuse(size, " quantities do not go with ", means_.size(), " means and a ", covariance.rows(), " by ", covariance.cols(), " covariance");
+      refuse(size, " quantities do not go with ", means_.size(), " means and a ", covariance.rows(), " by ",
+             covariance.cols(), " covariance");
     if (!detail::observables_of(quantities_).empty()) refuse("it cannot depend on an observable");
-    if (!detail::vector_of(means_).allFinite() || !covariance.allFinite()) refuse("a mean or an error is not finite");
+    if (!detail::vector_of(means_).allFinite() || !covariance.allFinite())
+      refuse("a mean or an error is not finite");
     if (!covariance.isApprox(covariance.transpose(), 1e-9)) refuse("the covariance is not symmetric");
     const Eigen::LLT<Eigen::MatrixXd> cholesky{covariance};
-    if (cholesky.info() != Eigen::Success) refuse(size == 1 ? "sigma must be above 0" : "the covariance is not positive definite");
+    if (cholesky.info() != Eigen::Success)
+      refuse(size == 1 ? "sigma must be above 0" : "the covariance is not positive definite");
     root_ = cholesky.matrixL();
   }
 
@@ -65,6 +69,8 @@ inline likelihood constraint_about(const constraint& known, const std::vector<ex
 
 } // namespace detail
 
-inline constraint::operator likelihood() const { return detail::constraint_about(*this, {means_.begin(), means_.end()}); }
+inline constraint::operator likelihood() const {
+  return detail::constraint_about(*this, {means_.begin(), means_.end()});
+}
 
 } // namespace fusefit

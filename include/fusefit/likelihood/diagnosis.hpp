@@ -22,19 +22,24 @@ inline tape parts_tape(const event_formula& formula, evaluation mode) {
 }
 
 inline std::string term_text(const likelihood_parts& parts, std::size_t t) {
-  return parts.terms.size() == 1 ? parts.terms[t].model->name : concat("term ", t, ", ", parts.terms[t].model->name, ',');
+  return parts.terms.size() == 1 ? parts.terms[t].model->name
+                                 : concat("term ", t, ", ", parts.terms[t].model->name, ',');
 }
 
-inline std::string fault_of_event(const compiled_term& term, const std::string& name, std::span<const double> parts) {
+inline std::string fault_of_event(const compiled_term& term, const std::string& name,
+                                  std::span<const double> parts) {
   for (std::size_t i = 0; i < term.event_needs.size(); ++i)
     if (!term.event_needs[i].allowed.contains(parts[2 + i])) return term.event_needs[i].complaint(parts[2 + i]);
   const double logarithm = std::log(std::abs(parts[0])) + parts[1];
   if (parts[0] > 0 && std::isfinite(logarithm)) return {};
-  const char* const what = std::isnan(logarithm) ? "not a number" : (logarithm == -infinity ? "0" : (parts[0] < 0 ? "negative" : "infinite"));
+  const char* const what = std::isnan(logarithm)
+                               ? "not a number"
+                               : (logarithm == -infinity ? "0" : (parts[0] < 0 ? "negative" : "infinite"));
   return concat("the density of ", name, " is ", what);
 }
 
-inline std::string first_faulty_event(const compiled_term& term, const dataset& data, const std::string& name, std::span<const double> coefficients) {
+inline std::string first_faulty_event(const compiled_term& term, const dataset& data, const std::string& name,
+                                      std::span<const double> coefficients) {
   const tape formulas = parts_tape(*term.formula, evaluation::careful);
   const std::vector<const double*> columns = term.columns_of(data);
   std::vector<double> values = formulas.initial();
@@ -48,7 +53,8 @@ inline std::string first_faulty_event(const compiled_term& term, const dataset& 
     if (const std::string fault = fault_of_event(term, name, parts); !fault.empty()) {
       std::vector<double> at;
       for (const observable& x : term.observables) at.push_back(data[x][event]);
-      return concat("event ", event, at.empty() ? "" : concat(" (", place_text(term.observables, at), ')'), ": ", fault);
+      return concat("event ", event, at.empty() ? "" : concat(" (", place_text(term.observables, at), ')'), ": ",
+                    fault);
     }
   }
   return {};
@@ -58,13 +64,15 @@ inline std::string first_faulty_event(const compiled_term& term, const dataset& 
 inline std::string find_fault(evaluator& calls, const likelihood_parts& parts, std::span<const double> values) {
   const compiled_likelihood& compiled = calls.compiled();
   for (std::size_t p = 0; p < values.size(); ++p)
-    if (!std::isfinite(values[p])) return concat("parameter '", compiled.parameters()[p].name(), "' is ", values[p]);
+    if (!std::isfinite(values[p]))
+      return concat("parameter '", compiled.parameters()[p].name(), "' is ", values[p]);
   const std::span<const double> prepared = calls.call_for(pass_kind::value, {}).plan.prepare.run(values);
   if (const std::size_t broken = compiled.broken_need(prepared); broken < compiled.needs().size())
     return compiled.needs()[broken].complaint(prepared[compiled.first_need() + broken]);
   for (std::size_t t = 0; t < parts.terms.size(); ++t) {
     const compiled_term& term = compiled.terms()[t];
-    std::string fault = first_faulty_event(term, parts.terms[t].data, term_text(parts, t), prepared.subspan(term.first_coefficient));
+    std::string fault = first_faulty_event(term, parts.terms[t].data, term_text(parts, t),
+                                           prepared.subspan(term.first_coefficient));
     if (!fault.empty()) return fault;
   }
   return {};
@@ -86,7 +94,8 @@ public:
         if (terms[t].event_needs[i].allowed == either_factor_positive) signs.push_back(2 + i);
       for (const std::size_t formula : signs)
         if (const auto at = find_negative(bounds_[t], formula, windows_of(terms[t].observables)))
-          return concat("the density of ", term_text(parts, t), " is negative", at->empty() ? "" : " at ", place_text(terms[t].observables, *at));
+          return concat("the density of ", term_text(parts, t), " is negative", at->empty() ? "" : " at ",
+                        place_text(terms[t].observables, *at));
     }
     return {};
   }

@@ -45,7 +45,8 @@ public:
       const std::size_t first = samples.empty() ? 0 : samples.back().first_event + samples.back().data.size();
       samples.push_back({parts.terms[t].data, term.columns_of(parts.terms[t].data), first});
     }
-    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
+    for (std::size_t i = 0; i < groups_.size(); ++i)
+      groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
   }
 
   [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
@@ -53,20 +54,25 @@ public:
 
   call& call_for(pass_kind kind, const std::vector<std::size_t>& free) {
     if (kind == pass_kind::value) return value_call_;
-    const auto known = std::ranges::find_if(calls_, [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; });
-    if (known != calls_.end()) calls_.splice(calls_.begin(), calls_, known);
-    else calls_.push_front({compiled_.plan(kind, free)});
+    const auto known = std::ranges::find_if(
+        calls_, [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; });
+    if (known != calls_.end())
+      calls_.splice(calls_.begin(), calls_, known);
+    else
+      calls_.push_front({compiled_.plan(kind, free)});
     if (calls_.size() > most_plans) calls_.pop_back();
     return calls_.front();
   }
 
-  [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan, std::span<const double> prepared) const {
+  [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
+                                    std::span<const double> prepared) const {
     return request{{&groups_[group_index].samples, &plan.passes[group_index], prepared}};
   }
 
   /// The results as result_layout orders them, valid until the next call. An impossible point has the value
   /// +infinity and derivatives of NaN.
-  std::span<double> evaluate(pass_kind kind, const std::vector<std::size_t>& free, std::span<const double> parameters) {
+  std::span<double> evaluate(pass_kind kind, const std::vector<std::size_t>& free,
+                             std::span<const double> parameters) {
     call& c = call_for(kind, free);
     if (!try_evaluate(c, parameters)) {
       std::ranges::fill(c.results, not_a_number);
@@ -84,7 +90,8 @@ private:
     if (compiled_.broken_need(prepared) < compiled_.needs().size()) return false;
     add_up(c, prepared);
     for (const auto [place, number] : c.plan.finish.inputs())
-      c.values[place] = number < c.totals.size() ? c.totals[number].value() : prepared[c.plan.first_import + number - c.totals.size()];
+      c.values[place] = number < c.totals.size() ? c.totals[number].value()
+                                                 : prepared[c.plan.first_import + number - c.totals.size()];
     c.plan.finish.run(c.values);
     c.plan.finish.read(c.values, c.results);
     return std::isfinite(c.results.front());
@@ -96,8 +103,10 @@ private:
       for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals) {
         const request work = request_for(i, c.plan, prepared);
         if (work.events() == 0) continue;
-        if (starting) groups_[i].runner->start(work, {0, work.events()});
-        else groups_[i].runner->add(work, {0, work.events()}, std::span{c.totals}.subspan(first, work.totals()));
+        if (starting)
+          groups_[i].runner->start(work, {0, work.events()});
+        else
+          groups_[i].runner->add(work, {0, work.events()}, std::span{c.totals}.subspan(first, work.totals()));
       }
   }
 

@@ -37,8 +37,9 @@ inline Eigen::VectorXd vector_of(std::span<const double> values) {
 
 /// The negative log-likelihood of a model for some events, or a sum of those and of constraints.
 ///
-/// A point `x` has a value for each of parameters(). Copies share the events, the compiled formulas and the backend,
-/// and each has its own start values and fixed parameters. Calls from several threads are safe, and take turns.
+/// A point `x` has a value for each of parameters(). Copies share the events, the compiled formulas and the
+/// backend, and each has its own start values and fixed parameters. Calls from several threads are safe, and take
+/// turns.
 class likelihood {
 public:
   /// The empty sum, to add others to.
@@ -101,16 +102,21 @@ public:
     return g;
   }
 
-  [[nodiscard]] Eigen::MatrixXd hessian(std::span<const double> x) const { return last_matrix(detail::pass_kind::hessian, x); }
+  [[nodiscard]] Eigen::MatrixXd hessian(std::span<const double> x) const {
+    return last_matrix(detail::pass_kind::hessian, x);
+  }
 
   /// Σ w s sᵀ over the events' scores s = ∇f / f, plus the Hessian of any constraints.
-  [[nodiscard]] Eigen::MatrixXd score_outer_product(std::span<const double> x) const { return last_matrix(detail::pass_kind::outer, x); }
+  [[nodiscard]] Eigen::MatrixXd score_outer_product(std::span<const double> x) const {
+    return last_matrix(detail::pass_kind::outer, x);
+  }
 
   /// Names the parameter, shape or event that makes nll(x) infinite. Empty where it is finite.
   [[nodiscard]] std::string explain(std::span<const double> x) const {
     return at(x, [&]() -> std::string {
       if (std::isfinite(state_->evaluate(detail::pass_kind::value, free_).front())) return {};
-      const std::string fault = state_->from_any_process(detail::find_fault(state_->calls(), state_->parts, state_->point));
+      const std::string fault =
+          state_->from_any_process(detail::find_fault(state_->calls(), state_->parts, state_->point));
       return fault.empty() ? "every event is possible, but their sum overflows" : fault;
     });
   }
@@ -141,7 +147,8 @@ public:
 
   /// Parameters that both use are shared. What either has set, fixed or released stays so; the right one decides.
   likelihood& operator+=(const likelihood& other) {
-    if (state_->others || other.state_->others) throw usage_error("add likelihoods and constraints first, then spread their sum over MPI ranks");
+    if (state_->others || other.state_->others)
+      throw usage_error("add likelihoods and constraints first, then spread their sum over MPI ranks");
     detail::likelihood_parts parts = state_->parts;
     detail::append(parts.terms, other.state_->parts.terms);
     detail::append(parts.constraints, other.state_->parts.constraints);
@@ -157,7 +164,8 @@ private:
   friend detail::likelihood_access;
 
   explicit likelihood(detail::likelihood_parts parts)
-      : state_(std::make_shared<detail::likelihood_state>(std::move(parts))), values_(detail::values_of(all_parameters())) {
+      : state_(std::make_shared<detail::likelihood_state>(std::move(parts))),
+        values_(detail::values_of(all_parameters())) {
     for (std::size_t p = 0; p < values_.size(); ++p) {
       if (all_parameters()[p].fixed()) continue;
       free_.push_back(p);
@@ -184,7 +192,8 @@ private:
 
   void check_size(std::span<const double> values, const char* what) const {
     if (values.size() != free_.size())
-      throw usage_error(detail::concat(what, " has ", values.size(), " values, but there are ", free_.size(), " free parameters: ", detail::quoted_names(parameters())));
+      throw usage_error(detail::concat(what, " has ", values.size(), " values, but there are ", free_.size(),
+                                       " free parameters: ", detail::quoted_names(parameters())));
   }
 
   /// Calls `use` with the shared state locked and set to `x`.
@@ -198,7 +207,10 @@ private:
   }
 
   [[nodiscard]] Eigen::MatrixXd last_matrix(detail::pass_kind kind, std::span<const double> x) const {
-    return at(x, [&] { return detail::symmetric_matrix(state_->evaluate(kind, free_).last(detail::triangle_size(free_.size())), free_.size()); });
+    return at(x, [&] {
+      return detail::symmetric_matrix(state_->evaluate(kind, free_).last(detail::triangle_size(free_.size())),
+                                      free_.size());
+    });
   }
 
   [[nodiscard]] std::vector<const detail::hybrid_engine*> balanced_engines(bool anew) const {
@@ -215,8 +227,11 @@ private:
   [[nodiscard]] balance_report report(bool anew) const {
     const std::scoped_lock lock{state_->mutex};
     const auto engines = balanced_engines(anew);
-    if (state_->calls().groups().size() > 1) throw usage_error("the terms of this likelihood have different backends, so there is no single split: see describe()");
-    return engines.empty() ? balance_report{.cycles = {}, .split = {state_->count_events().kept}} : engines.front()->report();
+    if (state_->calls().groups().size() > 1)
+      throw usage_error(
+          "the terms of this likelihood have different backends, so there is no single split: see describe()");
+    return engines.empty() ? balance_report{.cycles = {}, .split = {state_->count_events().kept}}
+                           : engines.front()->report();
   }
 
   std::shared_ptr<detail::likelihood_state> state_;

@@ -14,7 +14,8 @@ namespace fusefit {
 /// The logarithm of the normalised density at each event, at the declared values or those given in `at`.
 ///
 /// It is -infinity where the density is 0, as it is outside the model's range. A negative density is an error.
-inline std::vector<double> log_density(const any_model& model, const dataset& data, const std::vector<setting>& at = {}) {
+inline std::vector<double> log_density(const any_model& model, const dataset& data,
+                                       const std::vector<setting>& at = {}) {
   const detail::model_node& root = *model.tree();
   const detail::parameter_point point{model.parameters(), at};
   std::vector<detail::requirement> needs = root.needs;
@@ -35,8 +36,11 @@ inline std::vector<double> log_density(const any_model& model, const dataset& da
     if (!inside) values[0][event] = -detail::infinity;
     if (!inside || (data.weighted() && data.weights()[event] == 0)) continue;
     for (std::size_t i = 0; i < needs.size(); ++i)
-      if (!needs[i].allowed.contains(values[1 + i][event])) throw model_error(detail::concat("event ", event, ": ", needs[i].complaint(values[1 + i][event])));
-    if (std::isnan(values[0][event])) throw model_error(detail::concat("event ", event, ": the density of ", root.name, " is negative or not a number"));
+      if (!needs[i].allowed.contains(values[1 + i][event]))
+        throw model_error(detail::concat("event ", event, ": ", needs[i].complaint(values[1 + i][event])));
+    if (std::isnan(values[0][event]))
+      throw model_error(
+          detail::concat("event ", event, ": the density of ", root.name, " is negative or not a number"));
   }
   return std::move(values[0]);
 }

@@ -17,9 +17,11 @@ inline std::string opencl_source(const likelihood& like, std::size_t order = 0, 
   constexpr std::array kinds{pass_kind::value, pass_kind::gradient, pass_kind::hessian};
   detail::likelihood_state& state = detail::likelihood_access::state(like);
   if (order >= kinds.size() || term >= state.parts.terms.size())
-    throw usage_error(detail::concat("opencl_source takes an order of 0, 1 or 2, and one of ", state.parts.terms.size(), " terms"));
+    throw usage_error(detail::concat("opencl_source takes an order of 0, 1 or 2, and one of ",
+                                     state.parts.terms.size(), " terms"));
   const std::scoped_lock lock{state.mutex};
-  return detail::opencl::sweep_source{*state.calls().compiled().terms()[term].formula, kinds[order], 1}.writer.text();
+  return detail::opencl::sweep_source{*state.calls().compiled().terms()[term].formula, kinds[order], 1}
+      .writer.text();
 }
 
 } // namespace fusefit

@@ -22,7 +22,8 @@ public:
 
   /// Replaces `results` by their sums over all processes. Throws on all if one has a `failure`, or was asked for
   /// other parameter values.
-  virtual void add(std::span<double> results, std::span<const double> parameters, const std::exception_ptr& failure) = 0;
+  virtual void add(std::span<double> results, std::span<const double> parameters,
+                   const std::exception_ptr& failure) = 0;
 
   /// The first process's text that is not empty, with its number.
   virtual std::string first_text(const std::string& text) = 0;

@@ -34,7 +34,8 @@ public:
     graph& g = scalars_.nodes();
     for (const likelihood_term& declared : parts.terms) {
       compiled_term term{declared, scalars_, needs_};
-      const auto twin = std::ranges::find_if(terms_, [&](const compiled_term& t) { return *t.formula == *term.formula; });
+      const auto twin =
+          std::ranges::find_if(terms_, [&](const compiled_term& t) { return *t.formula == *term.formula; });
       if (twin != terms_.end()) term.formula = twin->formula;
       term.first_coefficient = prepared_.size();
       term.group = enrol(backends_, declared.runs_on);
@@ -98,10 +99,12 @@ public:
   }
 
 private:
-  std::shared_ptr<const event_loop> loop_for(const std::shared_ptr<event_formula>& formula, pass_kind kind, const std::vector<bool>& active) {
+  std::shared_ptr<const event_loop> loop_for(const std::shared_ptr<event_formula>& formula, pass_kind kind,
+                                             const std::vector<bool>& active) {
     std::erase_if(loops_, [](const auto& loop) { return loop.expired(); });
     for (const auto& known : loops_)
-      if (auto loop = known.lock(); loop->formula == formula && loop->kind == kind && loop->active == active) return loop;
+      if (auto loop = known.lock(); loop->formula == formula && loop->kind == kind && loop->active == active)
+        return loop;
     auto loop = std::make_shared<const event_loop>(formula, kind, active);
     loops_.push_back(loop);
     return loop;

@@ -38,7 +38,8 @@ struct likelihood_state {
   [[nodiscard]] event_counts count_events() const {
     event_counts counts;
     for (const likelihood_term& term : parts.terms)
-      counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(), counts.weighted || term.data.weighted()};
+      counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(),
+                counts.weighted || term.data.weighted()};
     return counts;
   }
 
@@ -72,7 +73,9 @@ struct likelihood_state {
     return results;
   }
 
-  [[nodiscard]] std::string from_any_process(const std::string& text) const { return others ? others->first_text(text) : text; }
+  [[nodiscard]] std::string from_any_process(const std::string& text) const {
+    return others ? others->first_text(text) : text;
+  }
 };
 
 } // namespace fusefit::detail

@@ -4,8 +4,10 @@
 #include <numbers>
 
 // Compensated sums and the tests for NaN and infinity need IEEE arithmetic.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "fusefit gives wrong numbers under -ffast-math, -Ofast or -ffinite-math-only: add -fno-fast-math for this file"
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||                                                     \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error                                                                                                             \
+    "fusefit gives wrong numbers under -ffast-math, -Ofast or -ffinite-math-only: add -fno-fast-math for this file"
 #endif
 
 namespace fusefit::detail {

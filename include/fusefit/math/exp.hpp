@@ -33,7 +33,9 @@ template <std::size_t N>
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < N; ++i) {
     // Horner's rule in r², on pairs of terms: half the chain of dependent steps.
-    const auto pair = [&](std::size_t k) { return multiply_add(pack(exp_series[k + 1]), x[i], pack(exp_series[k])); };
+    const auto pair = [&](std::size_t k) {
+      return multiply_add(pack(exp_series[k + 1]), x[i], pack(exp_series[k]));
+    };
     const pack square = x[i] * x[i];
     pack series = pair(exp_series.size() - 2);
 #pragma GCC unroll 8

@@ -14,7 +14,7 @@ namespace fusefit::detail {
 
 template <class T>
 concept real = std::constructible_from<T, double> && requires(T x) {
-  { x * x + x / x - x } -> std::convertible_to<T>;
+  { x* x + x / x - x } -> std::convertible_to<T>;
 };
 
 /// c[0] + c[1] T1(t) + c[2] T2(t) + ..., by Clenshaw's recurrence.
@@ -89,7 +89,8 @@ T voigt_formula(const T& x, const T& y) {
   const T sine = sin(T(trapezoid::frequency) * near);
   const T side = select(sine > T(0.0), T(-1.0), T(1.0));
   const T mirrored = side * x;
-  const T poles = trapezoid::sum<T>([&](double node) { return (mirrored - T(node)) * (mirrored - T(node)) + y * y; });
+  const T poles =
+      trapezoid::sum<T>([&](double node) { return (mirrored - T(node)) * (mirrored - T(node)) + y * y; });
 
   const T height = T(trapezoid::frequency / 2); // the rule's contour passes below higher poles
   const T low = min(y, height);

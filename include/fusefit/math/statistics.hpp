@@ -32,7 +32,8 @@ inline double chi_square_at_tail(double log_tail, std::size_t degrees) {
   double lo = 0;
   double hi = 1;
   while (log_chi_square_tail(hi, degrees) > log_tail) hi *= 2;
-  for (int step = 0; step < 100; ++step) (log_chi_square_tail((lo + hi) / 2, degrees) > log_tail ? lo : hi) = (lo + hi) / 2;
+  for (int step = 0; step < 100; ++step)
+    (log_chi_square_tail((lo + hi) / 2, degrees) > log_tail ? lo : hi) = (lo + hi) / 2;
   return (lo + hi) / 2;
 }
 

@@ -36,11 +36,13 @@ inline model_tree normalised(model_node shape) {
     if (root_of(scale).has_observable)
       throw model_error(concat(shape.name, " is normalised by quadrature, so it cannot be conditional on ",
                                quoted_names(shape.given), ": write it with ff::shape and give its integral"));
-    shape.needs.push_back(finite(scale, concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
-                                               "; the shape is too rough, or is not finite everywhere in its range")));
+    shape.needs.push_back(
+        finite(scale, concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
+                             "; the shape is too rough, or is not finite everywhere in its range")));
   }
   if (!root_of(shape.log_norm).has_observable)
-    shape.needs.push_back(finite(shape.log_norm, shape.name + ": its integral over the range is not a positive number"));
+    shape.needs.push_back(
+        finite(shape.log_norm, shape.name + ": its integral over the range is not a positive number"));
   for (const requirement& need : shape.needs)
     if (const auto value = constant_value(need.value); value && !need.allowed.contains(*value))
       throw model_error(need.complaint(*value));
@@ -49,19 +51,22 @@ inline model_tree normalised(model_node shape) {
 
 inline model_tree make_sum(std::string name, std::vector<expression> weights, std::vector<model_tree> children,
                            bool extended) {
-  model_node sum{.type = model_node::kind::sum, .name = std::move(name), .over = children.front()->over, .extended = extended};
+  model_node sum{
+      .type = model_node::kind::sum, .name = std::move(name), .over = children.front()->over, .extended = extended};
   if (extended) sum.total = 0.0;
   for (std::size_t i = 0; i < children.size(); ++i) {
     const model_node& child = *children[i];
     const std::size_t count = sum.over.size();
     for (const observable& x : child.over) enrol_observable(sum.over, x);
     if (sum.over.size() != count || child.over.size() != count)
-      throw model_error(concat("the terms of a sum need the same observables, but ", children.front()->name, " has ",
-                               quoted_names(children.front()->over), " and ", child.name, " has ", quoted_names(child.over),
+      throw model_error(concat("the terms of a sum need the same observables, but ", children.front()->name,
+                               " has ", quoted_names(children.front()->over), " and ", child.name, " has ",
+                               quoted_names(child.over),
                                ": multiply each term by a shape, such as ff::uniform, in those that it lacks"));
     for (const observable& x : observables_of({weights[i]})) {
       if (extended || has_name(sum.over, x))
-        throw model_error(concat("the ", extended ? "yield" : "fraction", " of ", child.name, " cannot depend on observable '", x.name(), '\''));
+        throw model_error(concat("the ", extended ? "yield" : "fraction", " of ", child.name,
+                                 " cannot depend on observable '", x.name(), '\''));
       enrol_observable(sum.given, x);
     }
     sum.arguments.push_back(weights[i]);
@@ -89,7 +94,8 @@ inline model_tree make_mixture(std::vector<expression> fractions, const std::vec
 }
 
 inline model_tree make_extended(const expression& yield, const model_tree& child) {
-  if (!child->extended || child->type != model_node::kind::sum) return make_sum(child->name, {yield}, {child}, true);
+  if (!child->extended || child->type != model_node::kind::sum)
+    return make_sum(child->name, {yield}, {child}, true);
   std::vector<expression> weights = child->weights;
   for (expression& weight : weights) weight = yield * weight;
   return make_sum(child->name, std::move(weights), child->children, true);
@@ -146,7 +152,8 @@ inline std::vector<model_tree> in_causal_order(std::vector<model_tree> waiting) 
       return std::ranges::none_of(waiting, [&](const model_tree& b) { return overlap(a->given, b->over); });
     });
     if (ready == waiting.end())
-      throw model_error(concat("the factors of ", names_of(waiting, " * "), " are conditional on each other, so their product is not a density"));
+      throw model_error(concat("the factors of ", names_of(waiting, " * "),
+                               " are conditional on each other, so their product is not a density"));
     ordered.push_back(*ready);
     waiting.erase(ready);
   }

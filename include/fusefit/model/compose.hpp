@@ -123,8 +123,9 @@ species<Child> operator*(Child child, const expression& yield) {
 
 template <composable Left, composable Right>
 extended_sum<Left, Right> operator+(Left left, Right right) {
-  static_assert(Left::is_extended && Right::is_extended,
-                "fusefit: pdf + pdf is ambiguous, write n1 * a + n2 * b for yields or ff::mix(f, a, b) for a fraction");
+  static_assert(
+      Left::is_extended && Right::is_extended,
+      "fusefit: pdf + pdf is ambiguous, write n1 * a + n2 * b for yields or ff::mix(f, a, b) for a fraction");
   return {std::move(left), std::move(right)};
 }
 
@@ -137,7 +138,8 @@ auto mix(const Arguments&... arguments) {
   constexpr bool alternate = []<std::size_t... I>(std::index_sequence<I...>) {
     return last >= 2 && last % 2 == 0 && ((composable<Arguments> == (I % 2 == 1 || I == last)) && ...);
   }(std::index_sequence_for<Arguments...>{});
-  static_assert(alternate, "fusefit: mix takes a fraction before every pdf but the last, as in mix(f1, a, f2, b, c)");
+  static_assert(alternate,
+                "fusefit: mix takes a fraction before every pdf but the last, as in mix(f1, a, f2, b, c)");
   if constexpr (alternate) {
     return [all = std::tie(arguments...)]<std::size_t... I>(std::index_sequence<I...>) {
       using result = detail::mixture<std::tuple_element_t<2 * I + 1, std::tuple<Arguments...>>...,

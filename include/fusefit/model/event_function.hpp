@@ -61,7 +61,8 @@ public:
   /// What the columns are to hold, in order.
   [[nodiscard]] const std::vector<observable>& observables() const { return observables_; }
 
-  void operator()(machine& runner, column_pointers columns, std::size_t count, std::span<double* const> outputs) const {
+  void operator()(machine& runner, column_pointers columns, std::size_t count,
+                  std::span<double* const> outputs) const {
     runner.load(program_, coefficients_);
     runner.map(columns, count, outputs);
   }

@@ -13,7 +13,8 @@ class marginal {
 public:
   /// Observables named in `kept` stay. The others are integrated over the windows of their namesake in `cuts`, or
   /// else over their own. Those that the model is conditional on stay too.
-  marginal(std::vector<observable> kept, std::vector<observable> cuts) : kept_(std::move(kept)), cuts_(std::move(cuts)) {}
+  marginal(std::vector<observable> kept, std::vector<observable> cuts)
+      : kept_(std::move(kept)), cuts_(std::move(cuts)) {}
 
   expression operator()(const model_node& node) const {
     if (!overlap(node.over, kept_) && !overlap(node.over, cuts_)) return node.total;
@@ -50,14 +51,16 @@ private:
     expression rest = 1.0;
     for (auto factor = product.children.rbegin(); factor != product.children.rend(); ++factor) {
       std::vector<observable> shared = integrated(**factor);
-      std::erase_if(shared, [needed = observables_of({rest})](const observable& x) { return !has_name(needed, x); });
+      std::erase_if(shared,
+                    [needed = observables_of({rest})](const observable& x) { return !has_name(needed, x); });
       marginal inner = *this;
       append(inner.kept_, shared);
       rest *= inner(**factor);
       if (shared.empty()) continue;
       for (const expression& nested : nodes_of({rest}, op::survey))
         if (overlap(observables_of({nested}), shared))
-          throw model_error(concat("integrating ", product.name, " over ", quoted_names(shared), " would take one quadrature inside another"));
+          throw model_error(concat("integrating ", product.name, " over ", quoted_names(shared),
+                                   " would take one quadrature inside another"));
       rest = by_quadrature({rest}, shared, 1e-8);
     }
     return rest;
@@ -71,8 +74,10 @@ private:
 inline void check_cuts(const model_node& model, const std::vector<observable>& cuts) {
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     if (!has_name(model.over, cuts[i]))
-      throw usage_error(concat("the model is a density in ", quoted_names(model.over), ", not in '", cuts[i].name(), '\''));
-    if (index_of_name(cuts, cuts[i].name()) != i) throw usage_error(concat("observable '", cuts[i].name(), "' is given twice"));
+      throw usage_error(
+          concat("the model is a density in ", quoted_names(model.over), ", not in '", cuts[i].name(), '\''));
+    if (index_of_name(cuts, cuts[i].name()) != i)
+      throw usage_error(concat("observable '", cuts[i].name(), "' is given twice"));
   }
 }
 

@@ -42,7 +42,8 @@ public:
 
 private:
   node_id bind(const expression& leaf) {
-    if (root_of(leaf).code == op::parameter) return nodes_.leaf(op::input, place_of(parameters_, leaf_access::as<parameter>(leaf)));
+    if (root_of(leaf).code == op::parameter)
+      return nodes_.leaf(op::input, place_of(parameters_, leaf_access::as<parameter>(leaf)));
     return nodes_.leaf(op::column, enrol(observables_, leaf_access::as<observable>(leaf)));
   }
 

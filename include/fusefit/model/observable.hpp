@@ -31,7 +31,9 @@ public:
   }
 
   [[nodiscard]] const std::string& name() const { return data().name; }
-  [[nodiscard]] const std::string& label() const { return data().options.label.empty() ? name() : data().options.label; }
+  [[nodiscard]] const std::string& label() const {
+    return data().options.label.empty() ? name() : data().options.label;
+  }
   [[nodiscard]] const std::string& unit() const { return data().options.unit; }
   /// The ends of the declared range, whatever the windows.
   [[nodiscard]] double min() const { return data().range.lo; }
@@ -69,7 +71,8 @@ private:
     if (windows().empty()) refuse(data().range, "needs at least one window");
     double end_of_last = -detail::infinity;
     for (const interval& window : windows()) {
-      if (!(window.lo < window.hi && std::isfinite(window.width()))) refuse(window, "is not a finite, rising range");
+      if (!(window.lo < window.hi && std::isfinite(window.width())))
+        refuse(window, "is not a finite, rising range");
       if (window.lo < min() || window.hi > max()) refuse(window, "reaches outside the declared range");
       if (window.lo < std::exchange(end_of_last, window.hi)) refuse(window, "overlaps another window");
     }
@@ -107,19 +110,23 @@ inline bool has_name(const std::vector<observable>& list, const observable& x) {
 /// Adds `x` to the list if its name is new. One name cannot have two ranges.
 inline void enrol_observable(std::vector<observable>& list, const observable& x) {
   const std::size_t place = index_of_name(list, x.name());
-  if (place == list.size()) list.push_back(x);
+  if (place == list.size())
+    list.push_back(x);
   else if (list[place] != x)
-    throw model_error(concat("observable '", x.name(), "' is used with two ranges, ", range_text(list[place]), " and ", range_text(x)));
+    throw model_error(concat("observable '", x.name(), "' is used with two ranges, ", range_text(list[place]),
+                             " and ", range_text(x)));
 }
 
 inline std::vector<observable> observables_of(const std::vector<expression>& formulas) {
   std::vector<observable> found;
-  for (const expression& leaf : nodes_of(formulas, op::observable)) enrol_observable(found, leaf_access::as<observable>(leaf));
+  for (const expression& leaf : nodes_of(formulas, op::observable))
+    enrol_observable(found, leaf_access::as<observable>(leaf));
   return found;
 }
 
 /// `e` with the i-th of `from` replaced by the i-th of `to`.
-inline expression substitute(const expression& e, const std::vector<observable>& from, const std::vector<expression>& to) {
+inline expression substitute(const expression& e, const std::vector<observable>& from,
+                             const std::vector<expression>& to) {
   return replace_leaves(e, [&](const expression& leaf) {
     if (root_of(leaf).code != op::observable) return leaf;
     const std::size_t place = index_of_name(from, leaf_access::as<observable>(leaf).name());

@@ -24,9 +24,11 @@ class parameter : public expression {
 public:
   parameter(std::string name, double value, const parameter_options& options = {})
       : expression(detail::expression_access::wrap(
-            {.code = detail::op::parameter, .attached = std::make_shared<const info>(info{std::move(name), value, options})})) {
+            {.code = detail::op::parameter,
+             .attached = std::make_shared<const info>(info{std::move(name), value, options})})) {
     if (this->name().empty()) throw model_error("a parameter needs a name");
-    if (!(min() <= max())) throw model_error(detail::concat("parameter '", this->name(), "': min ", min(), " is not below max ", max()));
+    if (!(min() <= max()))
+      throw model_error(detail::concat("parameter '", this->name(), "': min ", min(), " is not below max ", max()));
     if (!admits(value)) throw model_error(objection_to(value));
   }
 
@@ -54,7 +56,8 @@ private:
 
   [[nodiscard]] std::string objection_to(double x) const {
     return detail::concat("parameter '", name(), "': the value ", x,
-                          std::isfinite(x) ? detail::concat(" is outside its limits [", min(), ", ", max(), ']') : " is not finite");
+                          std::isfinite(x) ? detail::concat(" is outside its limits [", min(), ", ", max(), ']')
+                                           : " is not finite");
   }
 };
 
@@ -100,7 +103,8 @@ inline std::size_t place_of(const std::vector<parameter>& parameters, const para
 }
 
 /// The declared values, except where a setting gives another.
-inline std::vector<double> values_of(const std::vector<parameter>& parameters, const std::vector<setting>& settings = {}) {
+inline std::vector<double> values_of(const std::vector<parameter>& parameters,
+                                     const std::vector<setting>& settings = {}) {
   std::vector<double> values;
   values.reserve(parameters.size());
   for (const parameter& p : parameters) values.push_back(p.value());

@@ -84,7 +84,8 @@ inline scaled_integral quadrature(const profile& density, const std::vector<obse
   std::vector<expression> dummies;
   dummies.reserve(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) dummies.push_back(placeholder(op::dummy, i));
-  return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies), std::move(over));
+  return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies),
+                    std::move(over));
 }
 
 /// A sum as a balanced tree, which a device can add in a few steps.

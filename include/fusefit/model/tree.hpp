@@ -64,7 +64,8 @@ inline constexpr interval either_factor_positive{0, infinity};
 
 /// The density of a subtree, times the exponentials that the parent hands down. Adds to `needs` what has to hold
 /// for each event.
-inline profile density_of(const model_node& node, std::vector<requirement>& needs, std::vector<expression> handed_down = {}) {
+inline profile density_of(const model_node& node, std::vector<requirement>& needs,
+                          std::vector<expression> handed_down = {}) {
   if (node.type == model_node::kind::shape) {
     append(handed_down, node.form.exponents);
     handed_down.push_back(-node.log_norm);
@@ -87,7 +88,8 @@ inline profile density_of(const model_node& node, std::vector<requirement>& need
       product = {product.factor * next.factor, std::move(next.exponents)};
     }
   for (std::size_t i = 1; i < signed_factors.size(); ++i) {
-    needs.push_back({max(signed_factors[0], signed_factors[i]), either_factor_positive, concat("two factors of ", node.name, " are negative"), false});
+    needs.push_back({max(signed_factors[0], signed_factors[i]), either_factor_positive,
+                     concat("two factors of ", node.name, " are negative"), false});
     signed_factors[0] = min(signed_factors[0], signed_factors[i]);
   }
   return product;

@@ -16,14 +16,16 @@ namespace fusefit::detail {
 ///
 /// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The others
 /// are halved, lowest bound first, and probed at their centres, until none is left or the budget is spent.
-inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::size_t formula, const std::vector<windows>& axes) {
+inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::size_t formula,
+                                                        const std::vector<windows>& axes) {
   constexpr std::size_t budget = 4000;
   constexpr std::size_t most_corner_axes = 10;
   std::multimap<double, box> open;
   std::optional<std::vector<double>> found;
 
   const auto probe = [&](box point, auto choose) {
-    for (std::size_t axis = 0; axis < point.size(); ++axis) point[axis].lo = point[axis].hi = choose(point[axis], axis);
+    for (std::size_t axis = 0; axis < point.size(); ++axis)
+      point[axis].lo = point[axis].hi = choose(point[axis], axis);
     bounds.enclose(point);
     if (found || bounds.bounds(formula).hi >= 0) return;
     found.emplace();
@@ -40,7 +42,8 @@ inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::
   for (const box& sides : boxes_of(axes)) {
     if (!is_doubtful(sides) || axes.size() > most_corner_axes) continue;
     for (std::size_t corner = 0; corner < std::size_t{1} << axes.size(); ++corner)
-      probe(sides, [&](interval side, std::size_t axis) { return ((corner >> axis) & 1U) != 0 ? side.hi : side.lo; });
+      probe(sides,
+            [&](interval side, std::size_t axis) { return ((corner >> axis) & 1U) != 0 ? side.hi : side.lo; });
   }
   for (std::size_t step = 0; step < budget && !open.empty() && !found && !axes.empty(); ++step) {
     box sides = std::move(open.extract(open.begin()).mapped());

@@ -24,7 +24,9 @@ inline std::vector<box> boxes_of(const std::vector<windows>& axes) {
   return boxes;
 }
 
-inline std::array<interval, 2> halves(interval side) { return {{{side.lo, side.middle()}, {side.middle(), side.hi}}}; }
+inline std::array<interval, 2> halves(interval side) {
+  return {{{side.lo, side.middle()}, {side.middle(), side.hi}}};
+}
 
 /// The side of a box that takes the largest share of its axis.
 inline std::size_t widest_side(std::span<const interval> sides, const std::vector<windows>& axes) {

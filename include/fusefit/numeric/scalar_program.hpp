@@ -116,7 +116,8 @@ private:
     std::vector<std::size_t> stage(g.size());
     for (const node_id id : g.needed(roots)) {
       for (const node_id operand : g[id].used()) stage[id] = std::max(stage[id], stage[operand]);
-      if (is_quadrature(g[id].code)) groups[{++stage[id], g[id].code == op::survey ? id : g[id].operands[1]}].push_back(id);
+      if (is_quadrature(g[id].code))
+        groups[{++stage[id], g[id].code == op::survey ? id : g[id].operands[1]}].push_back(id);
     }
     return groups;
   }

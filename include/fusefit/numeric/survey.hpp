@@ -36,7 +36,9 @@ public:
 
   [[nodiscard]] std::size_t size() const { return std::size_t{1} << (4 * axes_); }
   [[nodiscard]] const double* column(std::size_t axis) const { return &data_[axis * size()]; }
-  [[nodiscard]] static std::size_t place(std::size_t point, std::size_t axis) { return (point >> (4 * axis)) % order; }
+  [[nodiscard]] static std::size_t place(std::size_t point, std::size_t axis) {
+    return (point >> (4 * axis)) % order;
+  }
 
   static const std::vector<quadrature_point>& rule() {
     static const auto points = gauss_legendre(order);
@@ -63,7 +65,8 @@ private:
 
 class survey {
 public:
-  survey(const graph& g, node_id id) : survey(*static_cast<const region*>(g.attached(id).get()), loop_body{g, g[id].used()}) {}
+  survey(const graph& g, node_id id)
+      : survey(*static_cast<const region*>(g.attached(id).get()), loop_body{g, g[id].used()}) {}
 
   /// The uniform nodes whose values run() takes.
   [[nodiscard]] const std::vector<node_id>& coefficients() const { return coefficients_; }
@@ -151,7 +154,8 @@ private:
   [[nodiscard]] double rule_error(std::size_t axis, double size) const {
     static const auto polynomials = [] {
       std::array<std::pair<double, double>, panel_points::order> values;
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = legendre(values.size() - 1, panel_points::rule()[i].x);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = legendre(values.size() - 1, panel_points::rule()[i].x);
       return values;
     }();
     double odd = 0;
@@ -181,7 +185,10 @@ private:
     for (std::size_t axis = 0; axis < axes(); ++axis) p.error *= p.sides[axis].width();
     p.worst_axis = widest_side(p.sides, region_.axes);
     for (std::size_t axis = 0; axis < axes(); ++axis)
-      if (const double error = rule_error(axis, p.size); error > p.error) { p.error = error; p.worst_axis = axis; }
+      if (const double error = rule_error(axis, p.size); error > p.error) {
+        p.error = error;
+        p.worst_axis = axis;
+      }
     if (std::isnan(p.error)) p.error = infinity;
   }
 

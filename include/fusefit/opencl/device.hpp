@@ -29,11 +29,11 @@ namespace fusefit::detail::opencl {
 
 /// How work is cut to fit a device.
 struct device_limits {
-  std::size_t width = 1;             ///< events that a work item takes at a time
-  std::size_t value_group = 64;      ///< items in a group; each is a power of two
+  std::size_t width = 1;        ///< events that a work item takes at a time
+  std::size_t value_group = 64; ///< items in a group; each is a power of two
   std::size_t derivative_group = 64;
-  std::size_t scalar_group = 128;    ///< for kernels without events
-  std::size_t groups = 1;            ///< enough to fill the device
+  std::size_t scalar_group = 128; ///< for kernels without events
+  std::size_t groups = 1;         ///< enough to fill the device
   std::size_t local_bytes = 0;
   std::size_t buffer_bytes = 0;
   std::size_t memory_bytes = 0;
@@ -42,10 +42,15 @@ struct device_limits {
 class device {
 public:
   device(cl::Device handle, std::string platform, std::size_t index) : handle_(std::move(handle)) {
-    const bool cpu = (handle_.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
-    info_ = {index, std::string{trim(handle_.getInfo<CL_DEVICE_NAME>())}, std::move(platform), cpu,
+    const bool cpu =
+        (handle_.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
+    info_ = {index,
+             std::string{trim(handle_.getInfo<CL_DEVICE_NAME>())},
+             std::move(platform),
+             cpu,
              handle_.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
-             handle_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(), handle_.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()};
+             handle_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+             handle_.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()};
     // Twice the preferred width gives a CPU two independent chains of instructions.
     const std::size_t preferred = handle_.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>();
     limits_ = {.width = preferred > 1 ? std::min<std::size_t>(8, 2 * std::bit_floor(preferred)) : 1,
@@ -70,7 +75,8 @@ public:
     if (status == CL_SUCCESS) return;
     const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
                         status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
-    throw backend_error(concat(info_.describe(), ": ", memory ? "out of memory or other resources" : "failed", " while ", doing, " (OpenCL error ", status, ')'));
+    throw backend_error(concat(info_.describe(), ": ", memory ? "out of memory or other resources" : "failed",
+                               " while ", doing, " (OpenCL error ", status, ')'));
   }
 
   const cl::Context& context() {
@@ -91,7 +97,8 @@ public:
 
   /// The largest power of two, up to `wanted`, that this kernel can have as a group.
   [[nodiscard]] std::size_t group_size(const cl::Kernel& k, std::size_t wanted) const {
-    return std::bit_floor(std::min({wanted, k.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_), handle_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()}));
+    return std::bit_floor(std::min({wanted, k.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
+                                    handle_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()}));
   }
 
 private:
@@ -105,7 +112,8 @@ private:
     cl::Program built{shared, source, false, &status};
     check(status, "reading a program");
     if (status = built.build({handle_}, "-cl-std=CL1.2 -w"); status != CL_SUCCESS)
-      throw backend_error(concat(info_.describe(), ": a kernel does not compile (OpenCL error ", status, "):\n", built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle_)));
+      throw backend_error(concat(info_.describe(), ": a kernel does not compile (OpenCL error ", status, "):\n",
+                                 built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle_)));
     ++builds_;
     if (programs_.size() == most_programs) programs_.pop_front();
     return programs_.emplace_back(source, built).second;
@@ -130,7 +138,8 @@ inline const std::vector<std::unique_ptr<device>>& all_devices() {
     for (const cl::Platform& platform : platforms) {
       std::vector<cl::Device> handles;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
-      for (const cl::Device& handle : handles) found->push_back(std::make_unique<device>(handle, platform.getInfo<CL_PLATFORM_NAME>(), found->size()));
+      for (const cl::Device& handle : handles)
+        found->push_back(std::make_unique<device>(handle, platform.getInfo<CL_PLATFORM_NAME>(), found->size()));
     }
     return found.release();
   }();

@@ -21,14 +21,16 @@ inline void add_tape_kernel(source_writer& writer, std::size_t group) {
     writer.need(static_cast<op>(number));
     cases += concat("  case ", number, ": return ", operation_text(static_cast<op>(number), "a", "b", "c"), ";\n");
   }
-  writer.add(concat("\nreal apply(uint code, real a, real b, real c) {\n  switch (code) {\n", cases, "  }\n  return NAN;\n}\n", files::tape));
+  writer.add(concat("\nreal apply(uint code, real a, real b, real c) {\n  switch (code) {\n", cases,
+                    "  }\n  return NAN;\n}\n", files::tape));
 }
 
 class device_tape {
 public:
   /// Input i is the sum of the two numbers whose places `sources(i)` gives.
   template <std::invocable<std::size_t> Sources>
-  device_tape(const queue& commands, const tape& formulas, Sources sources) : values_(commands.upload(formulas.initial())) {
+  device_tape(const queue& commands, const tape& formulas, Sources sources)
+      : values_(commands.upload(formulas.initial())) {
     std::vector<std::size_t> depth(formulas.initial().size());
     std::vector<std::vector<cl_uint>> levels;
     for (const tape::step& s : formulas.steps()) {
@@ -50,7 +52,8 @@ public:
     code_ = commands.upload(std::move(code));
   }
 
-  void launch(const queue& commands, cl::Kernel& run_tape, std::size_t group, const buffer& numbers, std::size_t first_output) const {
+  void launch(const queue& commands, cl::Kernel& run_tape, std::size_t group, const buffer& numbers,
+              std::size_t first_output) const {
     commands.launch(run_tape, 1, group, numbers, code_, values_, cl_ulong{first_output});
   }
 

@@ -40,7 +40,8 @@ kernel void join(global const double2* partials, uint groups, global double* tot
   for (uint group = get_local_id(0); group < groups; group += get_local_size(0))
     sum = joined(sum, partials[group * get_num_groups(0) + total]);
   sum = group_sum(sum, tree);
-  if (get_local_id(0) == 0) vstore2(continues ? joined(vload2(total, totals + first), sum) : sum, total, totals + first);
+  if (get_local_id(0) == 0)
+    vstore2(continues ? joined(vload2(total, totals + first), sum) : sum, total, totals + first);
 }
 )cl";
 
@@ -108,8 +109,10 @@ real find_bin(global const double* edges, int size, real x) {
     int lo = 0;
     for (int hi = size - 1; hi - lo > 1;) {
       const int middle = (lo + hi) / 2;
-      if (lanes[lane] < edges[middle]) hi = middle;
-      else lo = middle;
+      if (lanes[lane] < edges[middle])
+        hi = middle;
+      else
+        lo = middle;
     }
     lanes[lane] = lo;
   }
@@ -216,7 +219,8 @@ INLINE double damped_step(const problem* p, global const double* matrix, double 
     SHARED_FOR(i, 0, p->n) {
       if (p->held[i] != 0) continue;
       double target = fmin(fmax(p->x[i] + p->solution[i] * p->unit[i], p->lo[i]), p->hi[i]);
-      if (i == first && (fabs(target - p->x[i]) > p->unit[i] || shy_of_limits)) target = mix(p->x[i], target, APPROACH);
+      if (i == first && (fabs(target - p->x[i]) > p->unit[i] || shy_of_limits))
+        target = mix(p->x[i], target, APPROACH);
       p->target[i] = target;
       p->move[i] = p->unit[i] != 0 ? (target - p->x[i]) / p->unit[i] : 0;
       p->held[i] = i == first;
@@ -244,8 +248,9 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   global double* const best = numbers + STATE_SIZE + n;
   global const double* const places = limits + 2 * n;
   global const double* const trial = numbers + first_result;
-  const problem here = {n, limits, limits + n, numbers + STATE_SIZE, best + 1, best + 1 + n, best + 1 + n + triangle,
-                        work, work + n, work + 2 * n, work + 3 * n, work + 4 * n, work + 5 * n};
+  const problem here = {
+      n,    limits,   limits + n,   numbers + STATE_SIZE, best + 1,     best + 1 + n, best + 1 + n + triangle,
+      work, work + n, work + 2 * n, work + 3 * n,         work + 4 * n, work + 5 * n};
   const problem* const p = &here;
 
   bool usable = true;
@@ -275,8 +280,10 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
     const double exact_distance = near ? distance_with(p, p->hessian) : NAN;
     const bool newton = !isnan(exact_distance);
     if (newton) distance = exact_distance;
-    if (distance < fmax(tolerance, ROUNDING * fabs(best[0]))) outcome = newton ? CONVERGED : HANDED_BACK;
-    else if (passes >= max_passes) outcome = PASS_LIMIT;
+    if (distance < fmax(tolerance, ROUNDING * fabs(best[0])))
+      outcome = newton ? CONVERGED : HANDED_BACK;
+    else if (passes >= max_passes)
+      outcome = PASS_LIMIT;
     else if (damping <= MOST_DAMPING) {
       predicted = damped_step(p, newton ? p->hessian : p->outer, damping, !usable);
       if (predicted > 0) outcome = 0;
@@ -361,17 +368,19 @@ INLINE void add_tile(local const double* tile, uint row_length, global const int
   }
 }
 
-kernel void sweep(global const double* restrict numbers, ulong first_coefficient, global const double* restrict tables,
-                  global const double* restrict columns, ulong stride, ulong begin, ulong end, ulong share,
-                  global const int* restrict row_of, global const int* restrict products, uint totals,
-                  global double2* restrict all_partials, local double2* tree, local double* tile) {
+kernel void sweep(global const double* restrict numbers, ulong first_coefficient,
+                  global const double* restrict tables, global const double* restrict columns, ulong stride,
+                  ulong begin, ulong end, ulong share, global const int* restrict row_of,
+                  global const int* restrict products, uint totals, global double2* restrict all_partials,
+                  local double2* tree, local double* tile) {
   const uint item = get_local_id(0);
   const uint tile_events = get_local_size(0) * WIDTH;
   global double2* const partials = all_partials + get_group_id(0) * totals;
   for (uint total = 1 + item; total < totals; total += get_local_size(0)) partials[total] = (double2)(0.0);
 
   // A row is longer than its events by one place, so that rows start in different banks.
-  event here = {numbers + first_coefficient, tables, columns, stride, row_of, tile + item * WIDTH, tile_events + WIDTH};
+  event here = {numbers + first_coefficient, tables, columns, stride, row_of, tile + item * WIDTH,
+                tile_events + WIDTH};
   event* const e = &here;
   real high = ZERO, low = ZERO, mantissa = ONE;
   mask exponent = 0;

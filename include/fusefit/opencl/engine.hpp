@@ -33,7 +33,8 @@ public:
     // Number 0 is the flag that stops the kernels.
     sent_.assign(1, 0.0);
     const sample_pass& last = (*data.plan)->samples.back();
-    const std::span coefficients = data.coefficients.first(last.first_coefficient + last.loop->formula->coefficients());
+    const std::span coefficients =
+        data.coefficients.first(last.first_coefficient + last.loop->formula->coefficients());
     sent_.insert(sent_.end(), coefficients.begin(), coefficients.end());
     received_.resize(2 * work.totals());
     grow(numbers_, sent_.size() * sizeof(double));
@@ -51,7 +52,8 @@ public:
     const request_data& data = contents(work);
     data.for_each_sample(range, [&](std::size_t s, event_range) {
       const sample_pass& part = data.pass_of(s);
-      for (std::size_t t = part.first_total; t < part.first_total + part.loop->totals(); ++t) sums[t] += compensated{received_[2 * t], received_[2 * t + 1]};
+      for (std::size_t t = part.first_total; t < part.first_total + part.loop->totals(); ++t)
+        sums[t] += compensated{received_[2 * t], received_[2 * t + 1]};
     });
   }
 
@@ -74,10 +76,11 @@ public:
         const std::size_t begin = std::max(own.begin, events.first);
         const std::size_t end = std::min(own.end, events.first + events.events);
         if (begin >= end) continue;
-        const std::size_t groups = kernel.launch(commands_, numbers, first_coefficient + part.first_coefficient, events,
-                                                 begin - events.first, end - events.first, partials_);
+        const std::size_t groups = kernel.launch(commands_, numbers, first_coefficient + part.first_coefficient,
+                                                 events, begin - events.first, end - events.first, partials_);
         commands_.launch(join_, part.loop->totals(), join_size_, partials_, static_cast<cl_uint>(groups), totals,
-                         cl_ulong{first_total + 2 * part.first_total}, std::exchange(continues, 1), cl::Local(join_size_ * sizeof(cl_double2)));
+                         cl_ulong{first_total + 2 * part.first_total}, std::exchange(continues, 1),
+                         cl::Local(join_size_ * sizeof(cl_double2)));
       }
     });
   }
@@ -101,7 +104,8 @@ private:
     resident_.reset();
     slices_.assign(data.samples->size(), {});
     try {
-      data.for_each_sample(range, [&](std::size_t s, event_range own) { copy_sample((*data.samples)[s], own, slices_[s]); });
+      data.for_each_sample(
+          range, [&](std::size_t s, event_range own) { copy_sample((*data.samples)[s], own, slices_[s]); });
       commands_.wait();
     } catch (const backend_error&) {
       commands_.drain();
@@ -115,11 +119,14 @@ private:
     constexpr std::size_t alignment = 32;
     static constexpr std::array<double, 8> padding{};
     const std::size_t columns = std::max<std::size_t>(events.columns.size(), 1);
-    const std::size_t capacity = (std::max<std::size_t>(commands_.limits().buffer_bytes / sizeof(double) / columns / alignment, 3) - 2) * alignment;
+    const std::size_t capacity =
+        (std::max<std::size_t>(commands_.limits().buffer_bytes / sizeof(double) / columns / alignment, 3) - 2) *
+        alignment;
     for (std::size_t first = range.begin; first < range.end; first += capacity) {
       const std::size_t count = std::min(capacity, range.end - first);
       const std::size_t stride = (count / alignment + 2) * alignment;
-      const slice& part = slices.emplace_back(slice{commands_.allocate(events.columns.size() * stride * sizeof(double)), first, count, stride});
+      const slice& part = slices.emplace_back(
+          slice{commands_.allocate(events.columns.size() * stride * sizeof(double)), first, count, stride});
       for (std::size_t c = 0; c < events.columns.size(); ++c) {
         commands_.write(part.columns, c * stride, {events.columns[c] + first, count});
         commands_.write(part.columns, c * stride + count, padding);

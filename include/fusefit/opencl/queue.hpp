@@ -40,10 +40,13 @@ public:
     const std::size_t before = in_use.fetch_add(made.bytes);
     made.account = {nullptr, [&in_use, size = made.bytes](void*) { in_use -= size; }};
     if (before + made.bytes > limits_.memory_bytes)
-      throw backend_error(concat(device_->info().describe(), ": out of memory: ", made.bytes, " more bytes are needed, with ", before, " of ",
-                                 limits_.memory_bytes, " in use; use the cpu backend, or give this device a smaller share"));
+      throw backend_error(concat(device_->info().describe(), ": out of memory: ", made.bytes,
+                                 " more bytes are needed, with ", before, " of ", limits_.memory_bytes,
+                                 " in use; use the cpu backend, or give this device a smaller share"));
     cl_int status = CL_SUCCESS;
-    made.memory = cl::Buffer{device_->context(), CL_MEM_READ_WRITE | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0U), made.bytes, contents, &status};
+    made.memory =
+        cl::Buffer{device_->context(), CL_MEM_READ_WRITE | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0U),
+                   made.bytes, contents, &status};
     device_->check(status, concat("allocating ", made.bytes, " bytes"));
     return made;
   }
@@ -56,22 +59,28 @@ public:
 
   /// Places count doubles. Neither this nor read() waits: the host's memory must last until wait().
   void write(const buffer& to, std::size_t place, std::span<const double> values) const {
-    device_->check(commands_.enqueueWriteBuffer(to.memory, CL_FALSE, place * sizeof(double), values.size_bytes(), values.data()), "copying to the device");
+    device_->check(commands_.enqueueWriteBuffer(to.memory, CL_FALSE, place * sizeof(double), values.size_bytes(),
+                                                values.data()),
+                   "copying to the device");
   }
 
   void read(const buffer& from, std::span<double> values) const {
-    device_->check(commands_.enqueueReadBuffer(from.memory, CL_FALSE, 0, values.size_bytes(), values.data()), "copying from the device");
+    device_->check(commands_.enqueueReadBuffer(from.memory, CL_FALSE, 0, values.size_bytes(), values.data()),
+                   "copying from the device");
   }
 
   template <kernel_argument... Arguments>
   void launch(cl::Kernel& k, std::size_t groups, std::size_t group_size, const Arguments&... arguments) const {
     cl_uint index = 0;
     const auto set = [&]<kernel_argument T>(const T& argument) {
-      if constexpr (std::same_as<T, buffer>) return k.setArg(index++, argument.memory);
-      else return k.setArg(index++, argument);
+      if constexpr (std::same_as<T, buffer>)
+        return k.setArg(index++, argument.memory);
+      else
+        return k.setArg(index++, argument);
     };
     (device_->check(set(arguments), "setting a kernel's argument"), ...);
-    device_->check(commands_.enqueueNDRangeKernel(k, cl::NullRange, {groups * group_size}, {group_size}), "launching a kernel");
+    device_->check(commands_.enqueueNDRangeKernel(k, cl::NullRange, {groups * group_size}, {group_size}),
+                   "launching a kernel");
   }
 
   void flush() const { device_->check(commands_.flush(), "starting its work"); }

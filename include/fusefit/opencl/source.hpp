@@ -62,13 +62,16 @@ inline std::string variable(node_id id) { return concat('v', id); }
 class source_writer {
 public:
   explicit source_writer(std::size_t width)
-      : text_(concat("#define WIDTH ", width, "\n#define EXP_SERIES ", join(exp_series, ", ", literal), '\n', files::math, files::reduce)) {}
+      : text_(concat("#define WIDTH ", width, "\n#define EXP_SERIES ", join(exp_series, ", ", literal), '\n',
+                     files::math, files::reduce)) {}
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<double>& tables() const { return tables_; }
 
   void add(std::string_view more) { text_ += more; }
-  void define(std::string_view name, const std::string& value) { text_ += concat("#define ", name, ' ', value, '\n'); }
+  void define(std::string_view name, const std::string& value) {
+    text_ += concat("#define ", name, ' ', value, '\n');
+  }
 
   /// Defines a special function from its formula, unless that has been done.
   void need(op code) {
@@ -78,20 +81,24 @@ public:
     const node_id first = g.leaf(op::input, 0);
     const node_id result = expand(g, code, first, g.leaf(op::input, 1));
     const std::string body = statements(g, {result}, "ARGUMENT_");
-    text_ += concat("\nreal ", operation_text(code, "real ARGUMENT_0", "real ARGUMENT_1", ""), " {\n", body, "  return ", variable(result), ";\n}\n");
+    text_ += concat("\nreal ", operation_text(code, "real ARGUMENT_0", "real ARGUMENT_1", ""), " {\n", body,
+                    "  return ", variable(result), ";\n}\n");
   }
 
   /// Defines a function that evaluates a recipe for the `event` of kernels/event.cl. It returns the lanes that fail
   /// a check.
   void event_function(std::string_view head, const recipe& r) {
     std::string body = statements(r.nodes, r.roots(), "");
-    body += concat("  e->factor = ", r.product == no_node ? "ONE" : variable(r.product), ";\n  e->rest = ", variable(r.sums.front()), ";\n");
-    for (std::size_t i = 0; i < r.stores.size(); ++i) body += concat("  DERIVATIVE(", i, ", ", variable(r.stores[i]), ");\n");
+    body += concat("  e->factor = ", r.product == no_node ? "ONE" : variable(r.product),
+                   ";\n  e->rest = ", variable(r.sums.front()), ";\n");
+    for (std::size_t i = 0; i < r.stores.size(); ++i)
+      body += concat("  DERIVATIVE(", i, ", ", variable(r.stores[i]), ");\n");
     std::vector<recipe::check> checks = r.checks;
     if (r.product != no_node) checks.push_back({r.product, least_factor, 1 / least_factor});
     body += "  mask fails = 0;\n";
     for (const auto& [value, lo, hi] : checks)
-      body += concat("  fails |= !(", variable(value), " >= (real)(", literal(lo), ")) | !(", variable(value), " <= (real)(", literal(hi), "));\n");
+      body += concat("  fails |= !(", variable(value), " >= (real)(", literal(lo), ")) | !(", variable(value),
+                     " <= (real)(", literal(hi), "));\n");
     text_ += concat('\n', head, "(event* e) {\n", body, "  return fails;\n}\n");
   }
 
@@ -100,7 +107,8 @@ private:
   std::string statements(const graph& g, const std::vector<node_id>& roots, std::string_view input_prefix) {
     const auto term = [&](node_id id) {
       const node& n = g[id];
-      return n.code == op::multiply && n.varies() ? variable(n.operands[0]) + " * " + variable(n.operands[1]) : variable(id);
+      return n.code == op::multiply && n.varies() ? variable(n.operands[0]) + " * " + variable(n.operands[1])
+                                                  : variable(id);
     };
     std::string lines;
     for (const node_id id : g.needed(roots)) {
@@ -108,12 +116,19 @@ private:
       const auto [a, b, c] = n.operands;
       need(n.code);
       std::string value;
-      if (n.code == op::constant) value = concat("(real)(", literal(n.number()), ')');
-      else if (n.code == op::input) value = input_prefix.empty() ? concat("COEFFICIENT(", n.datum, ')') : concat(input_prefix, n.datum);
-      else if (n.code == op::column) value = concat("COLUMN(", n.datum, ')');
-      else if (is_lookup(n.code)) value = concat(n.code == op::bin ? "find_bin(" : "table_entry(", table_text(g.attached(id)), ", ", variable(a), ')');
-      else if (n.code == op::add) value = operation_text(n.code, term(a), term(b), "");
-      else value = operation_text(n.code, variable(a), variable(b), variable(c));
+      if (n.code == op::constant)
+        value = concat("(real)(", literal(n.number()), ')');
+      else if (n.code == op::input)
+        value = input_prefix.empty() ? concat("COEFFICIENT(", n.datum, ')') : concat(input_prefix, n.datum);
+      else if (n.code == op::column)
+        value = concat("COLUMN(", n.datum, ')');
+      else if (is_lookup(n.code))
+        value = concat(n.code == op::bin ? "find_bin(" : "table_entry(", table_text(g.attached(id)), ", ",
+                       variable(a), ')');
+      else if (n.code == op::add)
+        value = operation_text(n.code, term(a), term(b), "");
+      else
+        value = operation_text(n.code, variable(a), variable(b), variable(c));
       lines += concat("  const real ", variable(id), " = ", value, ";\n");
     }
     return lines;
@@ -147,8 +162,10 @@ struct sweep_source {
     writer.define("DERIVATIVES", kind == pass_kind::value ? "0" : "1");
     if (formula.weighted()) writer.define("WEIGHT_COLUMN", to_text(formula.columns() - 1));
     writer.add(files::event);
-    writer.event_function("INLINE mask fast", formula.recipe_for(pass_kind::value, {}, evaluation::fast, derivatives));
-    writer.event_function("INLINE mask careful", formula.recipe_for(pass_kind::value, {}, evaluation::careful, derivatives));
+    writer.event_function("INLINE mask fast",
+                          formula.recipe_for(pass_kind::value, {}, evaluation::fast, derivatives));
+    writer.event_function("INLINE mask careful",
+                          formula.recipe_for(pass_kind::value, {}, evaluation::careful, derivatives));
     writer.add(files::sweep);
   }
 };

@@ -35,7 +35,7 @@ struct axis {
   std::string label{};
   bool logarithmic = false;
   bool from_zero = false;
-  double floor = 0; ///< a logarithmic axis goes no lower
+  double floor = 0;                ///< a logarithmic axis goes no lower
   std::optional<interval> range{}; ///< else what the marks need
 };
 

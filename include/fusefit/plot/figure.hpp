@@ -21,7 +21,8 @@ public:
     const auto add = [&](const detail::series& layer) {
       if (layer.look == detail::series::style::guide) return;
       for (const detail::mark& m : layer.marks)
-        text += detail::concat(detail::csv_text(layer.name), ',', m.x, ',', m.across.lo, ',', m.across.hi, ',', m.y, ',', m.along.lo, ',', m.along.hi, '\n');
+        text += detail::concat(detail::csv_text(layer.name), ',', m.x, ',', m.across.lo, ',', m.across.hi, ',', m.y,
+                               ',', m.along.lo, ',', m.along.hi, '\n');
     };
     for (const detail::series& layer : chart_.layers) add(layer);
     for (const detail::series& layer : chart_.undrawn) add(layer);
@@ -32,7 +33,8 @@ public:
   /// As SVG or CSV, by the name's ending.
   void save(const std::filesystem::path& file) const {
     const std::string ending = detail::lower_case(file.extension().string());
-    if (ending != ".svg" && ending != ".csv") throw usage_error(file.string() + ": a figure is saved as .svg or .csv");
+    if (ending != ".svg" && ending != ".csv")
+      throw usage_error(file.string() + ": a figure is saved as .svg or .csv");
     detail::write_file(file, ending == ".svg" ? svg() : csv());
   }
 

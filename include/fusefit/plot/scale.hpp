@@ -18,15 +18,17 @@ struct tick {
 
 class scale {
 public:
-  scale(interval range, bool logarithmic, interval pixels) : range_(range), pixels_(pixels), logarithmic_(logarithmic) {}
+  scale(interval range, bool logarithmic, interval pixels)
+      : range_(range), pixels_(pixels), logarithmic_(logarithmic) {}
 
   [[nodiscard]] interval range() const { return range_; }
   [[nodiscard]] interval pixels() const { return pixels_; }
 
   /// Values far outside the range land a little outside the panel, where they are clipped.
   [[nodiscard]] double operator()(double value) const {
-    const double share = logarithmic_ ? std::log(std::max(value, smallest) / range_.lo) / std::log(range_.hi / range_.lo)
-                                      : (value - range_.lo) / range_.width();
+    const double share = logarithmic_
+                             ? std::log(std::max(value, smallest) / range_.lo) / std::log(range_.hi / range_.lo)
+                             : (value - range_.lo) / range_.width();
     return pixels_.lo + pixels_.width() * std::clamp(std::isnan(share) ? -1 : share, -1.0, 2.0);
   }
 
@@ -56,8 +58,11 @@ private:
       if (n * minor > range_.hi + 1e-6 * minor) break;
       tick& next = all.emplace_back(tick{n * minor + 0.0});
       if (std::fmod(n, parts) != 0) continue;
-      if (size > -5 && size < 6) next.label = minus(decimals(next.value, std::max(0, places)));
-      else next.label = n == 0 ? "0" : minus(significant(next.value / std::pow(10, size), 6)) + "×" + power_of_ten(size);
+      if (size > -5 && size < 6)
+        next.label = minus(decimals(next.value, std::max(0, places)));
+      else
+        next.label =
+            n == 0 ? "0" : minus(significant(next.value / std::pow(10, size), 6)) + "×" + power_of_ten(size);
     }
     return all;
   }
@@ -69,7 +74,8 @@ private:
     std::vector<tick> all;
     for (int exponent = first; exponent <= last; ++exponent)
       for (int digit = 1; digit < (every == 1 ? 10 : 2); ++digit)
-        if (const double value = digit * std::pow(10, exponent); value >= range_.lo * (1 - 1e-9) && value <= range_.hi * (1 + 1e-9))
+        if (const double value = digit * std::pow(10, exponent);
+            value >= range_.lo * (1 - 1e-9) && value <= range_.hi * (1 + 1e-9))
           all.push_back({value, digit == 1 && exponent % every == 0 ? power_of_ten(exponent) : ""});
     return all;
   }
@@ -80,13 +86,15 @@ private:
 };
 
 /// The range that shows the marks' extents, with these shares of it as margins.
-inline interval range_for(const axis& along, const std::vector<series>& layers, interval mark::*extent, interval margins) {
+inline interval range_for(const axis& along, const std::vector<series>& layers, interval mark::* extent,
+                          interval margins) {
   if (along.range) return *along.range;
   interval seen{infinity, -infinity};
   for (const series& layer : layers)
     for (const mark& m : layer.marks)
       for (const double value : {(m.*extent).lo, (m.*extent).hi})
-        if (std::isfinite(value) && (value > 0 || !along.logarithmic)) seen = {std::min(seen.lo, value), std::max(seen.hi, value)};
+        if (std::isfinite(value) && (value > 0 || !along.logarithmic))
+          seen = {std::min(seen.lo, value), std::max(seen.hi, value)};
   if (seen.lo > seen.hi) seen = {1, 1};
   if (along.logarithmic) {
     seen.lo = std::max(seen.lo, std::min(along.floor, seen.hi));

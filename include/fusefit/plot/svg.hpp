@@ -21,11 +21,15 @@ public:
     const double bottom = top + 420;
     const double lowest = shown.pulls ? bottom + 130 : bottom;
     const double height = lowest + 68;
-    text_ = concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width="800" height=")", height, R"(" viewBox="0 0 800 )", height,
-                   R"(" font-family="Helvetica, Arial, sans-serif" font-size="17">)", "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n");
-    if (!shown.title.empty()) write(left, 34, "start", xml_text(shown.title), R"( font-size="21" font-weight="bold")");
+    text_ =
+        concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width="800" height=")", height, R"(" viewBox="0 0 800 )",
+               height, R"(" font-family="Helvetica, Arial, sans-serif" font-size="17">)",
+               "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n");
+    if (!shown.title.empty())
+      write(left, 34, "start", xml_text(shown.title), R"( font-size="21" font-weight="bold")");
 
-    const scale x{range_for(shown.x, shown.layers, &mark::across, {0.06, 0.06}), shown.x.logarithmic, {left, right}};
+    const scale x{
+        range_for(shown.x, shown.layers, &mark::across, {0.06, 0.06}), shown.x.logarithmic, {left, right}};
     const auto [y, legend_left] = make_room_for_legend(shown, x, {bottom, top});
     draw_panel(shown.layers, x, y, shown.y.label, 6, !shown.pulls);
     draw_legend(shown.layers, legend_left, top);
@@ -51,11 +55,13 @@ private:
   static std::string at(double x, double y) { return concat(decimals(x, 2), ' ', decimals(y, 2)); }
 
   void write(double x, double y, std::string_view anchor, const std::string& content, std::string_view more = "") {
-    text_ += concat("<text x=\"", decimals(x, 1), "\" y=\"", decimals(y, 1), "\" text-anchor=\"", anchor, '"', more, '>', content, "</text>\n");
+    text_ += concat("<text x=\"", decimals(x, 1), "\" y=\"", decimals(y, 1), "\" text-anchor=\"", anchor, '"', more,
+                    '>', content, "</text>\n");
   }
 
   void stroke(const std::string& path, std::string_view colour, double width, std::string_view more = "") {
-    text_ += concat("<path d=\"", path, R"(" fill="none" stroke=")", colour, "\" stroke-width=\"", width, R"(" stroke-linejoin="round")", more, "/>\n");
+    text_ += concat("<path d=\"", path, R"(" fill="none" stroke=")", colour, "\" stroke-width=\"", width,
+                    R"(" stroke-linejoin="round")", more, "/>\n");
   }
 
   void fill(const std::string& path, std::string_view colour, double opacity) {
@@ -71,11 +77,15 @@ private:
   /// Puts the legend at the top, right, left or centre, and raises the axis until no mark is under it.
   static std::pair<scale, double> make_room_for_legend(const chart& shown, const scale& x, interval pixels) {
     const double width = legend_width(shown.layers);
-    const double depth = pixels.hi + 22 + legend_row * static_cast<double>(std::ranges::count_if(shown.layers, &series::in_legend));
+    const double depth =
+        pixels.hi + 22 + legend_row * static_cast<double>(std::ranges::count_if(shown.layers, &series::in_legend));
     for (int raised = 0;; ++raised) {
-      const scale y{range_for(shown.y, shown.layers, &mark::along, {0.06, 0.08 + 0.08 * raised}), shown.y.logarithmic, pixels};
+      const scale y{range_for(shown.y, shown.layers, &mark::along, {0.06, 0.08 + 0.08 * raised}),
+                    shown.y.logarithmic, pixels};
       for (const double start : {right - 16 - width, left + 20, (left + right - width) / 2}) {
-        const auto is_under = [&](const mark& m) { return interval{start - 8, start + width + 8}.contains(x(m.x)) && y(m.along.hi) < depth; };
+        const auto is_under = [&](const mark& m) {
+          return interval{start - 8, start + width + 8}.contains(x(m.x)) && y(m.along.hi) < depth;
+        };
         const auto is_clear = [&](const series& layer) { return std::ranges::none_of(layer.marks, is_under); };
         if (raised == 15 || std::ranges::all_of(shown.layers, is_clear)) return {y, start};
       }
@@ -95,7 +105,8 @@ private:
         dots += concat('M', centre, "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0 -6 0");
         break;
       case series::style::bars:
-        path += concat('M', at(x(m.across.lo), y(0)), 'L', at(x(m.across.lo), y(m.y)), 'L', at(x(m.across.hi), y(m.y)), 'L', at(x(m.across.hi), y(0)), 'Z');
+        path += concat('M', at(x(m.across.lo), y(0)), 'L', at(x(m.across.lo), y(m.y)), 'L',
+                       at(x(m.across.hi), y(m.y)), 'L', at(x(m.across.hi), y(0)), 'Z');
         break;
       case series::style::band:
         path += concat(path.empty() ? 'M' : 'L', at(x(m.x), y(m.along.hi)));
@@ -114,10 +125,12 @@ private:
     }
   }
 
-  void draw_panel(const std::vector<series>& layers, const scale& x, const scale& y, const std::string& label, double y_ticks, bool x_labels) {
+  void draw_panel(const std::vector<series>& layers, const scale& x, const scale& y, const std::string& label,
+                  double y_ticks, bool x_labels) {
     const auto [bottom, top] = y.pixels();
     const std::string frame = concat('M', at(left, top), 'H', right, 'V', bottom, 'H', left, 'Z');
-    text_ += concat("<clipPath id=\"panel", top, "\"><path d=\"", frame, "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n");
+    text_ += concat("<clipPath id=\"panel", top, "\"><path d=\"", frame,
+                    "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n");
     // The data come first in the legend, and lie on top.
     for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) draw_series(*layer, x, y);
     text_ += "</g>\n";
@@ -141,7 +154,8 @@ private:
     double reach = 3.6;
     for (const mark& m : pulls.marks) reach = std::max(reach, std::isfinite(m.y) ? 1.1 * std::abs(m.y) : 0);
     series guides{.look = series::style::guide};
-    for (const double level : {-2.0, 0.0, 2.0}) append(guides.marks, {{.x = x.range().lo, .y = level, .starts_piece = true}, {x.range().hi, level}});
+    for (const double level : {-2.0, 0.0, 2.0})
+      append(guides.marks, {{.x = x.range().lo, .y = level, .starts_piece = true}, {x.range().hi, level}});
     draw_panel({pulls, guides}, x, {{-reach, reach}, false, pixels}, "Pull", 3, true);
   }
 
@@ -150,8 +164,10 @@ private:
       if (!layer.in_legend) continue;
       top += legend_row;
       series key{.look = layer.look, .colour = layer.colour};
-      if (layer.look == series::style::points || layer.look == series::style::bars) key.marks = {{0.5, layer.look == series::style::bars ? 1 : 0.5, {0, 1}, {0, 1}}};
-      else key.marks = {{0, 0.5, {}, {0, 1}}, {1, 0.5, {}, {0, 1}}};
+      if (layer.look == series::style::points || layer.look == series::style::bars)
+        key.marks = {{0.5, layer.look == series::style::bars ? 1 : 0.5, {0, 1}, {0, 1}}};
+      else
+        key.marks = {{0, 0.5, {}, {0, 1}}, {1, 0.5, {}, {0, 1}}};
       draw_series(key, {{0, 1}, false, {start, start + 32}}, {{0, 1}, false, {top + 10, top - 6}});
       write(start + 42, top + 8, "start", xml_text(layer.name), R"( font-size="16")");
     }

@@ -17,10 +17,11 @@ inline pdf bifurcated_gaussian(const detail::shape_axis& x, const expression& me
       .arguments = {mean, sigma_left, sigma_right},
       .needs = {detail::positive(sigma_left, "sigma_left"), detail::positive(sigma_right, "sigma_right")},
       .exponent = select(x < mean, -0.5 / square(sigma_left), -0.5 / square(sigma_right)) * square(x - mean),
-      .log_integral = [=](double lo, double hi) {
-        const expression peak = min(max(0.0, lo - mean), hi - mean);
-        return detail::log_sum_exp({side(lo - mean, peak, sigma_left), side(peak, hi - mean, sigma_right)});
-      },
+      .log_integral =
+          [=](double lo, double hi) {
+            const expression peak = min(max(0.0, lo - mean), hi - mean);
+            return detail::log_sum_exp({side(lo - mean, peak, sigma_left), side(peak, hi - mean, sigma_right)});
+          },
   });
 }
 

@@ -6,7 +6,8 @@
 namespace fusefit {
 namespace detail {
 
-/// The power law that continues exp(-t²/2) smoothly from t = alpha on: exp(-alpha²/2) (1 + alpha (t - alpha) / n)^-n.
+/// The power law that continues exp(-t²/2) smoothly from t = alpha on: exp(-alpha²/2) (1 + alpha (t - alpha) /
+/// n)^-n.
 struct power_tail {
   expression alpha;
   expression n;
@@ -31,27 +32,32 @@ inline expression log_core_integral(const expression& from, const expression& to
 inline pdf crystal_ball(const detail::shape_axis& x, const expression& mean, const expression& sigma,
                         const expression& alpha, const expression& n) {
   const detail::power_tail tail{abs(alpha), n};
-  const auto towards_tail = [=](const expression& at) { return select(alpha < 0, 1.0, -1.0) / sigma * (at - mean); };
+  const auto towards_tail = [=](const expression& at) {
+    return select(alpha < 0, 1.0, -1.0) / sigma * (at - mean);
+  };
   const expression t = towards_tail(x);
   const expression core = min(t, tail.alpha);
   return detail::define({
       .name = "crystal_ball",
       .over = {x},
       .arguments = {mean, sigma, alpha, n},
-      .needs = {detail::positive(sigma, "sigma"), detail::positive(tail.alpha, "|alpha|"), detail::positive(n, "n")},
+      .needs = {detail::positive(sigma, "sigma"), detail::positive(tail.alpha, "|alpha|"),
+                detail::positive(n, "n")},
       .exponent = -0.5 * square(core) - n * tail.log_base(t - core),
-      .log_integral = [=](double lo, double hi) {
-        const expression from = min(towards_tail(lo), towards_tail(hi));
-        const expression to = max(towards_tail(lo), towards_tail(hi));
-        return log(sigma) + detail::log_sum_exp({detail::log_core_integral(from, min(to, tail.alpha)), tail.log_integral(from, to)});
-      },
+      .log_integral =
+          [=](double lo, double hi) {
+            const expression from = min(towards_tail(lo), towards_tail(hi));
+            const expression to = max(towards_tail(lo), towards_tail(hi));
+            return log(sigma) + detail::log_sum_exp({detail::log_core_integral(from, min(to, tail.alpha)),
+                                                     tail.log_integral(from, to)});
+          },
   });
 }
 
 /// A Gaussian with a power-law tail on each side. Both alphas are positive.
 inline pdf double_crystal_ball(const detail::shape_axis& x, const expression& mean, const expression& sigma,
-                               const expression& alpha_left, const expression& n_left, const expression& alpha_right,
-                               const expression& n_right) {
+                               const expression& alpha_left, const expression& n_left,
+                               const expression& alpha_right, const expression& n_right) {
   const detail::power_tail left{alpha_left, n_left};
   const detail::power_tail right{alpha_right, n_right};
   const expression t = (x - mean) / sigma;
@@ -62,15 +68,18 @@ inline pdf double_crystal_ball(const detail::shape_axis& x, const expression& me
       .name = "double_crystal_ball",
       .over = {x},
       .arguments = {mean, sigma, alpha_left, n_left, alpha_right, n_right},
-      .needs = {detail::positive(sigma, "sigma"), detail::positive(alpha_left, "alpha_left"), detail::positive(n_left, "n_left"),
-                detail::positive(alpha_right, "alpha_right"), detail::positive(n_right, "n_right")},
+      .needs = {detail::positive(sigma, "sigma"), detail::positive(alpha_left, "alpha_left"),
+                detail::positive(n_left, "n_left"), detail::positive(alpha_right, "alpha_right"),
+                detail::positive(n_right, "n_right")},
       .exponent = -0.5 * square(core) - select(on_left, n_left, n_right) * log1p(slope * (t - core)),
-      .log_integral = [=](double lo, double hi) {
-        const expression from = (lo - mean) / sigma;
-        const expression to = (hi - mean) / sigma;
-        const expression middle = detail::log_core_integral(max(from, -alpha_left), min(to, alpha_right));
-        return log(sigma) + detail::log_sum_exp({left.log_integral(-to, -from), middle, right.log_integral(from, to)});
-      },
+      .log_integral =
+          [=](double lo, double hi) {
+            const expression from = (lo - mean) / sigma;
+            const expression to = (hi - mean) / sigma;
+            const expression middle = detail::log_core_integral(max(from, -alpha_left), min(to, alpha_right));
+            return log(sigma) +
+                   detail::log_sum_exp({left.log_integral(-to, -from), middle, right.log_integral(from, to)});
+          },
   });
 }
 

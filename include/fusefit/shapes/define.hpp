@@ -23,7 +23,8 @@ struct shape_definition {
 
 /// A shape's node, not yet normalised.
 inline model_node shape_node(shape_definition definition) {
-  model_node shape{.name = concat(definition.name, '(', join(definition.over, ", ", [](const observable& x) { return x.name(); }), ')'),
+  model_node shape{.name = concat(definition.name, '(',
+                                  join(definition.over, ", ", [](const observable& x) { return x.name(); }), ')'),
                    .over = std::move(definition.over),
                    .given = observables_of(definition.arguments),
                    .arguments = std::move(definition.arguments),
@@ -31,9 +32,11 @@ inline model_node shape_node(shape_definition definition) {
                    .may_be_negative = definition.may_be_negative,
                    .form = {definition.factor, {definition.exponent}},
                    .log_integral = std::move(definition.log_integral)};
-  if (overlap(shape.given, shape.over)) throw model_error(shape.name + ": an argument depends on the shape's own observable");
+  if (overlap(shape.given, shape.over))
+    throw model_error(shape.name + ": an argument depends on the shape's own observable");
   for (std::size_t i = 0; i < shape.over.size(); ++i)
-    if (index_of_name(shape.over, shape.over[i].name()) != i) throw model_error(shape.name + ": an observable is listed twice");
+    if (index_of_name(shape.over, shape.over[i].name()) != i)
+      throw model_error(shape.name + ": an observable is listed twice");
   for (requirement& need : shape.needs) need.rule = concat(shape.name, ": ", need.rule);
   return shape;
 }

@@ -13,9 +13,10 @@ inline pdf gaussian(const detail::shape_axis& x, const expression& mean, const e
       .arguments = {mean, sigma},
       .needs = {detail::positive(sigma, "sigma")},
       .exponent = -0.5 / square(sigma) * square(x - mean),
-      .log_integral = [=](double lo, double hi) {
-        return log(sigma) + detail::log_gaussian_integral((lo - mean) / sigma, (hi - mean) / sigma);
-      },
+      .log_integral =
+          [=](double lo, double hi) {
+            return log(sigma) + detail::log_gaussian_integral((lo - mean) / sigma, (hi - mean) / sigma);
+          },
   });
 }
 

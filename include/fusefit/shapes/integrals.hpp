@@ -33,7 +33,8 @@ inline expression log_gaussian_integral(const expression& from, const expression
 /// log ∫ exp(slope t) dt from `from` to `to`.
 inline expression log_exponential_integral(const expression& slope, const expression& from, const expression& to) {
   const expression half = 0.5 * slope * (to - from);
-  const expression series = horner({1.0, 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880, 1.0 / 39916800, 1.0 / 6227020800}, half * half);
+  const expression series =
+      horner({1.0, 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880, 1.0 / 39916800, 1.0 / 6227020800}, half * half);
   const condition flat = abs(half) < 0.25;
   const expression mean_height = select(flat, series, -expm1(-2 * abs(half)) / (2 * abs(half)));
   return log((to - from) * mean_height) + slope * select(flat, 0.5 * (from + to), select(slope < 0, from, to));

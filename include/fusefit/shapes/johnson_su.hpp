@@ -16,7 +16,10 @@ inline pdf johnson_su(const detail::shape_axis& x, const expression& mu, const e
       .needs = {detail::positive(lambda, "lambda"), detail::positive(delta, "delta")},
       .factor = 1 / sqrt(1 + square((x - mu) / lambda)),
       .exponent = -0.5 * square(normal(x)),
-      .log_integral = [=](double lo, double hi) { return log(lambda / delta) + detail::log_gaussian_integral(normal(lo), normal(hi)); },
+      .log_integral =
+          [=](double lo, double hi) {
+            return log(lambda / delta) + detail::log_gaussian_integral(normal(lo), normal(hi));
+          },
   });
 }
 

@@ -23,7 +23,8 @@ struct with_antiderivative {
   Formula formula;
   Antiderivative antiderivative;
 
-  with_antiderivative(Formula f, Antiderivative integral) : formula(std::move(f)), antiderivative(std::move(integral)) {}
+  with_antiderivative(Formula f, Antiderivative integral)
+      : formula(std::move(f)), antiderivative(std::move(integral)) {}
 };
 
 namespace detail {
@@ -33,14 +34,17 @@ concept shape_argument = std::convertible_to<T, expression> || std::same_as<T, a
 
 template <shape_argument T>
 auto as_operands(const T& argument) {
-  if constexpr (std::same_as<T, accuracy>) return std::tuple{};
-  else return std::tuple{expression(argument)};
+  if constexpr (std::same_as<T, accuracy>)
+    return std::tuple{};
+  else
+    return std::tuple{expression(argument)};
 }
 
 template <std::copy_constructible Formula, std::convertible_to<expression>... Operands>
 expression call_formula(const Formula& formula, const std::tuple<Operands...>& operands) {
-  static_assert(std::invocable<Formula, Operands...>,
-                "fusefit: a shape's formula takes one auto argument for each observable, then one for each parameter");
+  static_assert(
+      std::invocable<Formula, Operands...>,
+      "fusefit: a shape's formula takes one auto argument for each observable, then one for each parameter");
   return std::apply(formula, operands);
 }
 
@@ -53,8 +57,11 @@ inline pdf user_shape(std::vector<observable> over, const expression& formula, s
     if (!has_name(over, x)) arguments.push_back(x);
     enrol_observable(all, x);
   }
-  model_node node = shape_node({.name = "shape", .over = std::move(over), .arguments = std::move(arguments),
-                                .log_integral = std::move(log_integral), .may_be_negative = true});
+  model_node node = shape_node({.name = "shape",
+                                .over = std::move(over),
+                                .arguments = std::move(arguments),
+                                .log_integral = std::move(log_integral),
+                                .may_be_negative = true});
   if (!(wanted.relative > 0 && wanted.relative < 1))
     throw model_error(concat(node.name, ": the accuracy must lie between 0 and 1, but is ", wanted.relative));
   node.form = profile_of(formula);
@@ -68,17 +75,22 @@ inline pdf user_shape(std::vector<observable> over, const expression& formula, s
 ///
 /// The formula is called once, with expressions, so it branches through `select`. It is normalised by quadrature.
 template <std::size_t N, std::copy_constructible Formula, detail::shape_argument... Arguments>
-pdf shape(const observable (&over)[N], const Formula& formula, const Arguments&... arguments) { // NOLINT(*-c-arrays)
-  static_assert(N <= detail::most_quadrature_axes, "fusefit: a shape has at most three observables, multiply shapes for more");
+pdf shape(const observable (&over)[N], const Formula& formula,
+          const Arguments&... arguments) { // NOLINT(*-c-arrays)
+  static_assert(N <= detail::most_quadrature_axes,
+                "fusefit: a shape has at most three observables, multiply shapes for more");
   accuracy wanted;
   [[maybe_unused]] const auto note = [&]<detail::shape_argument T>(const T& argument) {
     if constexpr (std::same_as<T, accuracy>) wanted = argument;
   };
   (note(arguments), ...);
-  const auto axes = [&]<std::size_t... I>(std::index_sequence<I...>) { return std::tuple{expression(over[I])...}; }(std::make_index_sequence<N>{});
+  const auto axes = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::tuple{expression(over[I])...};
+  }(std::make_index_sequence<N>{});
   const auto operands = std::tuple_cat(detail::as_operands(arguments)...);
   const auto list = std::apply([](const auto&... e) { return std::vector<expression>{e...}; }, operands);
-  return detail::user_shape({over, over + N}, detail::call_formula(formula, std::tuple_cat(axes, operands)), list, {}, wanted);
+  return detail::user_shape({over, over + N}, detail::call_formula(formula, std::tuple_cat(axes, operands)), list,
+                            {}, wanted);
 }
 
 /// A shape in one observable: `shape(t, [](auto t, auto tau) { return exp(-t / tau); }, tau)`.
@@ -88,13 +100,17 @@ pdf shape(const detail::shape_axis& x, const Formula& formula, const Arguments&.
 }
 
 /// A shape that is normalised by the antiderivative that comes with it, and so may be conditional.
-template <std::copy_constructible Formula, std::copy_constructible Antiderivative, std::convertible_to<expression>... Arguments>
-pdf shape(const detail::shape_axis& x, const with_antiderivative<Formula, Antiderivative>& formulas, const Arguments&... arguments) {
+template <std::copy_constructible Formula, std::copy_constructible Antiderivative,
+          std::convertible_to<expression>... Arguments>
+pdf shape(const detail::shape_axis& x, const with_antiderivative<Formula, Antiderivative>& formulas,
+          const Arguments&... arguments) {
   const std::tuple operands{expression(x), expression(arguments)...};
-  const auto log_integral = [over = observable{x}, primitive = detail::call_formula(formulas.antiderivative, operands)](double lo, double hi) {
+  const auto log_integral = [over = observable{x}, primitive = detail::call_formula(
+                                                       formulas.antiderivative, operands)](double lo, double hi) {
     return log(detail::substitute(primitive, {over}, {hi}) - detail::substitute(primitive, {over}, {lo}));
   };
-  return detail::user_shape({x}, detail::call_formula(formulas.formula, operands), {expression(arguments)...}, log_integral, {});
+  return detail::user_shape({x}, detail::call_formula(formulas.formula, operands), {expression(arguments)...},
+                            log_integral, {});
 }
 
 } // namespace fusefit

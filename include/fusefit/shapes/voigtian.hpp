@@ -5,7 +5,8 @@
 namespace fusefit {
 
 /// A Breit-Wigner convolved with a Gaussian, normalised by quadrature.
-inline pdf voigtian(const detail::shape_axis& x, const expression& mean, const expression& full_width, const expression& sigma) {
+inline pdf voigtian(const detail::shape_axis& x, const expression& mean, const expression& full_width,
+                    const expression& sigma) {
   const expression unit = detail::sqrt_2 * sigma;
   return detail::define({
       .name = "voigtian",

@@ -25,14 +25,16 @@ struct component {
 };
 
 /// A source from the user's own responses. Its predicted count is ∫ dN/dE exposure dE over the band.
-inline component make_component(std::string name, const spectrum& flux, std::vector<response> responses, const exposure& exposed, interval band) {
+inline component make_component(std::string name, const spectrum& flux, std::vector<response> responses,
+                                const exposure& exposed, interval band) {
   auto rule = detail::energy_rule(band, exposed.energies());
   for (auto& [energy, weight] : rule) weight *= exposed(energy);
   return {std::move(name), flux, std::move(responses), detail::spectrum_access::integral(flux, rule)};
 }
 
 /// The same, from a response for every photon.
-inline component make_component(std::string name, const spectrum& flux, std::span<const double> responses, const exposure& exposed, interval band) {
+inline component make_component(std::string name, const spectrum& flux, std::span<const double> responses,
+                                const exposure& exposed, interval band) {
   std::vector<response> sparse;
   for (std::size_t photon = 0; photon < responses.size(); ++photon)
     if (responses[photon] != 0) sparse.push_back({photon, responses[photon]});

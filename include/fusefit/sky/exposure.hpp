@@ -24,7 +24,8 @@ public:
     if (knots_.size() < 2) throw data_error(what_ + " needs at least two values");
     for (std::size_t i = 0; i < knots_.size(); ++i)
       if (!std::isfinite(mapped_.emplace_back(map(knots_[i]))) || (i > 0 && knots_[i] <= knots_[i - 1]))
-        throw data_error(concat(what_, " must be finite, rising", logarithmic ? " and above 0" : "", ", but value ", i, " is ", knots_[i]));
+        throw data_error(concat(what_, " must be finite, rising", logarithmic ? " and above 0" : "", ", but value ",
+                                i, " is ", knots_[i]));
   }
 
   [[nodiscard]] const std::vector<double>& knots() const { return knots_; }
@@ -48,14 +49,17 @@ private:
 };
 
 inline void check_table_values(std::span<const double> values, std::size_t expected, const std::string& what) {
-  if (values.size() != expected) throw data_error(concat(what, " needs ", expected, " values, but has ", values.size()));
+  if (values.size() != expected)
+    throw data_error(concat(what, " needs ", expected, " values, but has ", values.size()));
   for (std::size_t i = 0; i < values.size(); ++i)
-    if (!(values[i] >= 0 && std::isfinite(values[i]))) throw data_error(concat(what, ": value ", i, " is ", values[i], ", which is negative or not finite"));
+    if (!(values[i] >= 0 && std::isfinite(values[i])))
+      throw data_error(concat(what, ": value ", i, " is ", values[i], ", which is negative or not finite"));
 }
 
 inline void check_band(interval band) {
   if (!(band.lo > 0 && band.lo < band.hi && std::isfinite(band.hi)))
-    throw model_error(concat("the energy band [", band.lo, ", ", band.hi, "] is not a finite, rising range above 0"));
+    throw model_error(
+        concat("the energy band [", band.lo, ", ", band.hi, "] is not a finite, rising range above 0"));
 }
 
 /// A fixed rule for ∫ dE over a band: six points on panels of at most 0.5 in ln E, which break at the knots.

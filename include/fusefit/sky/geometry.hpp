@@ -33,8 +33,10 @@ inline constexpr double degree = pi / 180;
 using direction = std::array<double, 3>;
 
 inline direction direction_of(sky::position p) {
-  if (!std::isfinite(p.ra) || !(std::abs(p.dec) <= 90)) throw data_error(concat("RA ", p.ra, ", Dec ", p.dec, " is not a position on the sky"));
-  return {std::cos(p.dec * degree) * std::cos(p.ra * degree), std::cos(p.dec * degree) * std::sin(p.ra * degree), std::sin(p.dec * degree)};
+  if (!std::isfinite(p.ra) || !(std::abs(p.dec) <= 90))
+    throw data_error(concat("RA ", p.ra, ", Dec ", p.dec, " is not a position on the sky"));
+  return {std::cos(p.dec * degree) * std::cos(p.ra * degree), std::cos(p.dec * degree) * std::sin(p.ra * degree),
+          std::sin(p.dec * degree)};
 }
 
 /// The straight distance between two directions keeps its digits at small angles, unlike their cosine.
@@ -50,7 +52,8 @@ inline double solid_angle(double radius) { return pi * chord_of(radius) * chord_
 
 inline void check_region(const sky::region& circle) {
   direction_of(circle.centre);
-  if (!(circle.radius > 0 && circle.radius <= 180)) throw data_error(concat("a region's radius must be above 0 and at most 180 degrees, but is ", circle.radius));
+  if (!(circle.radius > 0 && circle.radius <= 180))
+    throw data_error(concat("a region's radius must be above 0 and at most 180 degrees, but is ", circle.radius));
 }
 
 /// The position `angle` degrees away, at a bearing in radians from north through east.

@@ -30,7 +30,8 @@ struct point_source_options {
   bool inside_only = false; ///< set it for sources near or beyond the region's edge
 };
 
-inline source point_source(std::string name, position where, const spectrum& flux, point_source_options options = {}) {
+inline source point_source(std::string name, position where, const spectrum& flux,
+                           point_source_options options = {}) {
   detail::direction_of(where);
   return {std::move(name), flux, where, options.inside_only};
 }
@@ -44,7 +45,8 @@ public:
   /// is the band of the fit. Photons outside the region add to dropped().
   observation(const dataset& events, const region& circle, instrument seen_with)
       : region_(circle), instrument_(std::move(seen_with)), photons_(inside(events)) {
-    for (const double end : {band().lo, band().hi}) (void)(instrument_.exposure(end) * instrument_.psf(end, 0)); // the tables cover it
+    for (const double end : {band().lo, band().hi})
+      (void)(instrument_.exposure(end) * instrument_.psf(end, 0)); // the tables cover it
   }
 
   [[nodiscard]] const dataset& photons() const { return photons_; }
@@ -58,18 +60,22 @@ public:
       const double reach = std::pow(detail::chord_of(instrument_.psf.reach()), 2);
       for (std::size_t i = 0; i < energies.size(); ++i)
         if (const double chord = detail::squared_chord(centre, directions_[i]); chord <= reach)
-          responses.push_back({i, instrument_.exposure(energies[i]) * instrument_.psf(energies[i], detail::angle_of(std::sqrt(chord)))});
+          responses.push_back({i, instrument_.exposure(energies[i]) *
+                                      instrument_.psf(energies[i], detail::angle_of(std::sqrt(chord)))});
     } else {
       const double area = detail::solid_angle(region_.radius);
       responses.reserve(energies.size());
-      for (std::size_t i = 0; i < energies.size(); ++i) responses.push_back({i, instrument_.exposure(energies[i]) / area});
+      for (std::size_t i = 0; i < energies.size(); ++i)
+        responses.push_back({i, instrument_.exposure(energies[i]) / area});
     }
 
     const bool contained = from.position && from.inside_only;
     std::vector<double> knots = instrument_.exposure.energies();
     if (contained) detail::append(knots, instrument_.psf.energies());
     auto rule = detail::energy_rule(band(), knots);
-    for (auto& [energy, weight] : rule) weight *= instrument_.exposure(energy) * (contained ? instrument_.psf.containment(energy, *from.position, region_) : 1);
+    for (auto& [energy, weight] : rule)
+      weight *= instrument_.exposure(energy) *
+                (contained ? instrument_.psf.containment(energy, *from.position, region_) : 1);
     return {from.name, from.spectrum, std::move(responses), detail::spectrum_access::integral(from.spectrum, rule)};
   }
 
@@ -78,7 +84,8 @@ private:
     detail::check_region(region_);
     const std::vector<observable>& columns = events.observables();
     if (columns.size() < 3 || events.weighted() || columns.front().windows().size() != 1)
-      throw data_error("photons need the observables energy (in one window), right ascension and declination, in that order, and no weights");
+      throw data_error("photons need the observables energy (in one window), right ascension and declination, in "
+                       "that order, and no weights");
     detail::check_band(columns.front().windows().front());
     detail::event_table kept{columns, false};
     kept.dropped = events.dropped();

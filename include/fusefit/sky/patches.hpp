@@ -28,11 +28,14 @@ public:
     double value = 0;
   };
 
-  response_rows(std::size_t photons, const std::vector<sky::component>& sources) : starts_(photons + 2), sources_(sources.size()) {
+  response_rows(std::size_t photons, const std::vector<sky::component>& sources)
+      : starts_(photons + 2), sources_(sources.size()) {
     for (const sky::component& source : sources)
       for (const auto [photon, value] : source.responses) {
         if (photon >= photons || !(value >= 0 && std::isfinite(value)))
-          throw data_error(concat("source '", source.name, "': the response of photon ", photon, photon >= photons ? concat(" is given, but there are only ", photons) : concat(" is ", value)));
+          throw data_error(concat("source '", source.name, "': the response of photon ", photon,
+                                  photon >= photons ? concat(" is given, but there are only ", photons)
+                                                    : concat(" is ", value)));
         starts_[photon + 2] += value > 0 ? 1 : 0;
       }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -43,13 +46,17 @@ public:
     starts_.pop_back();
     for (std::size_t photon = 0; photon < photons; ++photon) {
       const std::span<const entry> row = (*this)[photon];
-      if (row.empty()) throw data_error(concat("photon ", photon, " has no response to any source, so no model explains it: add a background"));
+      if (row.empty())
+        throw data_error(
+            concat("photon ", photon, " has no response to any source, so no model explains it: add a background"));
       if (const auto twice = std::ranges::adjacent_find(row, {}, &entry::source); twice != row.end())
         throw data_error(concat("source '", sources[twice->source].name, "' lists photon ", photon, " twice"));
     }
   }
 
-  std::span<const entry> operator[](std::size_t photon) const { return std::span{entries_}.subspan(starts_[photon], starts_[photon + 1] - starts_[photon]); }
+  std::span<const entry> operator[](std::size_t photon) const {
+    return std::span{entries_}.subspan(starts_[photon], starts_[photon + 1] - starts_[photon]);
+  }
 
   /// Splits the photons, each time by the source that halves them best, until a patch is half full or small.
   [[nodiscard]] std::vector<patch> patches() const {
@@ -67,14 +74,17 @@ public:
       for (std::uint32_t s = 0; s < sources_; ++s)
         if (counts[s] != 0) next.sources.push_back(s);
       const std::size_t size = next.photons.size();
-      if (size <= few_photons || size * next.sources.size() <= 2 * std::accumulate(counts.begin(), counts.end(), std::size_t{0})) {
+      if (size <= few_photons ||
+          size * next.sources.size() <= 2 * std::accumulate(counts.begin(), counts.end(), std::size_t{0})) {
         done.push_back(std::move(next));
         continue;
       }
-      const std::uint32_t divider = std::ranges::max(next.sources, {}, [&](std::uint32_t s) { return std::min(counts[s], size - counts[s]); });
+      const std::uint32_t divider = std::ranges::max(
+          next.sources, {}, [&](std::uint32_t s) { return std::min(counts[s], size - counts[s]); });
       open.resize(open.size() + 2);
       for (const std::size_t photon : next.photons)
-        open[open.size() - (std::ranges::binary_search((*this)[photon], divider, {}, &entry::source) ? 1 : 2)].photons.push_back(photon);
+        open[open.size() - (std::ranges::binary_search((*this)[photon], divider, {}, &entry::source) ? 1 : 2)]
+            .photons.push_back(photon);
     }
     return done;
   }

@@ -28,7 +28,9 @@ public:
     const std::vector<double>& angles = spread.angles();
     std::vector<double> masses;
     for (std::size_t k = 0; k < heights_.size(); ++k) {
-      for (const double energy : energies) heights_[k] = std::max({heights_[k], 1.05 * spread(energy, angles[k]), 1.05 * spread(energy, angles[k + 1])});
+      for (const double energy : energies)
+        heights_[k] =
+            std::max({heights_[k], 1.05 * spread(energy, angles[k]), 1.05 * spread(energy, angles[k + 1])});
       total_ += masses.emplace_back(heights_[k] * (solid_angle(angles[k + 1]) - solid_angle(angles[k])));
     }
     if (!(total_ > 0)) throw data_error("the PSF is 0 everywhere");
@@ -40,7 +42,8 @@ public:
 
   std::optional<double> operator()(double energy, random_stream& random) const {
     const std::size_t k = ring_(random.uniform());
-    const double area = std::lerp(solid_angle(psf_->angles()[k]), solid_angle(psf_->angles()[k + 1]), random.uniform());
+    const double area =
+        std::lerp(solid_angle(psf_->angles()[k]), solid_angle(psf_->angles()[k + 1]), random.uniform());
     const double angle = angle_of(std::sqrt(area / pi));
     const double density = (*psf_)(energy, angle);
     if (density > heights_[k]) throw model_error("the PSF changes too fast with energy to be simulated");
@@ -72,16 +75,21 @@ inline observation simulate(const std::vector<source>& sources, const observable
   for (std::size_t s = 0; s < sources.size(); ++s) {
     const source& from = sources[s];
     const expression flux = from.spectrum.photon_flux(band.lo, band.hi);
-    const double rate = parameter_point{parameters_of({flux}), {}}.evaluate({flux}).front() * most_exposure * (from.position ? scatter.total() : 1);
-    if (!(rate >= 0 && rate < 1e11)) throw model_error(concat("source '", from.name, "' cannot be simulated with about ", rate, " photons"));
+    const double rate = parameter_point{parameters_of({flux}), {}}.evaluate({flux}).front() * most_exposure *
+                        (from.position ? scatter.total() : 1);
+    if (!(rate >= 0 && rate < 1e11))
+      throw model_error(concat("source '", from.name, "' cannot be simulated with about ", rate, " photons"));
     if (rate == 0) continue;
     random_stream random{seed, s};
-    const pdf per_log = shape(log_energy, [&](const expression& t) { return exp(t + spectrum_access::at_log(from.spectrum, t).exponent()); });
+    const pdf per_log = shape(log_energy, [&](const expression& t) {
+      return exp(t + spectrum_access::at_log(from.spectrum, t).exponent());
+    });
     const dataset drawn = generator{per_log, {.events = random.poisson(rate)}}(random);
     for (const double t : drawn[log_energy]) {
       const double e = std::clamp(std::exp(t), band.lo, band.hi);
       if (most_exposure * random.uniform() > seen_with.exposure(e)) continue;
-      const std::optional<double> angle = from.position ? scatter(e, random) : angle_of(chord_of(circle.radius) * std::sqrt(random.uniform()));
+      const std::optional<double> angle =
+          from.position ? scatter(e, random) : angle_of(chord_of(circle.radius) * std::sqrt(random.uniform()));
       if (!angle) continue;
       const position seen = displaced(from.position.value_or(circle.centre), *angle, 2 * pi * random.uniform());
       photons.add_row(std::array{e, seen.ra, seen.dec});

@@ -16,7 +16,8 @@ namespace fusefit {
 namespace detail {
 
 /// A patch's photons as columns of ln E and of each source's response, under the sum of those sources.
-inline std::pair<model_node, event_table> patch_term(const patch& part, std::span<const double> energies, const response_rows& rows,
+inline std::pair<model_node, event_table> patch_term(const patch& part, std::span<const double> energies,
+                                                     const response_rows& rows,
                                                      const std::vector<sky::component>& sources) {
   std::vector<aligned_doubles> columns(1 + part.sources.size(), aligned_doubles(part.photons.size()));
   for (std::size_t i = 0; i < part.photons.size(); ++i) {
@@ -27,7 +28,8 @@ inline std::pair<model_node, event_table> patch_term(const patch& part, std::spa
   for (const aligned_doubles& values : columns) {
     const auto [least, most] = values.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(values);
     const std::size_t k = node.given.size();
-    node.given.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least, std::nextafter(most, infinity));
+    node.given.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
+                            std::nextafter(most, infinity));
   }
   std::vector<profile> terms;
   for (const std::uint32_t s : part.sources) {
@@ -46,7 +48,8 @@ inline std::pair<model_node, event_table> patch_term(const patch& part, std::spa
 namespace sky {
 
 /// The likelihood of photons whose energies are the dataset's first observable.
-inline likelihood make_likelihood(const dataset& photons, const std::vector<component>& sources, const backend& runs_on = {}) {
+inline likelihood make_likelihood(const dataset& photons, const std::vector<component>& sources,
+                                  const backend& runs_on = {}) {
   using namespace detail;
   if (sources.empty()) throw model_error("a source model needs at least one source");
   if (photons.weighted()) throw data_error("photons cannot have weights");
@@ -56,10 +59,12 @@ inline likelihood make_likelihood(const dataset& photons, const std::vector<comp
   std::vector<expression> predicted;
   std::vector<requirement> needs;
   for (const component& source : sources) {
-    if (enrol(names, source.name) != predicted.size()) throw model_error(concat("two sources are named '", source.name, '\''));
+    if (enrol(names, source.name) != predicted.size())
+      throw model_error(concat("two sources are named '", source.name, '\''));
     append(parts.arguments, spectrum_access::arguments(source.spectrum));
     predicted.push_back(source.predicted);
-    needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name, "' is not finite; a cut-off must be above 0")));
+    needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
+                                                    "' is not finite; a cut-off must be above 0")));
   }
   append(parts.arguments, predicted);
 
@@ -76,7 +81,8 @@ inline likelihood make_likelihood(const dataset& photons, const std::vector<comp
   return likelihood_access::make(std::move(parts));
 }
 
-inline likelihood make_likelihood(const observation& seen, const std::vector<source>& sources, const backend& runs_on = {}) {
+inline likelihood make_likelihood(const observation& seen, const std::vector<source>& sources,
+                                  const backend& runs_on = {}) {
   std::vector<component> components;
   components.reserve(sources.size());
   for (const source& from : sources) components.push_back(seen.component_of(from));
@@ -92,9 +98,11 @@ inline measurement integral_flux(const spectrum& flux, const fit_result& result,
 /// Infinite if some photon then has no source; NaN if that fit does not converge.
 inline double test_statistic(const likelihood& like, const fit_result& result, const spectrum& flux) {
   using namespace detail;
-  if (result.status() != fit_status::not_positive_definite) demand_valid(result, "a test statistic"); // an absent source has no index
+  if (result.status() != fit_status::not_positive_definite)
+    demand_valid(result, "a test statistic"); // an absent source has no index
   const std::vector<parameter> scales = parameters_of({flux.amplitude()});
-  if (scales.size() != 1 || parameter_point{scales, {{scales.front(), 0}}}.evaluate({flux.amplitude()}).front() != 0)
+  if (scales.size() != 1 ||
+      parameter_point{scales, {{scales.front(), 0}}}.evaluate({flux.amplitude()}).front() != 0)
     throw usage_error("for a test statistic, the amplitude must be a multiple of one parameter");
   likelihood without = at_result(like, result);
   without.fix(scales.front(), 0);

@@ -20,7 +20,7 @@ namespace fusefit::sky {
 
 /// What a spectrum's amplitude means.
 struct normalisation {
-  double pivot = 1;                ///< E0 of the formula; without a band, the amplitude is the factor k
+  double pivot = 1;               ///< E0 of the formula; without a band, the amplitude is the factor k
   std::optional<interval> band{}; ///< with one, the amplitude is the photon flux in it
 };
 
@@ -35,8 +35,10 @@ public:
   /// `log_shape` gives ln(dN/dE / k) from ln(E / pivot).
   spectrum(expression amplitude, std::function<expression(const expression&)> log_shape, const normalisation& scale)
       : amplitude_(std::move(amplitude)), log_shape_(std::move(log_shape)), log_pivot_(std::log(scale.pivot)) {
-    if (!std::isfinite(log_pivot_)) throw model_error(detail::concat("a spectrum's pivot energy must be above 0, but is ", scale.pivot));
-    if (!detail::observables_of(arguments()).empty()) throw model_error("a spectrum can depend on parameters and the energy only");
+    if (!std::isfinite(log_pivot_))
+      throw model_error(detail::concat("a spectrum's pivot energy must be above 0, but is ", scale.pivot));
+    if (!detail::observables_of(arguments()).empty())
+      throw model_error("a spectrum can depend on parameters and the energy only");
     if (scale.band) log_norm_ = log(shape_integral(detail::energy_rule(*scale.band)));
   }
 
@@ -46,7 +48,9 @@ public:
   [[nodiscard]] expression operator()(const expression& energy) const { return at_log(log(energy)).value(); }
 
   /// ∫ dN/dE dE, as a function of the parameters: `result.propagate` gives its value and error.
-  [[nodiscard]] expression photon_flux(double lo, double hi) const { return integral(detail::energy_rule({lo, hi})); }
+  [[nodiscard]] expression photon_flux(double lo, double hi) const {
+    return integral(detail::energy_rule({lo, hi}));
+  }
 
   /// ∫ E dN/dE dE.
   [[nodiscard]] expression energy_flux(double lo, double hi) const {
@@ -58,19 +62,26 @@ public:
 private:
   friend struct detail::spectrum_access;
 
-  [[nodiscard]] std::vector<expression> arguments() const { return {amplitude_, log_shape_(detail::placeholder(detail::op::dummy, 0))}; }
+  [[nodiscard]] std::vector<expression> arguments() const {
+    return {amplitude_, log_shape_(detail::placeholder(detail::op::dummy, 0))};
+  }
 
-  [[nodiscard]] detail::profile at_log(const expression& log_energy) const { return {amplitude_, {-log_norm_, log_shape_(log_energy - log_pivot_)}}; }
+  [[nodiscard]] detail::profile at_log(const expression& log_energy) const {
+    return {amplitude_, {-log_norm_, log_shape_(log_energy - log_pivot_)}};
+  }
 
   [[nodiscard]] expression shape_integral(const std::vector<detail::quadrature_point>& rule) const {
-    
+
     std::vector<expression> terms;
     terms.reserve(rule.size());
-    for (const auto [energy, weight] : rule) terms.push_back(weight * exp(log_shape_(std::log(energy) - log_pivot_)));
+    for (const auto [energy, weight] : rule)
+      terms.push_back(weight * exp(log_shape_(std::log(energy) - log_pivot_)));
     return detail::pairwise_sum(terms);
   }
 
-  [[nodiscard]] expression integral(const std::vector<detail::quadrature_point>& rule) const { return amplitude_ * exp(-log_norm_) * shape_integral(rule); }
+  [[nodiscard]] expression integral(const std::vector<detail::quadrature_point>& rule) const {
+    return amplitude_ * exp(-log_norm_) * shape_integral(rule);
+  }
 
   expression amplitude_;
   std::function<expression(const expression&)> log_shape_;
@@ -84,12 +95,14 @@ inline spectrum power_law(const expression& amplitude, const expression& index, 
 }
 
 /// k (E / E0)^-(alpha + beta ln(E / E0)).
-inline spectrum log_parabola(const expression& amplitude, const expression& alpha, const expression& beta, const normalisation& scale) {
+inline spectrum log_parabola(const expression& amplitude, const expression& alpha, const expression& beta,
+                             const normalisation& scale) {
   return {amplitude, [=](const expression& t) { return -alpha * t - beta * square(t); }, scale};
 }
 
 /// k (E / E0)^-index exp(-E / cutoff).
-inline spectrum cutoff_power_law(const expression& amplitude, const expression& index, const expression& cutoff, const normalisation& scale) {
+inline spectrum cutoff_power_law(const expression& amplitude, const expression& index, const expression& cutoff,
+                                 const normalisation& scale) {
   const expression rate = select(cutoff > 0, scale.pivot / cutoff, detail::not_a_number);
   return {amplitude, [=](const expression& t) { return -index * t - rate * exp(t); }, scale};
 }
@@ -99,5 +112,7 @@ inline spectrum cutoff_power_law(const expression& amplitude, const expression& 
 struct fusefit::detail::spectrum_access {
   static std::vector<expression> arguments(const sky::spectrum& s) { return s.arguments(); }
   static profile at_log(const sky::spectrum& s, const expression& log_energy) { return s.at_log(log_energy); }
-  static expression integral(const sky::spectrum& s, const std::vector<quadrature_point>& rule) { return s.integral(rule); }
+  static expression integral(const sky::spectrum& s, const std::vector<quadrature_point>& rule) {
+    return s.integral(rule);
+  }
 };

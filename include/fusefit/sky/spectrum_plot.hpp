@@ -18,13 +18,15 @@ struct spectrum_plot_options {
 };
 
 /// E² dN/dE of each source over a band, with its one-sigma band from the covariance.
-inline figure plot(const std::vector<source>& sources, const fit_result& result, interval band, const spectrum_plot_options& options = {}) {
+inline figure plot(const std::vector<source>& sources, const fit_result& result, interval band,
+                   const spectrum_plot_options& options = {}) {
   using namespace detail;
   check_band(band);
   demand_valid(result, "a plot of spectra");
-  chart shown{options.title,
-              {.label = concat("Energy [", options.energy_unit, ']'), .logarithmic = true, .range = band},
-              {.label = concat("E² dN/dE [", options.energy_unit, ' ', options.flux_unit, ']'), .logarithmic = true}};
+  chart shown{
+      options.title,
+      {.label = concat("Energy [", options.energy_unit, ']'), .logarithmic = true, .range = band},
+      {.label = concat("E² dN/dE [", options.energy_unit, ' ', options.flux_unit, ']'), .logarithmic = true}};
   double highest = 0;
   for (const source& from : sources) {
     series curve{from.name, series::style::line, 1 + shown.layers.size() / 2};

@@ -35,7 +35,8 @@ public:
 
   /// For `u` in (0, 1).
   std::size_t operator()(double u) const {
-    std::size_t index = guide_[static_cast<std::size_t>(static_cast<std::int64_t>(u * static_cast<double>(std::ssize(guide_))))];
+    std::size_t index =
+        guide_[static_cast<std::size_t>(static_cast<std::int64_t>(u * static_cast<double>(std::ssize(guide_))))];
     while (ends_[index] < u) ++index;
     return index;
   }

@@ -16,7 +16,8 @@ inline expression integral(const any_model& model, const std::vector<observable>
 }
 
 /// The same at the fitted values, with its propagated error: `integral(model, result, {m.within({{5.2, 5.4}})})`.
-inline measurement integral(const any_model& model, const fit_result& result, const std::vector<observable>& windows) {
+inline measurement integral(const any_model& model, const fit_result& result,
+                            const std::vector<observable>& windows) {
   return result.propagate(integral(model, windows));
 }
 

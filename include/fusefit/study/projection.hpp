@@ -23,13 +23,17 @@ struct row_table {
   std::vector<std::vector<double>> columns{};
   std::size_t size = 0;
 
-  std::span<const double> operator[](const observable& x) const { return columns[index_of_name(observables, x.name())]; }
+  std::span<const double> operator[](const observable& x) const {
+    return columns[index_of_name(observables, x.name())];
+  }
 };
 
 /// A formula's value for each row.
-inline std::vector<double> evaluate_rows(const expression& formula, const parameter_point& point, const row_table& rows) {
+inline std::vector<double> evaluate_rows(const expression& formula, const parameter_point& point,
+                                         const row_table& rows) {
   const auto varies = [](const expression& e) { return root_of(e).has_observable; };
-  if (std::ranges::none_of(nodes_of({formula}, op::survey), varies)) return event_function{{formula}, point, evaluation::careful}(rows, rows.size).front();
+  if (std::ranges::none_of(nodes_of({formula}, op::survey), varies))
+    return event_function{{formula}, point, evaluation::careful}(rows, rows.size).front();
   // A quadrature for each row: the observables become parameters.
   parameter_point wider = point;
   std::vector<expression> stand_ins;
@@ -56,9 +60,11 @@ struct projected_bin {
 class projection {
 public:
   /// `x` may have narrower windows than in the model, and so may the `cuts` on other observables.
-  projection(const any_model& model, const dataset& data, const fit_result& result, const observable& x, std::vector<observable> cuts)
-      : root_(model.tree()), point_(model.parameters(), result.settings(model.parameters())), x_(x), cuts_(std::move(cuts)),
-        all_(data), selected_(select(data)), scale_(root_->extended ? 1 : data.sum_of_weights()) {
+  projection(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
+             std::vector<observable> cuts)
+      : root_(model.tree()), point_(model.parameters(), result.settings(model.parameters())), x_(x),
+        cuts_(std::move(cuts)), all_(data), selected_(select(data)),
+        scale_(root_->extended ? 1 : data.sum_of_weights()) {
     check_ranges(*root_, data);
     point_.demand(root_->needs);
   }
@@ -72,9 +78,11 @@ public:
 
   /// Equal bins over the range, less those that lie wholly between two windows.
   [[nodiscard]] std::vector<projected_bin> bins(std::size_t count) const {
-    if (count == 0 || count > 100'000) throw usage_error(concat("the number of bins must be from 1 to 100000, but is ", count));
+    if (count == 0 || count > 100'000)
+      throw usage_error(concat("the number of bins must be from 1 to 100000, but is ", count));
     std::vector<double> edges;
-    for (std::size_t i = 0; i <= count; ++i) edges.push_back(std::lerp(range().lo, range().hi, static_cast<double>(i) / static_cast<double>(count)));
+    for (std::size_t i = 0; i <= count; ++i)
+      edges.push_back(std::lerp(range().lo, range().hi, static_cast<double>(i) / static_cast<double>(count)));
     std::vector<projected_bin> all(count);
     const std::span<const double> values = selected_[x_];
     for (std::size_t event = 0; event < values.size(); ++event) {
@@ -97,9 +105,11 @@ public:
   }
 
   /// Expected events per unit of x, of `weight * part`. A conditional model is averaged over up to 1,000 events.
-  [[nodiscard]] std::vector<double> density(const model_node& part, const expression& weight, const std::vector<double>& at) const {
+  [[nodiscard]] std::vector<double> density(const model_node& part, const expression& weight,
+                                            const std::vector<double>& at) const {
     const auto [conditions, shares] = average_over(1000);
-    row_table rows{conditions.observables, std::vector<std::vector<double>>(conditions.columns.size() + 1), at.size() * shares.size()};
+    row_table rows{conditions.observables, std::vector<std::vector<double>>(conditions.columns.size() + 1),
+                   at.size() * shares.size()};
     rows.observables.push_back(x_);
     for (const double x : at) {
       for (std::size_t c = 0; c < conditions.columns.size(); ++c) append(rows.columns[c], conditions.columns[c]);
@@ -108,7 +118,8 @@ public:
     const std::vector<double> values = evaluate_rows(weight * marginal{{x_}, cuts_}(part), point_, rows);
     std::vector<double> curve;
     curve.reserve(at.size());
-    for (std::size_t i = 0; i < at.size(); ++i) curve.push_back(weighted_sum(std::span{values}.subspan(i * shares.size()), shares));
+    for (std::size_t i = 0; i < at.size(); ++i)
+      curve.push_back(weighted_sum(std::span{values}.subspan(i * shares.size()), shares));
     return curve;
   }
 
@@ -116,7 +127,8 @@ public:
   [[nodiscard]] windows inside(interval span) const {
     windows parts;
     for (const interval w : x_.windows())
-      if (const interval part{std::max(w.lo, span.lo), std::min(w.hi, span.hi)}; part.width() > 1e-9 * span.width()) parts.push_back(part);
+      if (const interval part{std::max(w.lo, span.lo), std::min(w.hi, span.hi)}; part.width() > 1e-9 * span.width())
+        parts.push_back(part);
     return parts;
   }
 
@@ -131,17 +143,21 @@ private:
   /// The conditions of evenly spaced events, and the share of the whole that each stands for.
   [[nodiscard]] std::pair<row_table, std::vector<double>> average_over(std::size_t most) const {
     if (root_->given.empty()) return {{.size = 1}, {1.0}};
-    if (all_.size() == 0) throw data_error("a conditional model cannot be projected without events to average over");
-    row_table rows{root_->given, std::vector<std::vector<double>>(root_->given.size()), std::min(most, all_.size())};
+    if (all_.size() == 0)
+      throw data_error("a conditional model cannot be projected without events to average over");
+    row_table rows{root_->given, std::vector<std::vector<double>>(root_->given.size()),
+                   std::min(most, all_.size())};
     std::vector<double> shares(rows.size);
     const double total = all_.sum_of_weights();
-    for (std::size_t event = 0; event < all_.size(); ++event) shares[event * rows.size / all_.size()] += (all_.weighted() ? all_.weights()[event] : 1) / total;
+    for (std::size_t event = 0; event < all_.size(); ++event)
+      shares[event * rows.size / all_.size()] += (all_.weighted() ? all_.weights()[event] : 1) / total;
     for (std::size_t c = 0; c < rows.columns.size(); ++c) {
       // Runs of the sorted values make a better average than runs of the events, where one column allows it.
       const std::span<const double> values = all_[root_->given[c]];
       std::vector<double> order(values.begin(), values.end());
       if (rows.columns.size() == 1 && !all_.weighted()) std::ranges::sort(order);
-      for (std::size_t row = 0; row < rows.size; ++row) rows.columns[c].push_back(order[(2 * row + 1) * all_.size() / (2 * rows.size)]);
+      for (std::size_t row = 0; row < rows.size; ++row)
+        rows.columns[c].push_back(order[(2 * row + 1) * all_.size() / (2 * rows.size)]);
     }
     return {std::move(rows), std::move(shares)};
   }
@@ -149,7 +165,9 @@ private:
   [[nodiscard]] double weighted_sum(std::span<const double> values, const std::vector<double>& shares) const {
     double sum = 0;
     for (std::size_t i = 0; i < shares.size(); ++i) sum += shares[i] == 0 ? 0 : shares[i] * values[i];
-    if (!std::isfinite(sum)) throw model_error(concat("the projection of ", root_->name, " on '", x_.name(), "' is not finite; is it negative somewhere?"));
+    if (!std::isfinite(sum))
+      throw model_error(concat("the projection of ", root_->name, " on '", x_.name(),
+                               "' is not finite; is it negative somewhere?"));
     return scale_ * sum;
   }
 
@@ -179,7 +197,8 @@ inline double pull_of(const projected_bin& bin, bool weighted, double scale) {
   const double excess = bin.observed - bin.expected;
   if (excess == 0) return 0;
   if (weighted) return excess / std::sqrt(bin.variance > 0 ? bin.variance : scale * bin.expected);
-  const double deviance = 2 * ((bin.observed > 0 ? bin.observed * std::log(bin.observed / bin.expected) : 0) - excess);
+  const double deviance =
+      2 * ((bin.observed > 0 ? bin.observed * std::log(bin.observed / bin.expected) : 0) - excess);
   return std::copysign(std::sqrt(max(deviance, 0.0)), excess);
 }
 

@@ -62,7 +62,8 @@ public:
     const event_function function{formulas, point, evaluation::fast};
     enclosure bounds = function.bounds();
     for (std::size_t i = 0; i < formulas.size(); ++i)
-      if (const auto at = find_negative(bounds, i, windows_of(function.observables()))) return place_text(function.observables(), *at);
+      if (const auto at = find_negative(bounds, i, windows_of(function.observables())))
+        return place_text(function.observables(), *at);
     return std::nullopt;
   }
 
@@ -76,7 +77,8 @@ private:
 
   /// Works unless a weight changes from event to event, or a term is negative in places. Negative weights are met
   /// by drawing from the positive terms, and keeping an event with the chance that the whole is of those.
-  bool choose_among_terms(const model_node& node, const parameter_point& point, const std::vector<observable>& all) {
+  bool choose_among_terms(const model_node& node, const parameter_point& point,
+                          const std::vector<observable>& all) {
     std::vector<expression> sizes;
     for (std::size_t i = 0; i < node.children.size(); ++i) {
       if (root_of(node.weights[i]).has_observable || negative_at(*node.children[i], point)) return false;
@@ -111,7 +113,8 @@ private:
     std::vector<double*> columns;
     columns.reserve(own_.size());
     for (const std::size_t column : own_) columns.push_back(context.columns[column]);
-    while (!rows.empty()) rows = rejected(context, rows, [&](std::size_t row) { return cover.propose(context.random, columns, row); });
+    while (!rows.empty())
+      rows = rejected(context, rows, [&](std::size_t row) { return cover.propose(context.random, columns, row); });
   }
 
   /// The rows whose function is not above the threshold that `prepare` gives, moved to the front.
@@ -129,11 +132,14 @@ private:
       const std::span part = rows.subspan(first, std::min(most, rows.size() - first));
       for (std::size_t i = 0; i < part.size(); ++i) thresholds[i] = prepare(part[i]);
       for (std::size_t c = 0; c < inputs_.size(); ++c)
-        for (std::size_t i = 0; i < part.size(); ++i) values[(c + 1) * most + i] = context.columns[inputs_[c]][part[i]];
+        for (std::size_t i = 0; i < part.size(); ++i)
+          values[(c + 1) * most + i] = context.columns[inputs_[c]][part[i]];
       (*function_)(context.runner, gathered, part.size(), std::array{values});
       for (std::size_t i = 0; i < part.size(); ++i) {
         if (values[i] > thresholds[i]) continue;
-        if (std::isnan(values[i])) throw model_error(concat("cannot generate from ", name_, ": its density is not a number for some events"));
+        if (std::isnan(values[i]))
+          throw model_error(
+              concat("cannot generate from ", name_, ": its density is not a number for some events"));
         rows[failures++] = part[i];
       }
     }
@@ -144,10 +150,12 @@ private:
   [[nodiscard]] envelope envelope_for(const box& conditions, std::span<const std::size_t> rows, double goal) const {
     enclosure bounds = function_->bounds();
     const box sides = conditions.empty() ? box(inputs_.size()) : conditions;
-    const bool can_be_split = rows.size() > 1 && std::ranges::any_of(sides, [](interval side) { return side.width() > 0; });
+    const bool can_be_split =
+        rows.size() > 1 && std::ranges::any_of(sides, [](interval side) { return side.width() > 0; });
     envelope cover{bounds, sides, axes_, places_, goal, can_be_split ? 256 : 8192 * axes_.size()};
     if (!cover.usable() && !can_be_split)
-      throw model_error(concat("cannot generate from ", name_, ": its density has no finite bound, or is not a number"));
+      throw model_error(
+          concat("cannot generate from ", name_, ": its density has no finite bound, or is not a number"));
     return cover;
   }
 
@@ -155,7 +163,9 @@ private:
   void fill_conditionally(draw_context& context, std::span<std::size_t> rows) const {
     box conditions(inputs_.size());
     std::size_t widest = 0;
-    const auto spread = [&](std::size_t c) { return conditions[c].width() / (function_->observables()[c].max() - function_->observables()[c].min()); };
+    const auto spread = [&](std::size_t c) {
+      return conditions[c].width() / (function_->observables()[c].max() - function_->observables()[c].min());
+    };
     for (std::size_t c = 0; c < inputs_.size(); ++c) {
       if (contains(own_, inputs_[c])) continue;
       const double* const values = context.columns[inputs_[c]];
@@ -165,7 +175,8 @@ private:
     }
     const envelope cover = envelope_for(conditions, rows, 2);
     // Another envelope costs about as much as ten thousand proposals.
-    if (spread(widest) == 0 || (cover.usable() && (cover.integral() - 2) * static_cast<double>(rows.size()) < 10'000))
+    if (spread(widest) == 0 ||
+        (cover.usable() && (cover.integral() - 2) * static_cast<double>(rows.size()) < 10'000))
       return fill_under(cover, context, rows);
     const double* const values = context.columns[inputs_[widest]];
     std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair{values[row], row}; });
@@ -175,7 +186,7 @@ private:
 
   std::string name_;
   std::vector<windows> axes_;
-  std::vector<std::size_t> own_;    ///< the columns that it fills
+  std::vector<std::size_t> own_; ///< the columns that it fills
   std::vector<sampler> children_;
   std::optional<chooser> terms_;
   std::shared_ptr<const event_function> function_; ///< the density, or for a sum the chance of keeping an event

@@ -17,14 +17,16 @@ namespace fusefit {
 
 class sweight_table {
 public:
-  sweight_table(std::vector<parameter> yields, std::vector<std::vector<double>> weights) : yields_(std::move(yields)), weights_(std::move(weights)) {}
+  sweight_table(std::vector<parameter> yields, std::vector<std::vector<double>> weights)
+      : yields_(std::move(yields)), weights_(std::move(weights)) {}
 
   [[nodiscard]] const std::vector<parameter>& yields() const { return yields_; }
 
   /// A weight for each event of the dataset, in its order. It includes the event's own weight, if it has one.
   [[nodiscard]] const std::vector<double>& operator[](const parameter& yield) const {
     if (!detail::contains(yields_, yield))
-      throw usage_error(detail::concat("parameter '", yield.name(), "' is not one of the yields ", detail::quoted_names(yields_)));
+      throw usage_error(detail::concat("parameter '", yield.name(), "' is not one of the yields ",
+                                       detail::quoted_names(yields_)));
     return weights_[detail::index_of(yields_, yield)];
   }
 
@@ -37,7 +39,8 @@ namespace detail {
 
 /// The yields, and for each the density of its species over that of the whole model.
 inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares(const model_node& model) {
-  if (!model.extended || model.type != model_node::kind::sum) throw usage_error("sWeights need a model that is a sum of yield * pdf terms");
+  if (!model.extended || model.type != model_node::kind::sum)
+    throw usage_error("sWeights need a model that is a sum of yield * pdf terms");
   const profile whole = density_of(model);
   std::vector<parameter> yields;
   std::vector<expression> shares;
@@ -49,7 +52,8 @@ inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares
       child = child->children.front().get();
     }
     if (root_of(yield).code != op::parameter || child->extended)
-      throw usage_error(concat("for sWeights every yield must be a parameter, but that of ", child->name, " is not"));
+      throw usage_error(
+          concat("for sWeights every yield must be a parameter, but that of ", child->name, " is not"));
     const std::size_t species = enrol(yields, leaf_access::as<parameter>(yield));
     shares.resize(yields.size());
     const profile part = density_of(*child);
@@ -59,7 +63,8 @@ inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares
 }
 
 /// With r = f_j / f for each event: Σ w r - 1, which vanishes at the best yields, and Σ w r rᵀ.
-inline std::pair<Eigen::VectorXd, Eigen::MatrixXd> yield_equations(const std::vector<std::vector<double>>& shares, const dataset& data) {
+inline std::pair<Eigen::VectorXd, Eigen::MatrixXd> yield_equations(const std::vector<std::vector<double>>& shares,
+                                                                   const dataset& data) {
   const auto size = std::ssize(shares);
   Eigen::VectorXd slope = Eigen::VectorXd::Constant(size, -1);
   Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(size, size);
@@ -93,10 +98,12 @@ inline sweight_table sweights(const any_model& model, const dataset& data, const
     covariance = detail::inverse(*factors);
     const Eigen::VectorXd move = detail::solve(*factors, slope);
     if (!(move.dot(slope) < 0.01))
-      throw usage_error(detail::concat("sWeights need the yields ", detail::quoted_names(yields),
-                                       " at their optimum for these events: none fixed, constrained or at a limit"));
+      throw usage_error(
+          detail::concat("sWeights need the yields ", detail::quoted_names(yields),
+                         " at their optimum for these events: none fixed, constrained or at a limit"));
     if (move.dot(slope) < 1e-20) break;
-    for (std::size_t j = 0; j < yields.size(); ++j) point.values[detail::place_of(point.parameters, yields[j])] += move.data()[j];
+    for (std::size_t j = 0; j < yields.size(); ++j)
+      point.values[detail::place_of(point.parameters, yields[j])] += move.data()[j];
   }
 
   std::vector<std::vector<double>> weights(yields.size(), std::vector<double>(data.size()));

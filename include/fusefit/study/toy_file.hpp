@@ -1,7 +1,6 @@
 // The file in which a study saves each toy as it ends. docs/toys.md gives the format.
 #pragma once
 
-
 #include <fusefit/study/toy_results.hpp>
 
 #include <algorithm>
@@ -22,8 +21,8 @@ namespace fusefit::detail {
 /// What tells one study from another, in terms that do not depend on the machine or the release.
 struct study_identity {
   std::uint64_t seed = 0;
-  std::size_t parameters = 0; ///< that are fitted
-  std::string names{};        ///< of all parameters and observables, on one line
+  std::size_t parameters = 0;    ///< that are fitted
+  std::string names{};           ///< of all parameters and observables, on one line
   std::vector<double> numbers{}; ///< values, limits, ranges, and the densities at some fixed points
 };
 
@@ -51,7 +50,8 @@ inline std::string toy_line(const toy_record& toy) {
 
 inline std::optional<toy_record> parse_toy(std::string_view line, std::size_t parameters) {
   const std::vector<std::string_view> words = split_at(line, ' ');
-  if (words.size() != 5 + 2 * parameters || words.back() != checksum(line.substr(0, line.rfind(' ')))) return std::nullopt;
+  if (words.size() != 5 + 2 * parameters || words.back() != checksum(line.substr(0, line.rfind(' '))))
+    return std::nullopt;
   const auto number = parse<std::size_t>(words[0]);
   const auto events = parse<std::size_t>(words[1]);
   const auto status = status_named(words[2]);
@@ -67,7 +67,8 @@ inline std::optional<toy_record> parse_toy(std::string_view line, std::size_t pa
 }
 
 inline std::string header_of(const study_identity& study) {
-  return concat("fusefit-toys 1\nseed ", study.seed, "\nnames ", study.names, "\nnumbers ", join(study.numbers, " "), '\n');
+  return concat("fusefit-toys 1\nseed ", study.seed, "\nnames ", study.names, "\nnumbers ",
+                join(study.numbers, " "), '\n');
 }
 
 /// Another machine's arithmetic may differ in the last digits.
@@ -76,26 +77,32 @@ inline bool same_numbers(std::string_view line, const std::vector<double>& numbe
   if (words.size() != numbers.size() + 1) return false;
   return std::equal(numbers.begin(), numbers.end(), words.begin() + 1, [](double wanted, std::string_view word) {
     const std::optional<double> found = parse<double>(word);
-    if (!found || !std::isfinite(wanted)) return found && (*found == wanted || (std::isnan(*found) && std::isnan(wanted)));
+    if (!found || !std::isfinite(wanted))
+      return found && (*found == wanted || (std::isnan(*found) && std::isnan(wanted)));
     return std::abs(*found - wanted) <= 1e-9 * std::abs(wanted);
   });
 }
 
 /// The toys in a file's whole lines.
-inline std::vector<toy_record> parse_toy_file(std::string_view text, const study_identity& study, const std::string& name) {
+inline std::vector<toy_record> parse_toy_file(std::string_view text, const study_identity& study,
+                                              const std::string& name) {
   std::vector<std::string_view> lines = split_at(text, '\n');
   lines.pop_back();
   for (std::string_view& line : lines) line = trim(line);
   const auto refuse = [&](const auto&... why) { throw data_error(concat(name, ": ", why...)); };
   if (lines.size() < 4 || !lines[0].starts_with("fusefit-toys ")) refuse("this is not a file of toys");
-  if (lines[0] != "fusefit-toys 1") refuse("its format version is not 1; a later release of fusefit may have written it");
+  if (lines[0] != "fusefit-toys 1")
+    refuse("its format version is not 1; a later release of fusefit may have written it");
   if (lines[1] != concat("seed ", study.seed)) refuse("its toys come from another seed than ", study.seed);
-  if (lines[2] != "names " + study.names || !same_numbers(lines[3], study.numbers)) refuse("its toys come from another model, or from other values or options");
+  if (lines[2] != "names " + study.names || !same_numbers(lines[3], study.numbers))
+    refuse("its toys come from another model, or from other values or options");
   std::vector<toy_record> toys;
   for (std::size_t i = 4; i < lines.size(); ++i) {
     std::optional<toy_record> toy = parse_toy(lines[i], study.parameters);
-    if (toy) toys.push_back(*std::move(toy));
-    else refuse("line ", i + 1, " is damaged; delete it, and its toy will be run again");
+    if (toy)
+      toys.push_back(*std::move(toy));
+    else
+      refuse("line ", i + 1, " is damaged; delete it, and its toy will be run again");
   }
   return toys;
 }
@@ -105,9 +112,11 @@ public:
   /// Reads the toys that the file has, or starts it. A line that a kill cut short is taken off.
   toy_file(std::filesystem::path file, const study_identity& study) : path_(std::move(file)) {
     std::error_code fault;
-    if (std::filesystem::is_directory(path_, fault)) throw data_error(path_.string() + ": this is a folder, not a file");
+    if (std::filesystem::is_directory(path_, fault))
+      throw data_error(path_.string() + ": this is a folder, not a file");
     std::ifstream in{path_, std::ios::binary};
-    if (!in && std::filesystem::exists(path_, fault)) throw data_error(path_.string() + ": the file cannot be read");
+    if (!in && std::filesystem::exists(path_, fault))
+      throw data_error(path_.string() + ": the file cannot be read");
     const std::string text{std::istreambuf_iterator<char>{in}, {}};
     if (header_of(study).starts_with(text)) {
       write_file(path_, header_of(study));

@@ -37,7 +37,8 @@ struct spread {
 
 class toy_results {
 public:
-  toy_results(std::vector<parameter> fitted, std::vector<std::optional<double>> truths, std::vector<toy_record> toys)
+  toy_results(std::vector<parameter> fitted, std::vector<std::optional<double>> truths,
+              std::vector<toy_record> toys)
       : parameters_(std::move(fitted)), truths_(std::move(truths)), toys_(std::move(toys)) {}
 
   /// The free parameters of the fit.
@@ -47,12 +48,15 @@ public:
   [[nodiscard]] std::size_t size() const { return toys_.size(); }
 
   /// The toys whose fit is not valid. The statistics leave them out.
-  [[nodiscard]] std::size_t failed() const { return size() - static_cast<std::size_t>(std::ranges::count_if(toys_, &toy_record::valid)); }
+  [[nodiscard]] std::size_t failed() const {
+    return size() - static_cast<std::size_t>(std::ranges::count_if(toys_, &toy_record::valid));
+  }
 
   /// The value that the generating model has for the parameter of this name.
   [[nodiscard]] double truth(const parameter& p) const {
     if (const std::optional<double> known = truths_[place(p)]) return *known;
-    throw usage_error(detail::concat("the generating model has no parameter named '", p.name(), "', so it has no true value"));
+    throw usage_error(
+        detail::concat("the generating model has no parameter named '", p.name(), "', so it has no true value"));
   }
 
   /// (fitted - true) / error of each valid toy.
@@ -78,7 +82,8 @@ public:
   [[nodiscard]] std::string to_csv() const {
     using namespace detail;
     std::string text = "toy,events,status,nll";
-    for (const parameter& p : parameters_) text += concat(',', csv_text(p.name()), ',', csv_text(p.name() + "_error"));
+    for (const parameter& p : parameters_)
+      text += concat(',', csv_text(p.name()), ',', csv_text(p.name() + "_error"));
     for (const toy_record& toy : toys_) {
       text += concat('\n', toy.number, ',', toy.events, ',', to_string(toy.status), ',', toy.nll);
       for (std::size_t i = 0; i < toy.values.size(); ++i) text += concat(',', toy.values[i], ',', toy.errors[i]);
@@ -94,14 +99,20 @@ public:
     std::size_t width = 9;
     for (const parameter& p : parameters_) width = std::max(width, p.name().size());
     const auto row = [&](const std::string& name, const std::vector<std::string>& cells) {
-      text += concat("  ", pad_right(name, width), join(cells, "", [](const std::string& cell) { return pad_left(cell, 21); }), '\n');
+      text += concat("  ", pad_right(name, width),
+                     join(cells, "", [](const std::string& cell) { return pad_left(cell, 21); }), '\n');
     };
-    const auto pair = [](double value, double error) { return concat(decimals(value, 3), " +/- ", decimals(error, 3)); };
+    const auto pair = [](double value, double error) {
+      return concat(decimals(value, 3), " +/- ", decimals(error, 3));
+    };
     row("parameter", {"bias", "pull mean", "pull width", "coverage"});
     for (const parameter& p : parameters_) {
-      if (!truths_[place(p)]) row(p.name(), {"no true value"});
-      else row(p.name(), {concat(significant(bias(p).mean, 2), " +/- ", significant(bias(p).mean_error, 2)), pair(pull(p).mean, pull(p).mean_error),
-                          pair(pull(p).width, pull(p).width_error), decimals(coverage(p), 3)});
+      if (!truths_[place(p)])
+        row(p.name(), {"no true value"});
+      else
+        row(p.name(), {concat(significant(bias(p).mean, 2), " +/- ", significant(bias(p).mean_error, 2)),
+                       pair(pull(p).mean, pull(p).mean_error), pair(pull(p).width, pull(p).width_error),
+                       decimals(coverage(p), 3)});
     }
     return text;
   }
@@ -111,7 +122,8 @@ public:
 private:
   [[nodiscard]] std::size_t place(const parameter& p) const {
     const auto found = std::ranges::find(parameters_, p.name(), &parameter::name);
-    if (found == parameters_.end()) throw usage_error(detail::concat("parameter '", p.name(), "' was not fitted in this study"));
+    if (found == parameters_.end())
+      throw usage_error(detail::concat("parameter '", p.name(), "' was not fitted in this study"));
     return static_cast<std::size_t>(found - parameters_.begin());
   }
 

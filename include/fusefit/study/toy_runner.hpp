@@ -53,7 +53,8 @@ public:
     for (const constraint& known : options.constraints) {
       std::vector<parameter>& centres = centres_.emplace_back();
       for (const double mean : known.means())
-        centres.emplace_back(concat("centre ", centres.size(), " of constraint ", centres_.size() - 1), mean, parameter_options{.fixed = true});
+        centres.emplace_back(concat("centre ", centres.size(), " of constraint ", centres_.size() - 1), mean,
+                             parameter_options{.fixed = true});
     }
     choose_threads();
     random_stream random{options.seed, 0};
@@ -78,13 +79,16 @@ public:
     random_stream random{options_.seed, number};
     dataset data = generator_(random);
     std::optional<likelihood>& like = workers_[thread];
-    if (like) likelihood_access::state(*like).replace_data(data);
-    else like = build(data);
+    if (like)
+      likelihood_access::state(*like).replace_data(data);
+    else
+      like = build(data);
     for (std::size_t c = 0; c < centres_.size(); ++c) {
       Eigen::VectorXd normal(centres_[c].size());
       for (double& z : normal) z = random.normal();
       const Eigen::VectorXd shift = times(options_.constraints[c].covariance_root(), normal);
-      for (std::size_t i = 0; i < centres_[c].size(); ++i) like->set(centres_[c][i], true_centres_[c][i] + shift.data()[i]);
+      for (std::size_t i = 0; i < centres_[c].size(); ++i)
+        like->set(centres_[c][i], true_centres_[c][i] + shift.data()[i]);
     }
     return {std::move(data), *like, fit_as_it_is(*like, options_.fit)};
   }
@@ -116,8 +120,10 @@ private:
   void choose_threads() {
     constexpr double largest_small_toy = 2e6;
     const std::string name = options_.runs_on.name();
-    const std::optional<std::size_t> named = name == "cpu" ? 0 : (name.starts_with("cpu:") ? parse<std::size_t>(name.substr(4)) : std::nullopt);
-    if (options_.threads > most_threads) throw usage_error(concat("toy_options::threads can be at most ", most_threads));
+    const std::optional<std::size_t> named =
+        name == "cpu" ? 0 : (name.starts_with("cpu:") ? parse<std::size_t>(name.substr(4)) : std::nullopt);
+    if (options_.threads > most_threads)
+      throw usage_error(concat("toy_options::threads can be at most ", most_threads));
     const std::size_t threads = named ? thread_count(options_.threads != 0 ? options_.threads : *named) : 1;
     const bool small = generator_.expected_events() <= largest_small_toy;
     runs_on_ = named ? backend{concat("cpu:", small ? 1 : threads)} : options_.runs_on;
@@ -142,7 +148,8 @@ private:
 
   [[nodiscard]] likelihood build(const dataset& data) const {
     likelihood like{fitted_, data, runs_on_};
-    for (std::size_t c = 0; c < centres_.size(); ++c) like += constraint_about(options_.constraints[c], {centres_[c].begin(), centres_[c].end()});
+    for (std::size_t c = 0; c < centres_.size(); ++c)
+      like += constraint_about(options_.constraints[c], {centres_[c].begin(), centres_[c].end()});
     for (const auto& [target, value] : at_truth(like.all_parameters())) like.set(target, value);
     return like;
   }
@@ -166,7 +173,7 @@ inline void add_to_identity(study_identity& study, const any_model& model, const
     append(study.numbers, {point.values[i], p.min(), p.max(), p.fixed() ? 1.0 : 0.0});
   }
   const model_node& root = *model.tree();
-  
+
   for (const expression& argument : root.arguments)
     if (const auto value = constant_value(argument); value && *value != 1) study.numbers.push_back(*value);
   event_table probes{model.observables(), false};
@@ -185,7 +192,8 @@ inline void add_to_identity(study_identity& study, const any_model& model, const
     probes.add_row(row);
   }
   const dataset points{std::move(probes)};
-  append(study.numbers, event_function{{density_of(root).logarithm()}, point, evaluation::careful}(points, points.size()).front());
+  append(study.numbers,
+         event_function{{density_of(root).logarithm()}, point, evaluation::careful}(points, points.size()).front());
 }
 
 inline study_identity toy_runner::identity() const {
@@ -194,7 +202,8 @@ inline study_identity toy_runner::identity() const {
   add_to_identity(study, fitted_, {fitted_.parameters(), at_truth(fitted_.parameters())});
   const fit_options& fit = options_.fit;
   append(study.numbers, {options_.events ? static_cast<double>(*options_.events) : -1.0, fit.tolerance,
-                         static_cast<double>(fit.max_passes), static_cast<double>(fit.errors), static_cast<double>(fit.start.size())});
+                         static_cast<double>(fit.max_passes), static_cast<double>(fit.errors),
+                         static_cast<double>(fit.start.size())});
   for (const auto* settings : {&fit.start, &fit.fixed})
     for (const auto& [target, value] : *settings) {
       study.names += json_text(target.name());
@@ -204,11 +213,13 @@ inline study_identity toy_runner::identity() const {
     const constraint& known = options_.constraints[c];
     for (const parameter& p : parameters_of(known.quantities())) study.names += json_text(p.name());
     append(study.numbers, true_centres_[c]);
-    study.numbers.insert(study.numbers.end(), known.covariance_root().data(), known.covariance_root().data() + known.covariance_root().size());
+    study.numbers.insert(study.numbers.end(), known.covariance_root().data(),
+                         known.covariance_root().data() + known.covariance_root().size());
   }
   for (const observable& x : generating_.tree()->given) {
     std::string values;
-    if (options_.conditions) values = join((*options_.conditions)[x], " ", [](double v) { return significant(v, 8); });
+    if (options_.conditions)
+      values = join((*options_.conditions)[x], " ", [](double v) { return significant(v, 8); });
     study.names += checksum(values);
   }
   return study;

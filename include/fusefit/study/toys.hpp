@@ -47,8 +47,9 @@ private:
     const std::size_t before = 100 * done_++ / toys_.size();
     const std::size_t percent = 100 * done_ / toys_.size();
     if (bar_ != nullptr && (percent != before || done_ == 1))
-      *bar_ << concat("\r[", pad_right(std::string(percent * 2 / 5, '#'), 40), "] ", done_, '/', toys_.size(), " toys, ", failed_, " failed",
-                      percent == 100 ? "\n" : "") << std::flush;
+      *bar_ << concat("\r[", pad_right(std::string(percent * 2 / 5, '#'), 40), "] ", done_, '/', toys_.size(),
+                      " toys, ", failed_, " failed", percent == 100 ? "\n" : "")
+            << std::flush;
   }
 
   std::vector<toy_record> toys_;

@@ -27,15 +27,19 @@ template <number T, class... Format>
   return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, format...).ptr};
 }
 
-inline std::string significant(double value, int digits) { return to_text(value, std::chars_format::general, digits); }
+inline std::string significant(double value, int digits) {
+  return to_text(value, std::chars_format::general, digits);
+}
 inline std::string decimals(double value, int places) { return to_text(value, std::chars_format::fixed, places); }
 
 template <printable... Parts>
 [[gnu::noinline]] std::string concat(const Parts&... parts) {
   std::string text;
   const auto append = [&]<printable T>(const T& part) {
-    if constexpr (number<T>) text += to_text(part);
-    else text += part;
+    if constexpr (number<T>)
+      text += to_text(part);
+    else
+      text += part;
   };
   (append(parts), ...);
   return text;

@@ -81,7 +81,8 @@ inline std::array<link, 2> links(graph& g, node_id id) {
     // The slope of f exp(e) in e is the product itself, which is at hand.
     if (n.code == op::multiply && (operand.code == op::exp || operand.code == op::unit))
       result[i] = {operand.operands[0], id};
-    else result[i] = {n.operands[i], partial(g, id, i)};
+    else
+      result[i] = {n.operands[i], partial(g, id, i)};
   }
   return result;
 }
@@ -126,7 +127,8 @@ private:
     for (const node_id operand : n.used()) moves |= !(*this)(operand).empty();
     if (!moves) return {};
     if (n.code == op::integral)
-      return merge((*this)(n.operands[0]), {}, [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
+      return merge((*this)(n.operands[0]), {},
+                   [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
     if (const auto fork = as_branch(g, id))
       return merge((*this)(fork->yes), (*this)(fork->no),
                    [&](node_id x, node_id y) { return g.make(op::select, fork->test, x, y); });
@@ -156,9 +158,12 @@ inline std::vector<node_id> reverse_derivatives(graph& g, node_id root, node_id 
   const auto add = [&](node_id id, adjoint more) {
     if (id == no_node || !g[id].differentiable) return;
     adjoint& sum = adjoints[id];
-    if (sum.value == zero_node || sum.guard == more.guard) sum = {g.add(sum.value, more.value), more.guard};
-    else if (sum.guard == one_node || more.guard == one_node) sum = {g.add(guarded(sum), guarded(more)), one_node};
-    else sum = {g.add(guarded(sum), guarded(more)), g.make(op::max, sum.guard, more.guard)};
+    if (sum.value == zero_node || sum.guard == more.guard)
+      sum = {g.add(sum.value, more.value), more.guard};
+    else if (sum.guard == one_node || more.guard == one_node)
+      sum = {g.add(guarded(sum), guarded(more)), one_node};
+    else
+      sum = {g.add(guarded(sum), guarded(more)), g.make(op::max, sum.guard, more.guard)};
   };
 
   std::vector<node_id> result(count, zero_node);

@@ -44,7 +44,9 @@ inline interval interval_product(interval a, interval b) {
 }
 
 inline interval interval_sine(interval a) {
-  const auto reaches = [&](double phase) { return !(phase + 2 * pi * std::ceil((a.lo - phase) / (2 * pi)) > a.hi); };
+  const auto reaches = [&](double phase) {
+    return !(phase + 2 * pi * std::ceil((a.lo - phase) / (2 * pi)) > a.hi);
+  };
   const interval ends = hull({std::sin(a.lo), std::sin(a.hi)});
   return {reaches(-pi / 2) ? -1 : ends.lo, reaches(pi / 2) ? 1 : ends.hi};
 }
@@ -52,7 +54,8 @@ inline interval interval_sine(interval a) {
 inline interval interval_lookup(const tape::step& s, interval a) {
   if (s.code == op::bin) return {look_up(s.code, *s.values, a.lo), look_up(s.code, *s.values, a.hi)};
   const auto at = [&](double x) {
-    return s.values->begin() + static_cast<std::ptrdiff_t>(std::clamp(x, 0.0, static_cast<double>(s.values->size() - 1)));
+    return s.values->begin() +
+           static_cast<std::ptrdiff_t>(std::clamp(x, 0.0, static_cast<double>(s.values->size() - 1)));
   };
   const auto [least, most] = std::minmax_element(at(a.lo), at(a.hi) + 1);
   return {*least, *most};
@@ -85,7 +88,8 @@ inline interval bound(const tape::step& s, interval a, interval b, interval c) {
   case op::sin: return interval_sine(a);
   case op::cos: return interval_sine({a.lo + pi / 2, a.hi + pi / 2});
   case op::voigt: return interval_voigt(a, b);
-  case op::dawson: return a.contains(0.9241388730045918) ? interval{0, 0.5410442246351818} : monotonic(0); // its peak
+  case op::dawson:
+    return a.contains(0.9241388730045918) ? interval{0, 0.5410442246351818} : monotonic(0); // its peak
   case op::bin:
   case op::entry: return interval_lookup(s, a);
   case op::sqrt:
@@ -154,7 +158,9 @@ private:
     const auto times = [&](std::size_t rough, std::size_t other) {
       return hidden_[rough] == 0 ? 0 : hidden_[rough] * magnitude(bounds_[other]).hi;
     };
-    const auto share = [&](std::size_t x) { return hidden_[x] == 0 ? 0 : min(1.0, hidden_[x] / bounds_[x].width()); };
+    const auto share = [&](std::size_t x) {
+      return hidden_[x] == 0 ? 0 : min(1.0, hidden_[x] / bounds_[x].width());
+    };
     switch (s.code) {
     case op::add:
     case op::subtract: return min(all, hidden_[a] + hidden_[b]);

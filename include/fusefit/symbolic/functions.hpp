@@ -19,7 +19,8 @@ public:
 
   template <std::same_as<bool> Bool>
   explicit operator Bool() const {
-    static_assert(!std::same_as<Bool, bool>, "fusefit: a formula cannot branch with if or ?:, use select(condition, a, b)");
+    static_assert(!std::same_as<Bool, bool>,
+                  "fusefit: a formula cannot branch with if or ?:, use select(condition, a, b)");
     return false;
   }
 

@@ -55,7 +55,9 @@ public:
 
   bool operator==(const graph& other) const { return nodes_ == other.nodes_ && attachments_ == other.attachments_; }
 
-  [[gnu::noinline]] node_id constant(double value) { return intern({.datum = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value)}); }
+  [[gnu::noinline]] node_id constant(double value) {
+    return intern({.datum = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value)});
+  }
 
   [[gnu::noinline]] node_id leaf(op code, std::size_t number) {
     return intern({code, code == op::column, code == op::dummy, code == op::input, {}, number});

@@ -15,9 +15,32 @@ namespace fusefit::detail {
 
 enum class op : std::uint8_t {
   // Arithmetic: apply() defines these. Comparisons give 1 or 0.
-  add, subtract, multiply, divide, min, max, less, less_equal, equal, voigt,
+  add,
+  subtract,
+  multiply,
+  divide,
+  min,
+  max,
+  less,
+  less_equal,
+  equal,
+  voigt,
   select,
-  abs, sqrt, exp, expm1, log, log1p, sin, cos, atan, tanh, asinh, erf, erfc, erfcx, dawson,
+  abs,
+  sqrt,
+  exp,
+  expm1,
+  log,
+  log1p,
+  sin,
+  cos,
+  atan,
+  tanh,
+  asinh,
+  erf,
+  erfc,
+  erfcx,
+  dawson,
   frozen, ///< its operand, with no derivative
   shift,  ///< keeps exponentials in range: like `frozen`, but fast evaluation takes a varying one as 0
   unit,   ///< exp(a - frozen(a)): 1, with the derivatives of the exponential
@@ -114,7 +137,8 @@ inline std::size_t clamped_index(double position, double last) {
 }
 
 inline double look_up(op code, const lookup_table& values, double x) {
-  return code == op::bin ? static_cast<double>(find_bin(values, x)) : values[clamped_index(x, static_cast<double>(values.size() - 1))];
+  return code == op::bin ? static_cast<double>(find_bin(values, x))
+                         : values[clamped_index(x, static_cast<double>(values.size() - 1))];
 }
 
 } // namespace fusefit::detail

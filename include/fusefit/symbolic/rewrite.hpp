@@ -76,7 +76,8 @@ private:
     if (arity(n.code) == 0) return target_->leaf(n.code, n.datum);
     std::array<node_id, 3> in{};
     for (std::size_t i = 0; i < arity(n.code); ++i) in[i] = (*this)(n.operands[i]);
-    if (is_lookup(n.code) || n.code == op::survey) return target_->make(n.code, source_->attached(id), in[0], in[1]);
+    if (is_lookup(n.code) || n.code == op::survey)
+      return target_->make(n.code, source_->attached(id), in[0], in[1]);
     return target_->make(n.code, in[0], in[1], in[2]);
   }
 

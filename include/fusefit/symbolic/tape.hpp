@@ -43,7 +43,9 @@ public:
       if (n.code == op::column) columns_.push_back({here, n.datum});
       if (!is_arithmetic(n.code) && !is_lookup(n.code)) continue;
       steps_.push_back({n.code, here, {places[n.operands[0]], places[n.operands[1]], places[n.operands[2]]}});
-      if (is_lookup(n.code)) steps_.back().values = static_cast<const lookup_table*>(tables_.emplace_back(g.attached(nodes_[here])).get());
+      if (is_lookup(n.code))
+        steps_.back().values =
+            static_cast<const lookup_table*>(tables_.emplace_back(g.attached(nodes_[here])).get());
     }
     for (const node_id root : roots) outputs_.push_back(places[root]);
   }
@@ -75,10 +77,14 @@ public:
       const double b = values[s.operands[1]];
       double& result = values[s.result];
       // The commonest operations are spared a call.
-      if (s.code == op::multiply) result = a * b;
-      else if (s.code == op::add) result = a + b;
-      else if (s.values != nullptr) result = look_up(s.code, *s.values, a);
-      else result = apply(s.code, a, b, values[s.operands[2]]);
+      if (s.code == op::multiply)
+        result = a * b;
+      else if (s.code == op::add)
+        result = a + b;
+      else if (s.values != nullptr)
+        result = look_up(s.code, *s.values, a);
+      else
+        result = apply(s.code, a, b, values[s.operands[2]]);
     }
   }
 

@@ -66,10 +66,14 @@ inline std::span<const fused_instruction> fused_instructions() { return fusion::
 inline instruction::routine bare_instruction(op code) {
   return visit_op(code, []<op Code>(op_constant<Code>) -> instruction::routine {
     constexpr std::size_t packs = Code <= op::abs && Code != op::voigt ? packs_per_turn : 1;
-    if constexpr (arity(Code) == 3) return map<choice<varying, varying, varying>>;
-    else if constexpr (arity(Code) == 2) return map<binary<Code, varying, varying>, packs>;
-    else if constexpr (Code == op::exp) return exponential_term<varying, epilogue::none>::run;
-    else return map<unary<Code, varying>, packs>;
+    if constexpr (arity(Code) == 3)
+      return map<choice<varying, varying, varying>>;
+    else if constexpr (arity(Code) == 2)
+      return map<binary<Code, varying, varying>, packs>;
+    else if constexpr (Code == op::exp)
+      return exponential_term<varying, epilogue::none>::run;
+    else
+      return map<unary<Code, varying>, packs>;
   });
 }
 

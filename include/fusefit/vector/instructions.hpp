@@ -53,13 +53,13 @@ struct frame {
   running_product product;
   const double* const* registers = nullptr; ///< where to read each register: a column, a slot, or a uniform number
   double* slots = nullptr;
-  double* spare = nullptr; ///< a pack for each operand
-  std::size_t stride = 0;           ///< doubles from one slot to the next
-  std::size_t first = 0;            ///< the block's first event
-  std::size_t count = 0;            ///< its events
-  std::size_t length = 0;           ///< its events, padded to whole turns
-  double* totals = nullptr;         ///< a pack for each total
-  double* const* outputs = nullptr; ///< an array for each store
+  double* spare = nullptr;              ///< a pack for each operand
+  std::size_t stride = 0;               ///< doubles from one slot to the next
+  std::size_t first = 0;                ///< the block's first event
+  std::size_t count = 0;                ///< its events
+  std::size_t length = 0;               ///< its events, padded to whole turns
+  double* totals = nullptr;             ///< a pack for each total
+  double* const* outputs = nullptr;     ///< an array for each store
   const double* const* ahead = nullptr; ///< the next block of each column that has not been prefetched yet
   std::size_t columns_ahead = 0;
   bool rejected = false;
@@ -94,12 +94,14 @@ struct instruction {
   std::uint32_t out = 0; ///< a slot, a total or an output
   std::array<std::uint32_t, most_operands> in{};
   std::uint32_t varying = 0; ///< bit i says whether operand i has a number for each event
-  std::uint32_t row = 0; ///< the corner of a tile of the outer product
+  std::uint32_t row = 0;     ///< the corner of a tile of the outer product
   std::uint32_t column = 0;
   const lookup_table* values = nullptr;
 };
 
-inline void broadcast(const instruction& ins, frame& f) { std::fill_n(f.slot(ins.out), f.length, *f.registers[ins.in[0]]); }
+inline void broadcast(const instruction& ins, frame& f) {
+  std::fill_n(f.slot(ins.out), f.length, *f.registers[ins.in[0]]);
+}
 
 /// Guesses that the bins are equal, and searches only where that is wrong.
 inline void find_bins(const instruction& ins, frame& f) {
@@ -110,14 +112,16 @@ inline void find_bins(const instruction& ins, frame& f) {
   const double* const in = f.registers[ins.in[0]];
   std::transform(in, in + f.length, f.slot(ins.out), [=, edge = edges.data(), &edges](double x) {
     const std::size_t guess = clamped_index((x - first) * density, last);
-    return static_cast<double>(static_cast<std::int64_t>(edge[guess] <= x && x < edge[guess + 1] ? guess : find_bin(edges, x)));
+    return static_cast<double>(
+        static_cast<std::int64_t>(edge[guess] <= x && x < edge[guess + 1] ? guess : find_bin(edges, x)));
   });
 }
 
 inline void read_entries(const instruction& ins, frame& f) {
   const auto last = static_cast<double>(ins.values->size() - 1);
   const double* const in = f.registers[ins.in[0]];
-  std::transform(in, in + f.length, f.slot(ins.out), [=, values = ins.values->data()](double x) { return values[clamped_index(x, last)]; });
+  std::transform(in, in + f.length, f.slot(ins.out),
+                 [=, values = ins.values->data()](double x) { return values[clamped_index(x, last)]; });
 }
 
 inline void write_out(const instruction& ins, frame& f) {

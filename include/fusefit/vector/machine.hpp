@@ -67,7 +67,7 @@ public:
             .registers = registers_.data(),
             .slots = slots_.data(),
             .spare = spare.data(),
- .stride = stride(p),
+            .stride = stride(p),
             .totals = totals.packs_.data(),
             .outputs = outputs.data()};
     for (f.first = begin; f.first < end; f.first += f.count) {

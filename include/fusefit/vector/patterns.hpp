@@ -25,7 +25,8 @@ public:
   /// Whether the pattern may compute this node itself. A node that others need too is worth computing twice only
   /// if it is `cheap`.
   [[nodiscard, gnu::noinline]] bool absorbs(node_id id, op code, bool cheap) const {
-    return (*g_)[id].code == code && (*g_)[id].varies() && (id == root_ || cheap || ((*uses_)[id] == 1 && (*computed_)[id] == 0));
+    return (*g_)[id].code == code && (*g_)[id].varies() &&
+           (id == root_ || cheap || ((*uses_)[id] == 1 && (*computed_)[id] == 0));
   }
 
   bool take(node_id id) {
@@ -41,7 +42,8 @@ public:
     const std::size_t before = count_;
     if (first(*this, n.operands[0]) && second(*this, n.operands[1])) return true;
     count_ = before;
-    return (n.code == op::add || n.code == op::multiply) && first(*this, n.operands[1]) && second(*this, n.operands[0]);
+    return (n.code == op::add || n.code == op::multiply) && first(*this, n.operands[1]) &&
+           second(*this, n.operands[0]);
   }
 
 private:
@@ -67,7 +69,8 @@ struct varying {
   static bool fits(matching& m, node_id id) { return m[id].varies() && m.take(id); }
 
   const double* data;
-  [[gnu::always_inline]] varying(const instruction& ins, const frame& f, std::size_t first) : data(f.registers[ins.in[first]]) {}
+  [[gnu::always_inline]] varying(const instruction& ins, const frame& f, std::size_t first)
+      : data(f.registers[ins.in[first]]) {}
   [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const { return load(data + i); }
 };
 
@@ -77,7 +80,8 @@ struct fixed {
   static bool fits(matching& m, node_id id) { return !m[id].varies() && m.take(id); }
 
   pack value;
-  [[gnu::always_inline]] fixed(const instruction& ins, const frame& f, std::size_t first) : value(*f.registers[ins.in[first]]) {}
+  [[gnu::always_inline]] fixed(const instruction& ins, const frame& f, std::size_t first)
+      : value(*f.registers[ins.in[first]]) {}
   [[nodiscard, gnu::always_inline]] pack at(std::size_t /*event*/) const { return value; }
 };
 
@@ -102,21 +106,28 @@ struct unary {
 
   A a;
   [[gnu::always_inline]] unary(const instruction& ins, const frame& f, std::size_t first) : a(ins, f, first) {}
-  [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const { return apply<Code>(a.at(i), pack(0.0), pack(0.0)); }
+  [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const {
+    return apply<Code>(a.at(i), pack(0.0), pack(0.0));
+  }
 };
 
 template <op Code, pattern A, pattern B, bool Cheap = false>
 struct binary {
   static constexpr std::size_t leaves = A::leaves + B::leaves;
-  static bool fits(matching& m, node_id id) { return m.absorbs(id, Code, Cheap) && m.either_way(id, A::fits, B::fits); }
+  static bool fits(matching& m, node_id id) {
+    return m.absorbs(id, Code, Cheap) && m.either_way(id, A::fits, B::fits);
+  }
 
   A a;
   B b;
-  [[gnu::always_inline]] binary(const instruction& ins, const frame& f, std::size_t first) : a(ins, f, first), b(ins, f, first + A::leaves) {}
+  [[gnu::always_inline]] binary(const instruction& ins, const frame& f, std::size_t first)
+      : a(ins, f, first), b(ins, f, first + A::leaves) {}
 
   [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const {
-    if constexpr (Code == op::add && requires { b.multiply_plus(i, pack(0.0)); }) return b.multiply_plus(i, a.at(i));
-    else return apply<Code>(a.at(i), b.at(i), pack(0.0));
+    if constexpr (Code == op::add && requires { b.multiply_plus(i, pack(0.0)); })
+      return b.multiply_plus(i, a.at(i));
+    else
+      return apply<Code>(a.at(i), b.at(i), pack(0.0));
   }
 
   [[nodiscard, gnu::always_inline]] pack multiply_plus(std::size_t i, pack addend) const
@@ -130,7 +141,8 @@ template <pattern A>
 struct squared : A {
   using A::A;
   static bool fits(matching& m, node_id id) {
-    return m.absorbs(id, op::multiply, true) && m[id].operands[0] == m[id].operands[1] && A::fits(m, m[id].operands[0]);
+    return m.absorbs(id, op::multiply, true) && m[id].operands[0] == m[id].operands[1] &&
+           A::fits(m, m[id].operands[0]);
   }
 
   [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const {
@@ -152,7 +164,9 @@ struct choice {
   No no;
   [[gnu::always_inline]] choice(const instruction& ins, const frame& f, std::size_t first)
       : test(ins, f, first), yes(ins, f, first + Test::leaves), no(ins, f, first + Test::leaves + Yes::leaves) {}
-  [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const { return apply<op::select>(test.at(i), yes.at(i), no.at(i)); }
+  [[nodiscard, gnu::always_inline]] pack at(std::size_t i) const {
+    return apply<op::select>(test.at(i), yes.at(i), no.at(i));
+  }
 };
 
 /// out = the pattern. `out` may be one of its operands.
@@ -183,7 +197,8 @@ struct exponential_term {
   static bool fits(matching& m, node_id id) {
     using bare = unary<op::exp, Exponent>;
     using shape = std::conditional_t<has_factor, binary<op::multiply, bare, varying>, bare>;
-    return std::conditional_t<has_sum, binary<op::add, binary<op::multiply, shape, fixed>, either>, shape>::fits(m, id);
+    return std::conditional_t<has_sum, binary<op::add, binary<op::multiply, shape, fixed>, either>, shape>::fits(
+        m, id);
   }
 
   static void run(const instruction& ins, frame& f) {

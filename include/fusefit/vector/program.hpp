@@ -88,8 +88,10 @@ private:
   /// Has the node computed into a slot, if it has not been yet.
   operand vector(node_id id) {
     if (computed(id)) return {id, true};
-    if (g_[id].code == op::column) columns_.push_back(id);
-    else steps_.push_back(choose(id));
+    if (g_[id].code == op::column)
+      columns_.push_back(id);
+    else
+      steps_.push_back(choose(id));
     computed_.resize(g_.size());
     computed_[id] = 1;
     return {id, true};
@@ -105,7 +107,8 @@ private:
     }
     computed_.resize(g_.size());
     for (const auto& [fits, routine] : fused_instructions())
-      if (matching attempt{g_, uses_, computed_, id}; fits(attempt, id)) return with_operands(id, routine, attempt.operands(), false);
+      if (matching attempt{g_, uses_, computed_, id}; fits(attempt, id))
+        return with_operands(id, routine, attempt.operands(), false);
     return with_operands(id, bare_instruction(n.code), n.used(), true);
   }
 
@@ -129,7 +132,8 @@ private:
     if (id == zero_node) return;
     if (computed(id) || !is_product(id) || g_.split(id).scale != one_node)
       effect({add_up<false>, total}, {vector(id)});
-    else effect({add_up<true>, total}, {vector(g_[id].operands[0]), vector(g_[id].operands[1])});
+    else
+      effect({add_up<true>, total}, {vector(g_[id].operands[0]), vector(g_[id].operands[1])});
   }
 
   void add_outer_product(const recipe& source) {
@@ -139,7 +143,8 @@ private:
         std::vector<operand> operands;
         operands.reserve(2 * tile);
         for (std::size_t i = 0; i < tile; ++i) operands.push_back(vector(source.left[std::min(row + i, size - 1)]));
-        for (std::size_t i = 0; i < tile; ++i) operands.push_back(vector(source.right[std::min(column + i, size - 1)]));
+        for (std::size_t i = 0; i < tile; ++i)
+          operands.push_back(vector(source.right[std::min(column + i, size - 1)]));
         effect({.run = tile_routine(std::min(tile, size - row), row == column),
                 .out = static_cast<std::uint32_t>(source.sums.size()),
                 .row = row,

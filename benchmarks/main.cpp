@@ -1,0 +1,37 @@
+#include "problems.hpp"
+
+#include <exception>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <string>
+
+namespace {
+
+std::string processor() {
+  std::ifstream info{"/proc/cpuinfo"};
+  for (std::string line; std::getline(info, line);)
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  return "an unknown processor";
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  using namespace bench;
+  const std::map<std::string, void (*)()> sections{
+      {"calls", calls},     {"fits", fits},       {"starts", starts},
+      {"shapes", shapes},   {"devices", devices}, {"one-core-each", one_core_each},
+      {"sources", sources}, {"toys", toys},       {"large", large}};
+  if (argc != 2 || !sections.contains(argv[1])) {
+    std::cerr << "usage: bench "
+              << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';
+    return 2;
+  }
+  std::cout << "\n## " << argv[1] << "\n\nOn " << processor() << "; "
+            << ff::backend{"cpu"}.make_engine()->describe() << "; compiler " << __VERSION__ << ".\n";
+  sections.at(argv[1])();
+} catch (const std::exception& fault) {
+  std::cerr << fault.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,113 @@
+// The unfused way to use a device: a kernel and an array for each node of the tree. It has the same formulas,
+// vector width and exponential as the fused kernel.
+#pragma once
+
+#include "problems.hpp"
+
+#include <utility>
+#include <vector>
+
+namespace bench {
+
+namespace cl_side = ff::detail::opencl;
+
+class node_kernels {
+public:
+  node_kernels(const ff::detail::model_node& root, const ff::dataset& data, std::size_t device)
+      : commands_(*cl_side::all_devices()[device], cl_side::all_devices()[device]->limits()), data_(data),
+        parameters_(ff::detail::parameters_of(root.arguments)), scalars_(parameters_),
+        prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096), arrays_(data.observables()) {
+    logs_ = add_kernel(log(add_node(root)));
+    prepare_ = {scalars_.nodes(), prepared_};
+    memory_ = commands_.allocate(arrays_.size() * stride_ * sizeof(double));
+    for (std::size_t c = 0; c < data.observables().size(); ++c)
+      commands_.write(memory_, c * stride_, data[arrays_[c]]);
+    coefficients_ = commands_.allocate(prepared_.size() * sizeof(double));
+    partials_ = commands_.allocate(sums_.size() * sizeof(double));
+    sum_ = commands_.target().kernel(
+        "kernel void sum(global const double* x, ulong first, ulong count, global double* out) {\n"
+        "  const ulong share = count / get_num_groups(0) + 1, end = min(count, share * (get_group_id(0) + 1));\n"
+        "  double s = 0;\n"
+        "  for (ulong i = share * get_group_id(0) + get_local_id(0); i < end; i += get_local_size(0)) s += x[first "
+        "+ i];\n"
+        "  out[get_global_id(0)] = s;\n}\n",
+        "sum");
+  }
+
+  double operator()(std::span<const double> x) {
+    std::vector<double> values;
+    for (std::size_t free = 0; const ff::parameter& p : parameters_)
+      values.push_back(p.fixed() ? p.value() : x[free++]);
+    const std::span<const double> prepared = prepare_.run(values);
+    commands_.write(coefficients_, 0, prepared);
+    for (cl::Kernel& kernel : kernels_)
+      commands_.launch(kernel, stride_ / commands_.limits().width / 64, 64, memory_, cl_ulong{stride_},
+                       coefficients_);
+    const std::size_t group = commands_.limits().value_group;
+    commands_.launch(sum_, sums_.size() / group, group, memory_, cl_ulong{logs_ * stride_}, cl_ulong{data_.size()},
+                     partials_);
+    commands_.read(partials_, sums_);
+    commands_.wait();
+    return prepared.front() - std::accumulate(sums_.begin(), sums_.end(), 0.0);
+  }
+
+private:
+  /// The node's array, as an observable for its parent's formula.
+  ff::expression add_node(const ff::detail::model_node& node) {
+    ff::expression formula =
+        node.children.empty() ? ff::detail::density_of(node).value() : (node.weights.empty() ? 1.0 : 0.0);
+    for (std::size_t i = 0; i < node.children.size(); ++i) {
+      const ff::expression child = add_node(*node.children[i]);
+      formula = node.weights.empty() ? formula * child : formula + node.weights[i] * child;
+    }
+    const std::size_t place = add_kernel(formula);
+    return arrays_[place];
+  }
+
+  std::size_t add_kernel(const ff::expression& formula) {
+    const ff::detail::node_id root = scalars_(formula);
+    const ff::detail::loop_body body{scalars_.nodes(), std::array{root}};
+    std::vector<std::size_t> places;
+    for (const ff::observable& x : scalars_.observables_of(body))
+      places.push_back(ff::detail::index_of(arrays_, x));
+    cl_side::source_writer writer{commands_.limits().width};
+    writer.add(concat(
+        "typedef struct { global double* at; ulong stride; global const double* c; real factor, rest; } event;\n"
+        "constant ulong places[] = {",
+        ff::detail::join(places, ", "),
+        "};\n"
+        "#define COLUMN(n) load_real(e->at + places[n] * e->stride)\n"
+        "#define COEFFICIENT(k) ((real)(e->c[",
+        prepared_.size(), " + k]))\n"));
+    ff::detail::recipe one;
+    one.nodes = body.nodes;
+    one.sums = body.roots;
+    writer.event_function("INLINE mask formula", one);
+    writer.add(concat("kernel void node(global double* arrays, ulong stride, global const double* c) {\n"
+                      "  event e = {arrays + get_global_id(0) * WIDTH, stride, c};\n  formula(&e);\n"
+                      "  store_real(e.rest, e.at + ",
+                      arrays_.size(), " * stride);\n}\n"));
+    kernels_.push_back(commands_.target().kernel(writer.text(), "node"));
+    ff::detail::append(prepared_, body.coefficients);
+    arrays_.emplace_back(concat("node ", arrays_.size()), 0, 1);
+    return arrays_.size() - 1;
+  }
+
+  cl_side::queue commands_;
+  ff::dataset data_;
+  std::vector<ff::parameter> parameters_;
+  ff::detail::model_graph scalars_;
+  std::vector<ff::detail::node_id> prepared_;
+  std::size_t stride_;
+  std::vector<ff::observable> arrays_;
+  std::size_t logs_ = 0;
+  ff::detail::scalar_program prepare_;
+  std::vector<cl::Kernel> kernels_;
+  cl::Kernel sum_;
+  cl_side::buffer memory_;
+  cl_side::buffer coefficients_;
+  cl_side::buffer partials_;
+  std::vector<double> sums_ = std::vector<double>(commands_.limits().groups * commands_.limits().value_group);
+};
+
+} // namespace bench

@@ -1,0 +1,79 @@
+// Describes one of the library's likelihoods for its rivals.
+#pragma once
+
+#include "rivals.hpp"
+#include "support/reference_models.hpp"
+#include "timing.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bench {
+
+namespace ff = fusefit;
+
+inline part describe(const ff::detail::model_node& node, problem& into) {
+  using kind = ff::detail::model_node::kind;
+  part made{node.type == kind::product ? "product" : node.name.substr(0, node.name.find('('))};
+  std::vector<ff::expression> arguments = node.type == kind::shape ? node.arguments : node.weights;
+  if (node.type == kind::sum) made.kind = node.extended ? "extended" : "mix";
+  if (made.kind == "mix") arguments.pop_back();
+  for (const ff::expression& argument : arguments) {
+    const auto value = ff::detail::constant_value(argument);
+    const std::string name =
+        value ? concat("constant_", into.variables.size()) : ff::detail::parameters_of({argument}).front().name();
+    if (value) into.variables.push_back({name, *value});
+    made.arguments.push_back(static_cast<std::size_t>(std::ranges::find(into.variables, name, &variable::name) -
+                                                      into.variables.begin()));
+  }
+  made.column = static_cast<std::size_t>(std::ranges::find(into.columns, node.over.front().name(), &column::name) -
+                                         into.columns.begin());
+  for (const auto& child : node.children) made.children.push_back(describe(*child, into));
+  return made;
+}
+
+inline problem describe(const ff::any_model& model, const ff::dataset& data) {
+  problem made{};
+  for (const bool fixed : {false, true})
+    for (const ff::parameter& p : model.parameters())
+      if (p.fixed() == fixed) made.variables.push_back({p.name(), p.value(), p.min(), p.max(), fixed});
+  for (const ff::observable& x : data.observables()) made.columns.push_back({x.name(), x.min(), x.max(), data[x]});
+  made.model = describe(*model.tree(), made);
+  return made;
+}
+
+inline ff::dataset events_of(const std::string& name, std::size_t events) {
+  return ff::generate(reference::model{name}.pdf(), {.events = events, .seed = 1});
+}
+
+inline function function_of(const ff::likelihood& like) {
+  return [like](std::span<const double> x) { return like.nll(x); };
+}
+
+/// Calls a function with every parameter changed each time, so that no cache helps. The first call is made now.
+inline task calls_of(const function& nll, const std::vector<double>& start) {
+  if (!nll) return {};
+  nll(start);
+  return [nll, start, x = start, count = 0]() mutable {
+    count = count % 7 + 1;
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = start[i] + 1e-9 * count * (1 + std::abs(start[i]));
+    if (!std::isfinite(nll(x))) throw std::runtime_error("a timed call was not finite");
+  };
+}
+
+inline std::string per_event(double seconds, std::size_t events) {
+  return cell(1e9 * seconds / static_cast<double>(events));
+}
+
+void calls();
+void fits();
+void starts();
+void shapes();
+void devices();
+void one_core_each();
+void sources();
+void toys();
+void large();
+
+} // namespace bench

@@ -1,0 +1,181 @@
+// The same models in RooFit.
+#include "rivals.hpp"
+
+#ifdef BENCH_WITH_ROOT
+#include <RooAddPdf.h>
+#include <RooArgusBG.h>
+#include <RooBernstein.h>
+#include <RooBifurGauss.h>
+#include <RooBreitWigner.h>
+#include <RooCBShape.h>
+#include <RooChebychev.h>
+#include <RooCrystalBall.h>
+#include <RooDataHist.h>
+#include <RooDataSet.h>
+#include <RooDecay.h>
+#include <RooExponential.h>
+#include <RooFormulaVar.h>
+#include <RooGaussModel.h>
+#include <RooGaussian.h>
+#include <RooHistPdf.h>
+#include <RooJohnson.h>
+#include <RooMCStudy.h>
+#include <RooMinimizer.h>
+#include <RooMsgService.h>
+#include <RooPolynomial.h>
+#include <RooPowerSum.h>
+#include <RooProdPdf.h>
+#include <RooRealVar.h>
+#include <RooUniform.h>
+#include <RooVoigtian.h>
+
+#include <cmath>
+#include <memory>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+class workspace {
+public:
+  explicit workspace(const problem& given) : given_(given) {
+    RooMsgService::instance().setGlobalKillBelow(RooFit::ERROR);
+    RooMsgService::instance().setSilentMode(true);
+    for (const variable& v : given.variables) {
+      RooRealVar& made = *variables_.emplace_back(&make<RooRealVar>(v.value));
+      made.setConstant(v.fixed);
+      if (!v.fixed && std::isfinite(v.min)) made.setMin(v.min);
+      if (!v.fixed && std::isfinite(v.max)) made.setMax(v.max);
+    }
+    for (const column& c : given.columns) observables_.add(*columns_.emplace_back(&make<RooRealVar>(c.min, c.max)));
+    pdf_ = &build(given.model);
+    data_ = std::make_unique<RooDataSet>("data", "data", observables_);
+    for (std::size_t event = 0; event < given.columns.front().values.size(); ++event) {
+      for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c]->setVal(given.columns[c].values[event]);
+      data_->add(observables_);
+    }
+  }
+
+  workspace(const workspace&) = delete;
+  workspace(workspace&&) = delete;
+  workspace& operator=(const workspace&) = delete;
+  workspace& operator=(workspace&&) = delete;
+
+  ~workspace() {
+    while (!owned_.empty()) owned_.pop_back(); // users before what they use
+  }
+
+  void set(std::span<const double> x) const {
+    for (std::size_t i = 0; i < x.size(); ++i) variables_[i]->setVal(x[i]);
+  }
+
+  /// Each fit starts afresh, with first steps of a hundredth of each value, and a tenth of that for a mean.
+  void reset() const {
+    for (std::size_t i = 0; i < variables_.size(); ++i) {
+      const variable& v = given_.variables[i];
+      variables_[i]->setVal(v.value);
+      variables_[i]->setError(std::max(std::abs(v.value), 0.1) * (v.name.ends_with("mean") ? 1e-3 : 1e-2));
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<RooAbsReal> nll(const std::string& backend) const {
+    return std::unique_ptr<RooAbsReal>{pdf_->createNLL(*data_, RooFit::EvalBackend(backend))};
+  }
+
+  [[nodiscard]] std::size_t run_toys(std::size_t toys, std::size_t events) const {
+    reset();
+    RooMCStudy study{*pdf_, observables_, RooFit::Silence(),
+                     RooFit::FitOptions(RooFit::EvalBackend("cpu"), RooFit::PrintLevel(-1))};
+    study.generateAndFit(static_cast<int>(toys), static_cast<int>(events));
+    return static_cast<std::size_t>(study.fitParDataSet().numEntries());
+  }
+
+private:
+  template <std::derived_from<TObject> T, class... Arguments>
+  T& make(Arguments&&... arguments) {
+    const std::string name = "object" + std::to_string(names_++);
+    return static_cast<T&>(*owned_.emplace_back(
+        std::make_unique<T>(name.c_str(), name.c_str(), std::forward<Arguments>(arguments)...)));
+  }
+
+  RooAbsPdf& build(const part& from) {
+    RooArgList list;
+    RooArgList children;
+    for (const std::size_t i : from.arguments) list.add(*variables_[i]);
+    for (const part& child : from.children) children.add(build(child));
+    const auto p = [&](std::size_t i) -> RooRealVar& { return *variables_[from.arguments[i]]; };
+    RooRealVar& x = *columns_[from.column];
+    const std::string& kind = from.kind;
+    if (kind == "product") return make<RooProdPdf>(children);
+    if (kind == "mix" || kind == "extended") return make<RooAddPdf>(children, list);
+    if (kind == "uniform") return make<RooUniform>(RooArgSet{x});
+    if (kind == "gaussian") return make<RooGaussian>(x, p(0), p(1));
+    if (kind == "exponential") return make<RooExponential>(x, p(0));
+    if (kind == "polynomial") return make<RooPolynomial>(x, list);
+    if (kind == "chebyshev") return make<RooChebychev>(x, list);
+    if (kind == "bernstein") return make<RooBernstein>(x, list);
+    if (kind == "argus") return make<RooArgusBG>(x, p(0), p(1), p(2));
+    if (kind == "power_law")
+      return make<RooPowerSum>(x, RooArgList{make<RooRealVar>(1.0)},
+                               RooArgList{make<RooFormulaVar>("-x[0]", list)});
+    if (kind == "bifurcated_gaussian") return make<RooBifurGauss>(x, p(0), p(1), p(2));
+    if (kind == "crystal_ball") return make<RooCBShape>(x, p(0), p(1), p(2), p(3));
+    if (kind == "double_crystal_ball") return make<RooCrystalBall>(x, p(0), p(1), p(2), p(3), p(4), p(5));
+    if (kind == "breit_wigner") return make<RooBreitWigner>(x, p(0), p(1));
+    if (kind == "voigtian") return make<RooVoigtian>(x, p(0), p(1), p(2));
+    if (kind == "johnson_su") return make<RooJohnson>(x, p(0), p(1), p(2), p(3));
+    if (kind == "decay") return make<RooDecay>(x, p(0), make<RooGaussModel>(x, p(1), p(2)), RooDecay::SingleSided);
+    if (kind != "histogram") throw std::runtime_error("no RooFit shape is set up for " + kind);
+    x.setBins(static_cast<int>(given_.histogram.size()));
+    auto& bins = make<RooDataHist>(RooArgSet{x});
+    for (std::size_t i = 0; i < given_.histogram.size(); ++i) bins.set(i, given_.histogram[i], 0);
+    return make<RooHistPdf>(RooArgSet{x}, bins);
+  }
+
+  problem given_;
+  std::size_t names_ = 0;
+  std::vector<std::unique_ptr<TObject>> owned_;
+  std::vector<RooRealVar*> variables_;
+  std::vector<RooRealVar*> columns_;
+  RooArgSet observables_;
+  RooAbsPdf* pdf_ = nullptr;
+  std::unique_ptr<RooDataSet> data_;
+};
+
+} // namespace
+
+function roofit_call(const problem& given, const std::string& backend) {
+  const auto space = std::make_shared<workspace>(given);
+  const std::shared_ptr<RooAbsReal> nll{space->nll(backend).release(),
+                                        [space](RooAbsReal* made) { std::default_delete<RooAbsReal>{}(made); }};
+  return [nll, model = space.get()](std::span<const double> x) {
+    model->set(x);
+    return nll->getVal();
+  };
+}
+
+std::function<double()> roofit_fit(const problem& given) {
+  return [space = std::make_shared<workspace>(given)] {
+    space->reset();
+    const std::unique_ptr<RooAbsReal> nll = space->nll("cpu");
+    RooMinimizer minimiser{*nll};
+    minimiser.setPrintLevel(-1);
+    minimiser.minimize("Minuit2", "Migrad");
+    minimiser.hesse();
+    return nll->getVal();
+  };
+}
+
+std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys, std::size_t events) {
+  return [=, space = std::make_shared<workspace>(given)] { return space->run_toys(toys, events); };
+}
+
+} // namespace bench
+#else
+bench::function bench::roofit_call(const problem& /*given*/, const std::string& /*backend*/) { return {}; }
+std::function<double()> bench::roofit_fit(const problem& /*given*/) { return {}; }
+std::function<std::size_t()> bench::roofit_toys(const problem& /*given*/, std::size_t /*toys*/,
+                                                std::size_t /*events*/) {
+  return {};
+}
+#endif

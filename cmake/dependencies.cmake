@@ -1,0 +1,36 @@
+# Finds what the headers need, on the machine where they are used. The source tree and the installed package share it.
+#
+# `scope` is BUILD_INTERFACE in the source tree, which keeps these out of the exported targets.
+function(fusefit_link_dependencies target native_target scope)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  # Only its headers: Debian's xsimd target links to xtl, which nothing here needs.
+  find_package(xsimd QUIET)
+  find_path(FUSEFIT_XSIMD_DIR xsimd/xsimd.hpp HINTS ${xsimd_INCLUDE_DIRS} REQUIRED)
+  target_include_directories(${target} SYSTEM INTERFACE $<${scope}:${FUSEFIT_XSIMD_DIR}>)
+  find_package(OpenMP COMPONENTS CXX)
+  set(libraries Eigen3::Eigen)
+  if(OpenMP_CXX_FOUND)
+    list(APPEND libraries OpenMP::OpenMP_CXX)
+  else()
+    message(WARNING "fusefit: this compiler has no OpenMP, so the cpu backend will use one thread")
+  endif()
+
+  if(NOT DEFINED FUSEFIT_WITH_OPENCL OR FUSEFIT_WITH_OPENCL)
+    find_package(OpenCL QUIET)
+    find_path(FUSEFIT_OPENCL_HPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})
+    if(OpenCL_FOUND AND FUSEFIT_OPENCL_HPP_DIR)
+      list(APPEND libraries OpenCL::OpenCL)
+      target_include_directories(${target} SYSTEM INTERFACE $<${scope}:${FUSEFIT_OPENCL_HPP_DIR}>)
+      target_compile_definitions(${target} INTERFACE $<${scope}:FUSEFIT_WITH_OPENCL>)
+    else()
+      message(STATUS "fusefit: OpenCL or its C++ bindings were not found, so there will be no devices")
+    endif()
+  endif()
+  foreach(library IN LISTS libraries)
+    target_link_libraries(${target} INTERFACE $<${scope}:${library}>)
+  endforeach()
+
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-march=native FUSEFIT_HAS_MARCH_NATIVE)
+  target_compile_options(${native_target} INTERFACE $<${scope}:$<IF:$<BOOL:${FUSEFIT_HAS_MARCH_NATIVE}>,-march=native,-mcpu=native>>)
+endfunction()

@@ -1,0 +1,63 @@
+# What our own tests, examples and benchmarks are built with. None of it reaches a consumer.
+option(FUSEFIT_NATIVE "Build tests, examples and benchmarks for this machine's instruction set" ON)
+option(FUSEFIT_WERROR "Make warnings errors" OFF)
+option(FUSEFIT_EXTRAS "Build what needs MPI, Minuit2 or ROOT, where they are found" ON)
+set(FUSEFIT_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Holds data/, the public data sets; tests skip without it")
+set(FUSEFIT_MINUIT2_PREFIX "" CACHE PATH "Where the standalone Minuit2 is installed")
+set(FUSEFIT_ROOT_PREFIX "" CACHE PATH "Where ROOT is installed")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+add_library(fusefit_development INTERFACE)
+target_link_libraries(fusefit_development INTERFACE $<IF:$<BOOL:${FUSEFIT_NATIVE}>,fusefit::native,fusefit::fusefit>)
+target_compile_options(fusefit_development INTERFACE
+  -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor -Wformat=2
+  $<$<BOOL:${FUSEFIT_WERROR}>:-Werror>
+  # GCC 12 warns falsely inside the standard library's strings and optionals, and Eigen's AVX-512 code.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+
+# The reference models and their files.
+add_library(fusefit_reference INTERFACE)
+target_link_libraries(fusefit_reference INTERFACE fusefit_development)
+target_include_directories(fusefit_reference INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(fusefit_reference INTERFACE
+  FUSEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FUSEFIT_SHARED_DIR="${FUSEFIT_SHARED_DIR}")
+
+# Makes `target` for libraries under one prefix. The packages' own CMake files would add their compiler's flags.
+function(fusefit_find_extra target prefix header)
+  find_path(${target}_include ${header} HINTS ${prefix}/include PATH_SUFFIXES Minuit2 root)
+  set(libraries)
+  foreach(name IN LISTS ARGN)
+    find_library(${target}_${name} ${name} HINTS ${prefix}/lib PATH_SUFFIXES root)
+    list(APPEND libraries ${${target}_${name}})
+  endforeach()
+  if(NOT "${${target}_include};${libraries}" MATCHES "NOTFOUND")
+    # A conda prefix needs its own, newer C++ runtime.
+    find_library(${target}_runtime stdc++ HINTS ${prefix}/lib NO_DEFAULT_PATH)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} SYSTEM INTERFACE ${${target}_include})
+    target_link_libraries(${target} INTERFACE ${libraries} $<$<BOOL:${${target}_runtime}>:${${target}_runtime}>)
+  endif()
+endfunction()
+
+fusefit_find_extra(with_cfitsio "" fitsio.h cfitsio)
+if(FUSEFIT_EXTRAS)
+  if(FUSEFIT_MINUIT2_PREFIX)
+    fusefit_find_extra(with_minuit2 "${FUSEFIT_MINUIT2_PREFIX}" Minuit2/FCNBase.h Minuit2 Minuit2Math)
+  endif()
+  if(FUSEFIT_ROOT_PREFIX)
+    fusefit_find_extra(with_root "${FUSEFIT_ROOT_PREFIX}" TTree.h RooFit RooFitCore Minuit2 MathCore Hist Tree RIO Core)
+  endif()
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
+# ROOT's interpreter looks for the compiler that came with it.
+set(root_environment "PATH=$ENV{PATH}:${FUSEFIT_ROOT_PREFIX}/bin")
+
+# Runs a program on some ranks, also as root and on fewer cores.
+function(fusefit_add_mpi_test name ranks)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks} ENVIRONMENT
+    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;OMPI_MCA_btl=^tcp,openib;OMP_NUM_THREADS=1")
+endfunction()

@@ -1,0 +1,5 @@
+if(NOT TARGET fusefit::fusefit)
+  include("${CMAKE_CURRENT_LIST_DIR}/fusefit-targets.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+  fusefit_link_dependencies(fusefit::fusefit fusefit::native 1)
+endif()

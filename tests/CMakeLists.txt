@@ -1,0 +1,82 @@
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(test_main STATIC support/main.cpp support/allocations.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads fusefit_reference)
+target_compile_definitions(test_main PUBLIC CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+target_compile_options(test_main PRIVATE -O0)
+
+# Two units: the library is compiled only twice, and a missing `inline` fails the link.
+set(model_tests math graph shapes models user_shapes dataset csv generate likelihood derivatives)
+set(analysis_tests backends balancer opencl fit profile real_data sky toys plots)
+foreach(group model_tests analysis_tests)
+  list(TRANSFORM ${group} APPEND _test.cpp)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+add_executable(unit_tests ${model_tests} ${analysis_tests})
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_link_libraries(unit_tests PRIVATE test_main)
+if(TARGET with_cfitsio)
+  target_link_libraries(unit_tests PRIVATE with_cfitsio)
+  target_compile_definitions(unit_tests PRIVATE WITH_CFITSIO)
+endif()
+
+# Runs the test cases that `filter` selects, with variables set in the environment.
+function(add_run name filter labels)
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:unit_tests> "${filter}")
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" ENVIRONMENT "${ARGN}" TIMEOUT 1500)
+endfunction()
+
+add_run(cpu "~[opencl]~[slow]" "cpu;quick" FUSEFIT_BACKEND=cpu)
+add_run(cpu.slow "[slow]" cpu FUSEFIT_BACKEND=cpu)
+add_run(threads "[threads]" threads FUSEFIT_BACKEND=cpu:3)
+add_run(reference "[backend]" cpu FUSEFIT_BACKEND=reference)
+
+if(FUSEFIT_WITH_OPENCL AND FUSEFIT_OPENCL_HPP_DIR)
+  # PoCL calls its CPU driver pthread up to release 3, and cpu after; it still takes the old name.
+  set(two_devices "POCL_DEVICES=pthread pthread")
+  add_run(opencl "[backend],[opencl]" opencl FUSEFIT_BACKEND=opencl ${two_devices})
+  add_run(opencl.two_devices "[backend]" opencl FUSEFIT_BACKEND=opencl:0+opencl:1 ${two_devices})
+  add_run(opencl.with_cpu "[backend]" opencl FUSEFIT_BACKEND=cpu:1+opencl:0+opencl:1 ${two_devices})
+  add_run(opencl.hybrid "[backend]" opencl FUSEFIT_BACKEND=hybrid ${two_devices})
+  add_run(opencl.shrunken "[reference]" opencl FUSEFIT_BACKEND=opencl POCL_MAX_WORK_GROUP_SIZE=2 POCL_MEMORY_LIMIT=1)
+  add_run(opencl.no_device "[no-device]" opencl FUSEFIT_BACKEND=hybrid OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/no-drivers)
+  # The first run fills PoCL's cache of kernels for the others.
+  set_tests_properties(opencl PROPERTIES COST 1000)
+  set_tests_properties(opencl.two_devices opencl.with_cpu PROPERTIES DEPENDS opencl)
+
+  find_program(OCLGRIND oclgrind)
+  if(OCLGRIND)
+    set(launcher ${OCLGRIND} --data-races --uniform-writes --check-api)
+    add_run(opencl.oclgrind "[oclgrind]" opencl FUSEFIT_BACKEND=opencl)
+    set_tests_properties(opencl.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid (read|write)|data race|divergence|Oclgrind -|FATAL")
+  endif()
+endif()
+
+if(NOT FUSEFIT_EXTRAS)
+  return()
+endif()
+
+if(MPI_CXX_FOUND)
+  add_executable(mpi_tests mpi_test.cpp)
+  target_link_libraries(mpi_tests PRIVATE test_main MPI::MPI_CXX)
+  target_compile_options(mpi_tests PRIVATE -O0) # it builds in half the time
+  foreach(ranks 1 2 3 4)
+    fusefit_add_mpi_test(mpi.${ranks} ${ranks} $<TARGET_FILE:mpi_tests>)
+  endforeach()
+endif()
+
+if(TARGET with_root)
+  add_executable(root_tests root_test.cpp)
+  target_link_libraries(root_tests PRIVATE test_main with_root)
+  target_compile_options(root_tests PRIVATE -O0)
+  add_test(NAME root COMMAND root_tests)
+  set_tests_properties(root PROPERTIES ENVIRONMENT "${root_environment}")
+endif()
+
+add_subdirectory(misuse)
+
+foreach(route package subdirectory fetch)
+  add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DSOURCE=${PROJECT_SOURCE_DIR}
+           -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
+endforeach()

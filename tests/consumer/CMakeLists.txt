@@ -1,0 +1,20 @@
+# A user's project, which takes fusefit by one of the three routes.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(ROUTE STREQUAL package)
+  find_package(fusefit 0.1 REQUIRED)
+elseif(ROUTE STREQUAL subdirectory)
+  set(FUSEFIT_WITH_OPENCL OFF)
+  add_subdirectory(${SOURCE} fusefit)
+else()
+  include(FetchContent)
+  FetchContent_Declare(fusefit URL ${ARCHIVE})
+  FetchContent_MakeAvailable(fusefit)
+endif()
+
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE $<IF:$<STREQUAL:${ROUTE},package>,fusefit::native,fusefit::fusefit>)
+if(TARGET unit_tests OR TARGET dimuon OR TARGET fusefit_development)
+  message(FATAL_ERROR "fusefit's own targets have reached its consumer")
+endif()

@@ -1,0 +1,26 @@
+# Builds and runs the consumer in a folder outside the source tree.
+execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+function(step)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/ DESTINATION ${work}/project)
+if(ROUTE STREQUAL package)
+  step(${CMAKE_COMMAND} --install ${BUILD} --prefix ${work}/prefix)
+elseif(ROUTE STREQUAL fetch)
+  step(${CMAKE_COMMAND} -E tar cf ${work}/fusefit.tar CMakeLists.txt LICENSE cmake include)
+endif()
+step(${CMAKE_COMMAND} -S ${work}/project -B ${work}/build -G Ninja -Wno-dev --no-warn-unused-cli -DROUTE=${ROUTE} -DSOURCE=${SOURCE}
+     -DARCHIVE=${work}/fusefit.tar -DCMAKE_PREFIX_PATH=${work}/prefix -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+
+file(READ ${work}/build/compile_commands.json commands)
+if(commands MATCHES " -W")
+  message(FATAL_ERROR "a warning flag has reached the consumer: ${commands}")
+endif()
+string(REGEX MATCH "=native" native "${commands}")
+if((ROUTE STREQUAL package AND NOT native) OR (native AND NOT ROUTE STREQUAL package))
+  message(FATAL_ERROR "fusefit::native, and only it, must choose the instruction set: ${commands}")
+endif()
+step(${CMAKE_COMMAND} --build ${work}/build)
+step(${work}/build/app)
+file(REMOVE_RECURSE ${work})

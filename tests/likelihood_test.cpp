@@ -1,0 +1,154 @@
+#include "support/allocations.hpp"
+#include "support/checks.hpp"
+
+TEST_CASE("the reference models have their nominal NLL", "[backend][reference]") {
+  for (const std::string& name : reference::names) {
+    const reference::model model{name};
+    const ff::likelihood like{model.pdf(), model.data()};
+    INFO(name << " on " << like.describe());
+    const double value = like.nll();
+    CHECK_THAT(value, close_to(model.expected.at("nll").nominal));
+    for (int repeat = 0; repeat < 3; ++repeat) CHECK(like.nll(like.start()) == value);
+  }
+}
+
+TEST_CASE("an event 40 sigma out adds 800", "[backend]") {
+  const ff::observable x{"x", -50, 50};
+  const ff::parameter mean{"mean", 0};
+  const ff::pdf unit = ff::gaussian(x, mean, 1);
+  for (const ff::pdf& model :
+       std::vector<ff::pdf>{unit, ff::mix(0.3, unit, unit), ff::mix(1.0, unit, ff::uniform(x))}) {
+    const ff::likelihood like{model, events(x, {40})};
+    CHECK_THAT(like.nll(), near(800.9189385332, 1e-9));
+    CHECK_THAT(like.gradient(like.start())(0), close_to(-40));
+    CHECK_THAT(like.hessian(like.start())(0, 0), near(1, 1e-9));
+  }
+
+  // Among many ordinary events, and in the narrow band where a density is subnormal.
+  numbers values(5000, 0.5);
+  values[1234] = 40;
+  values[4999] = 38.4;
+  const ff::likelihood like{ff::mix(0.3, unit, unit), events(x, values)};
+  CHECK_THAT(like.nll(), close_to(5000 * std::log(2 * pi) / 2 + 4998 * 0.125 + 800 + 38.4 * 38.4 / 2));
+  CHECK_THAT(like.gradient(like.start())(0), close_to(-2499 - 78.4));
+}
+
+TEST_CASE("impossible points are +infinity, and explained", "[backend]") {
+  const ff::observable x{"x", -1, 1};
+  const ff::parameter a{"a", 0.5};
+  const ff::dataset data = events(x, {0.1, -0.8, -0.9});
+  const auto check = [&](const ff::any_model& model, double value, const std::string& explanation) {
+    const ff::likelihood like{model, data};
+    const numbers at{value};
+    INFO(like.explain(at));
+    CHECK(like.nll(at) == infinity);
+    CHECK(has(like.explain(at), explanation));
+    CHECK(std::isnan(like.gradient(at)(0)));
+    CHECK(std::isfinite(like.nll()));
+    CHECK(like.explain().empty());
+  };
+  check(ff::polynomial(x, a), 2, "event 1 (x = -0.8): the density of polynomial(x) is negative");
+  check(ff::gaussian(x, 0, a), 0, "gaussian(x): sigma must be above 0, but is 0 (parameter 'a')");
+  check(ff::gaussian(x, 0, a), -1, "sigma must be above 0");
+  check(ff::gaussian(x, 0, a), NAN, "parameter 'a' is nan");
+  check(ff::gaussian(x, a, 1), infinity, "parameter 'a' is inf");
+  check(ff::polynomial(x, 0.0, a), -4, "integral");
+  check(a * ff::uniform(x) + 1.0 * ff::gaussian(x, 0, 9), -2, "the total yield");
+  check(ff::mix(a, ff::gaussian(x, 0, 0.2), ff::uniform(x)), 1.5, "event 1");
+
+  const ff::likelihood like{a * ff::gaussian(x, 0, 0.2) + 100.0 * ff::uniform(x), data};
+  CHECK(std::isfinite(like.nll(numbers{-10})));
+}
+
+TEST_CASE("two negative factors of one event do not cancel", "[backend]") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y{"y", -1, 1};
+  const ff::likelihood like{ff::polynomial(x, 2.0) * ff::polynomial(y, 2.0),
+                            ff::dataset{{x, numbers{-0.9}}, {y, numbers{-0.9}}}};
+  CHECK(like.nll() == infinity);
+  CHECK(has(like.explain(), "two factors"));
+}
+
+TEST_CASE("without events only the yields count", "[backend]") {
+  const ff::observable x{"x", 0, 1};
+  const ff::likelihood like{ff::parameter{"n", 3} * ff::uniform(x), events(x, {})};
+  CHECK(like.nll() == 3);
+  CHECK(like.gradient(like.start())(0) == 1);
+  CHECK_REFUSED(data_error, ff::fit(ff::exponential(x, ff::parameter{"slope", 1}), events(x, {2})), "no events",
+                "1 were outside");
+}
+
+TEST_CASE("weights multiply, and a weight of 0 adds exactly 0", "[backend]") {
+  const ff::observable x{"x", 0, 3};
+  const ff::pdf model = ff::argus(x, 2, ff::parameter{"c", -1});
+  const ff::likelihood weighted{
+      model, ff::dataset{{x, numbers{0.5, 2.5, 1.5, 1.0, 1.0}}, ff::weights(numbers{2, 0, 1, -1, 1})}};
+  check_agreement(weighted, {model, events(x, {0.5, 0.5, 1.5})});
+  const ff::dataset hidden{{x, numbers{2.5, 1.0}}, ff::weights(numbers{0, 0})};
+  CHECK(ff::likelihood(model, hidden).nll() == 0);
+  CHECK(ff::log_density(model, hidden).size() == 2);
+  CHECK(ff::log_density(model, hidden).front() == -infinity);
+}
+
+TEST_CASE("likelihoods and constraints add", "[backend]") {
+  const ff::observable x{"x", -30, 30};
+  const ff::parameter mean{"mean", 0.5};
+  const ff::parameter n{"n", 2};
+  ff::likelihood all;
+  double expected = 0;
+  for (int i = 1; i <= 3; ++i) {
+    all += ff::likelihood{n * ff::gaussian(x, mean, 1), events(x, numbers(static_cast<std::size_t>(i - 1), i))};
+    expected += 2 - (i - 1) * std::log(2 * normal_density(i, 0.5, 1));
+  }
+  Eigen::MatrixXd covariance(2, 2);
+  covariance << 4, 1, 1, 1;
+  all = all + ff::likelihood{ff::gaussian(x, mean, 2), events(x, {0}), ff::backend{"reference"}} +
+        ff::constraint(2 * mean, 1.2, 0.1) + ff::constraint({n, mean}, {0, 1.5}, covariance);
+  expected += -std::log(normal_density(0, 0.5, 2)) + 2 + 0.5 * (4 + 4 + 4) / 3;
+  CHECK(all.parameters() == std::vector{n, mean});
+  CHECK(all.events() == 4);
+  CHECK_THAT(all.nll(), close_to(expected));
+  check_derivatives(all, all.start());
+
+  CHECK_REFUSED(model_error, ff::constraint(mean, 0, -1), "'mean'", "sigma must be above 0");
+  covariance(0, 0) = 0.5;
+  CHECK_REFUSED(model_error, ff::constraint({n, mean}, {0, 0}, covariance), "not positive definite");
+  CHECK_REFUSED(model_error, ff::constraint({n, mean}, {0}, covariance), "1 means");
+}
+
+TEST_CASE("each copy of a likelihood has its own settings") {
+  const reference::model mass{"mass"};
+  const ff::likelihood original{mass.pdf(), mass.data()};
+  ff::likelihood copy = original;
+  copy.fix(mass["mean"], 5.3).set(mass["slope"], -2);
+  CHECK(copy.start() == numbers{0.3, 0.06, -2});
+  CHECK(copy.nll() == original.nll(numbers{0.3, 5.3, 0.06, -2}));
+  CHECK((copy + original).start() == copy.start());
+  CHECK(copy.release(mass["mean"]).parameters() == original.parameters());
+  CHECK(original.start() == numbers{0.3, 5.28, 0.06, -1});
+  CHECK_REFUSED(usage_error, copy.set(mass["fsig"], 2), "'fsig'", "limits");
+  CHECK_REFUSED(usage_error, copy.fix(ff::parameter{"mean", 1}), "'mean' is not part",
+                "another parameter of that name");
+}
+
+TEST_CASE("a call allocates nothing") {
+  const reference::model model{"etaprime29"};
+  for (const char* name : {"cpu:1", "cpu:2"}) {
+    const ff::likelihood like{model.pdf(), model.data(), ff::backend{name}};
+    numbers x = like.start();
+    numbers gradient = x;
+    const std::size_t at_first = allocations();
+    const double value = like.nll(x);
+    x[0] = -1e4; // which needs the rescue
+    const double impossible = like.nll(x);
+    const std::size_t after_values = allocations();
+    like.nll_and_gradient(like.start(), gradient); // the first one derives its formulas
+    const std::size_t before_gradient = allocations();
+    x[0] = 900;
+    like.nll_and_gradient(x, gradient);
+    const std::size_t at_last = allocations();
+    CHECK(after_values == at_first);
+    CHECK(at_last == before_gradient);
+    CHECK(value < impossible);
+  }
+}

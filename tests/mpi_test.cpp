@@ -1,0 +1,112 @@
+// Runs under mpirun, on any number of ranks.
+#include "support/checks.hpp"
+#include "support/sky_field.hpp"
+
+#include <fusefit/mpi.hpp>
+
+namespace {
+
+const ff::mpi::environment mpi;
+
+bool is_last() { return ff::mpi::rank() + 1 == ff::mpi::size(); }
+std::string last_rank() { return "rank " + std::to_string(ff::mpi::size() - 1); }
+
+/// With three ranks or more, the last has no events.
+ff::dataset own_share(const ff::dataset& all) {
+  const std::size_t holders = ff::mpi::size() - (ff::mpi::size() > 2 ? 1 : 0);
+  const auto start = [&](std::size_t rank) { return all.size() * std::min(rank, holders) / holders; };
+  std::vector<ff::column> columns;
+  for (const ff::observable& x : all.observables())
+    columns.emplace_back(x, all[x].first(start(ff::mpi::rank() + 1)).subspan(start(ff::mpi::rank())));
+  return ff::dataset{columns};
+}
+
+void check_same_on_all_ranks(const std::string& text) {
+  for (const std::string& other : ff::detail::communicator{MPI_COMM_WORLD}.gather(text)) CHECK(other == text);
+}
+
+} // namespace
+
+TEST_CASE("the reference NLLs and fits hold, with the same bits on every rank") {
+  for (const std::string& name : reference::names) {
+    const reference::model nominal{name};
+    const ff::backend runs_on{ff::mpi::rank() == 1 ? "cpu:1+reference" : "hybrid"};
+    const ff::likelihood like = ff::mpi::join({nominal.pdf(), own_share(nominal.data()), runs_on});
+    CHECK(like.events() == 10'000);
+    CHECK_THAT(like.nll(), close_to(nominal.expected.at("nll").nominal));
+    const reference::model fitted{name, reference::purpose::fit};
+    const ff::fit_result result = ff::fit(ff::mpi::join({fitted.pdf(), own_share(fitted.data())}));
+    check_fit(fitted, result);
+    check_same_on_all_ranks(result.to_json());
+  }
+}
+
+TEST_CASE("constraints count once, and intervals work") {
+  const reference::model mass{"mass"};
+  const ff::constraint known{mass["slope"], -1.1, 0.02};
+  const ff::likelihood whole = ff::likelihood{mass.pdf(), mass.data()} + known;
+  const ff::likelihood spread = ff::mpi::join(ff::likelihood{mass.pdf(), own_share(mass.data())} + known);
+  check_agreement(spread, whole);
+  CHECK_THAT(ff::profile_interval(spread, ff::fit(spread), mass["fsig"]).upper,
+             near(ff::profile_interval(whole, ff::fit(whole), mass["fsig"]).upper, 1e-6));
+  CHECK(has(spread.describe(), "MPI rank"));
+  CHECK_REFUSED(usage_error, spread + known, "first");
+}
+
+TEST_CASE("a source model spreads over the ranks") {
+  const reference::sky_field field{6, 10'000};
+  const ff::sky::observation all = field.observe();
+  const ff::sky::observation own{own_share(all.photons()), field.region, field.instrument};
+  check_agreement(ff::mpi::join(ff::sky::make_likelihood(own, field.sources)),
+                  ff::sky::make_likelihood(all, field.sources));
+}
+
+TEST_CASE("an error on one rank reaches all") {
+  const ff::observable x{"x", -1, 1};
+  const ff::parameter slope{"slope", 0.5};
+  const ff::pdf model = ff::polynomial(x, slope);
+  const ff::dataset data = events(x, {is_last() ? -0.9 : 0.5});
+  CHECK_REFUSED(data_error, ff::mpi::join([&] {
+                  return ff::likelihood{model, is_last() ? ff::read_csv("absent.csv", {x}) : data};
+                }),
+                last_rank(), "absent.csv");
+
+  const ff::likelihood like = ff::mpi::join({model, data});
+  CHECK(like.nll(numbers{2}) == infinity);
+  CHECK(has(like.explain(numbers{2}), last_rank() + ": event 0"));
+
+  struct broken final : ff::engine {
+    void add(const ff::request& /*work*/, ff::event_range /*range*/, std::span<ff::compensated> /*sums*/) override {
+      throw ff::backend_error("it broke");
+    }
+    [[nodiscard]] std::string describe() const override { return "broken"; }
+  };
+  const ff::backend failing{"broken", [] { return std::make_unique<broken>(); }};
+  CHECK_REFUSED(backend_error, ff::mpi::join({model, data, is_last() ? failing : ff::backend{}}).nll(), last_rank(),
+                "it broke");
+  if (ff::mpi::size() == 1) return;
+  CHECK_REFUSED(model_error, ff::mpi::join({ff::polynomial(x, slope, is_last() ? 0.1 : 0.2), data}), last_rank(),
+                "its model");
+  CHECK_REFUSED(model_error, ff::mpi::join(ff::likelihood{model, data}.set(slope, is_last() ? 0.1 : 0.2)),
+                last_rank(), "its parameters");
+  CHECK_REFUSED(usage_error, like.nll(numbers{is_last() ? 0.1 : 0.2}), last_rank(), "other parameter values");
+  CHECK_REFUSED(model_error, ff::mpi::toy_study(model, {.toys = 2, .seed = is_last() ? 1U : 2U, .events = 5}),
+                last_rank(), "its study");
+}
+
+TEST_CASE("toys over the ranks are those of one process, also after a kill") {
+  const reference::model mass{"mass"};
+  const scratch_folder folder;
+  ff::toy_options options{.toys = 37, .seed = 5, .events = 300};
+  const std::string expected = ff::toy_study(mass.pdf(), options).to_csv();
+  options.checkpoint = folder / "toys.txt";
+  CHECK(ff::mpi::toy_study(mass.pdf(), options).to_csv() == expected);
+
+  const std::size_t size = contents_of(options.checkpoint).size();
+  CHECK((size != 0) == (ff::mpi::rank() == 0));
+  if (size != 0) std::filesystem::resize_file(options.checkpoint, size * 2 / 3);
+  CHECK(ff::mpi::toy_study(mass.pdf(), options).to_csv() == expected);
+  CHECK(contents_of(options.checkpoint).size() == size);
+  options.seed = 6;
+  CHECK_REFUSED(data_error, ff::mpi::toy_study(mass.pdf(), options), "rank 0", "another seed");
+}

@@ -1,0 +1,117 @@
+#include "support/checks.hpp"
+
+namespace {
+
+/// The rows of one series in a figure's CSV: x, x_low, x_high, y, y_low, y_high.
+std::vector<numbers> series_of(const ff::figure& shown, const std::string& name) {
+  std::vector<numbers> rows;
+  for (const std::string& line : reference::split(shown.csv(), '\n')) {
+    if (!line.starts_with(name + ',')) continue;
+    numbers& row = rows.emplace_back();
+    for (const std::string& cell : reference::split(line.substr(name.size() + 1), ','))
+      row.push_back(reference::number(cell));
+  }
+  REQUIRE(!rows.empty());
+  return rows;
+}
+
+} // namespace
+
+TEST_CASE("a plot has the counts, their Poisson errors, and the model's projection under a cut") {
+  const ff::observable x{"x", 0, 4, {.label = "a<b & c", .unit = "GeV"}};
+  const ff::observable y{"y", 0, 2};
+  const auto model = 6.0 * ff::named("</text>", ff::uniform(x) * ff::polynomial(y, 1.0)) +
+                     4.0 * ff::polynomial(x, 1.0) * ff::uniform(y);
+  const ff::dataset data{{x, numbers{0.5, 1.0, 1.5, 4.0, 2.5}}, {y, numbers{0.1, 0.2, 0.3, 1.0, 1.5}}};
+  const ff::figure shown =
+      ff::plot(model, data, ff::fit(model, data), x, {.bins = 4, .cuts = {y.within({{0, 1}})}});
+  const auto counts = series_of(shown, "Data");
+  CHECK(numbers{counts[0][3], counts[1][3], counts[2][3], counts[3][3]} == numbers{1, 2, 0, 1});
+  CHECK_THAT(counts[0][4], near(0.17275, 1e-4));
+  CHECK_THAT(counts[0][5], near(3.2995, 1e-4));
+  CHECK_THAT(counts[2][5], near(1.8410, 1e-4));
+  const auto expected = [](double at) { return 6 * 0.375 / 4 + 2 * (1 + at) / 12; };
+  for (const char* name : {"Fit", "Expected"})
+    for (const numbers& row : series_of(shown, name)) CHECK_THAT(row[3], close_to(expected(row[0])));
+  CHECK_THAT(series_of(shown, "</text>").front()[3], close_to(6 * 0.375 / 4));
+  CHECK_THAT(series_of(shown, "Pull")[2][3], close_to(-std::sqrt(2 * expected(2.5))));
+  CHECK(has(shown.svg(), ">a&#60;b &#38; c [GeV]</text>"));
+  CHECK(has(shown.svg(), ">&#60;/text&#62;</text>"));
+
+  const scratch_folder folder;
+  shown.save(folder / "fit.SVG");
+  CHECK(contents_of(folder / "fit.SVG") == shown.svg());
+  CHECK_REFUSED(usage_error, shown.save(folder / "fit.png"), ".svg or .csv");
+  CHECK_REFUSED(data_error, shown.save(folder / "missing/fit.csv"), "cannot be written");
+}
+
+TEST_CASE("weighted, windowed, conditional and joint models are projected") {
+  const ff::observable x{"x", -9, 9};
+  const ff::observable y{"y", -9, 9};
+  const auto fit_curve = [&](const ff::any_model& model, const ff::dataset& data, const ff::observable& along,
+                             const std::function<double(double)>& expected) {
+    const ff::figure shown = ff::plot(model, data, ff::fit(model, data), along, {.bins = 18, .log_y = true});
+    for (const numbers& row : series_of(shown, "Fit")) CHECK_THAT(row[3], near(expected(row[0]), 1e-7));
+    CHECK(!has(shown.svg(), "nan"));
+    return series_of(shown, "Data");
+  };
+  const ff::dataset data{{x, numbers{0.2, 0.4}}, {y, numbers{-1, 2}}, ff::weights(numbers{3, 4})};
+  const auto counts = fit_curve(ff::gaussian(x, y, 1), data, x, [](double at) {
+    return 3 * normal_density(at, -1, 1) + 4 * normal_density(at, 2, 1);
+  });
+  CHECK(counts[9] == numbers{0.5, 0, 1, 7, 2, 12});
+  fit_curve(ff::gaussian(x, y, 0.6) * ff::gaussian(y, 0, 0.8), data, x,
+            [](double at) { return 7 * normal_density(at, 0, 1); });
+  fit_curve(ff::shape({x, y}, [](auto u, auto v) { return exp(-u * u / 2 - v * v); }), data, x,
+            [](double at) { return 7 * normal_density(at, 0, 1); });
+  const ff::observable sidebands = x.within({{-9, -5}, {5, 9}});
+  CHECK(fit_curve(ff::uniform(sidebands), events(sidebands, {-5, 6}), sidebands, [](double) {
+          return 0.25;
+        }).size() == 8);
+}
+
+TEST_CASE("goodness of fit has its closed forms") {
+  const ff::observable x{"x", 0, 3};
+  const ff::dataset data = events(x, {0.1, 0.2, 0.3, 0.6, 1.5, 2.5});
+  const ff::fit_result result = ff::fit(ff::uniform(x), data);
+  const ff::chi_square_test test = ff::chi_square(ff::uniform(x), data, result, x, {.bins = 3});
+  CHECK_THAT(test.statistic, close_to(4 * std::log(2)));
+  CHECK(test.degrees_of_freedom == 2);
+  CHECK_THAT(test.p_value, close_to(0.25));
+  CHECK_THAT(ff::kolmogorov_smirnov(ff::uniform(x), data, result, x).distance, close_to(4.0 / 6 - 0.2));
+  CHECK_THAT(ff::kolmogorov_smirnov(ff::gaussian(x, 1.5, 0.1), events(x, {1.6}), result, x).distance,
+             near(normal_below(1), 1e-6));
+  CHECK_REFUSED(usage_error, ff::chi_square(ff::uniform(x), data, result, x, {.bins = 1}), "no degree of freedom");
+}
+
+TEST_CASE("goodness of fit tells the right model from a wrong one") {
+  const reference::model mass{"mass"};
+  const ff::dataset data = mass.data();
+  const ff::fit_result right = ff::fit(mass.pdf(), data);
+  const ff::fit_result wrong = ff::fit(mass.pdf(), data, {.fixed = {{mass["sigma"], 0.09}}});
+  CHECK(ff::chi_square(mass.pdf(), data, right, mass.m).degrees_of_freedom == 45);
+  CHECK(ff::chi_square(mass.pdf(), data, right, mass.m).p_value > 0.01);
+  CHECK(ff::chi_square(mass.pdf(), data, wrong, mass.m).p_value < 1e-9);
+  CHECK(ff::kolmogorov_smirnov(mass.pdf(), data, right, mass.m).p_value > 0.1);
+  CHECK(ff::kolmogorov_smirnov(mass.pdf(), data, wrong, mass.m).p_value < 1e-3);
+}
+
+TEST_CASE("scans, contours, pulls and spectra are plotted from their numbers") {
+  const ff::parameter a{"a", 1};
+  const ff::parameter b{"b", 1};
+  const ff::likelihood like = ff::constraint(a, 3, 0.5) + ff::constraint(b, 2, 0.1);
+  const ff::fit_result result = ff::fit(like);
+  for (const numbers& row : series_of(ff::plot(ff::scan(like, result, a)), "Profile"))
+    CHECK_THAT(row[3], near(2 * std::pow(row[0] - 3, 2), 1e-6));
+  CHECK(series_of(ff::plot(ff::contour(like, result, a, b, {.points = 8})), "68.3 %").size() == 9);
+
+  const ff::figure spectrum = ff::sky::plot(
+      {ff::sky::uniform_background("flat", ff::sky::power_law(a, 2.0, ff::sky::at_pivot(1)))}, result, {1, 1e3});
+  for (const numbers& row : series_of(spectrum, "flat ±1σ")) CHECK_THAT(row[5], near(3 * std::exp(0.5 / 3), 1e-5));
+
+  const ff::observable x{"x", -9, 9};
+  double counted = 0;
+  const ff::figure pulls = ff::plot(ff::toy_study(ff::gaussian(x, a, 1), {.toys = 40, .events = 5}), a);
+  for (const numbers& row : series_of(pulls, "\"40 toys, 0 failed\"")) counted += row[3];
+  CHECK(counted == 40);
+}

@@ -1,0 +1,189 @@
+#include "support/checks.hpp"
+
+namespace {
+
+ff::pdf shape_named(const std::string& name, const ff::observable& x, const std::vector<ff::expression>& p) {
+  if (name == "gaussian") return ff::gaussian(x, p[0], p[1]);
+  if (name == "bifurcated_gaussian") return ff::bifurcated_gaussian(x, p[0], p[1], p[2]);
+  if (name == "exponential") return ff::exponential(x, p[0]);
+  if (name == "polynomial") return ff::polynomial(x, p);
+  if (name == "chebyshev") return ff::chebyshev(x, p);
+  if (name == "bernstein") return ff::bernstein(x, p);
+  if (name == "argus") return ff::argus(x, p[0], p[1], p[2]);
+  if (name == "crystal_ball") return ff::crystal_ball(x, p[0], p[1], p[2], p[3]);
+  if (name == "double_crystal_ball") return ff::double_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5]);
+  if (name == "breit_wigner") return ff::breit_wigner(x, p[0], p[1]);
+  if (name == "voigtian") return ff::voigtian(x, p[0], p[1], p[2]);
+  if (name == "johnson_su") return ff::johnson_su(x, p[0], p[1], p[2], p[3]);
+  REQUIRE(name == "power_law");
+  return ff::power_law(x, p[0]);
+}
+
+/// A row of shapes.csv. Its arguments are parameters, except for an Argus power of 0.5.
+struct shape_case {
+  ff::observable x;
+  ff::pdf model;
+  double at;
+  double log_density;
+
+  explicit shape_case(const std::vector<std::string>& row)
+      : x("x", reference::number(row[1]), reference::number(row[2])), model(shape_named(row[0], x, arguments(row))),
+        at(reference::number(row[4])), log_density(reference::number(row[5])) {}
+
+  static std::vector<ff::expression> arguments(const std::vector<std::string>& row) {
+    std::vector<ff::expression> list;
+    for (const std::string& text : reference::split(row[3], ' '))
+      if (row[0] == "argus" && text == "0.5")
+        list.emplace_back(0.5);
+      else
+        list.push_back(ff::parameter{"p" + std::to_string(list.size()), reference::number(text)});
+    return list;
+  }
+};
+
+/// One row for each choice of shape, range and parameters.
+std::vector<std::vector<std::string>> distinct_shapes() {
+  auto rows = reference::rows_of("shapes.csv");
+  std::erase_if(rows, [count = 0](const auto&) mutable { return count++ % 5 != 0; });
+  return rows;
+}
+
+/// The Kolmogorov-Smirnov distance times sqrt(n), with the distribution function from the trapezoidal rule.
+double scaled_distance(const ff::pdf& model, const ff::observable& x, std::size_t count) {
+  const ff::dataset drawn = ff::generate(model, {.events = count, .seed = 4});
+  numbers sorted(drawn[x].begin(), drawn[x].end());
+  std::ranges::sort(sorted);
+  numbers grid = sorted;
+  for (int i = 0; i <= 2000; ++i) grid.push_back(std::lerp(x.min(), x.max(), i / 2000.0));
+  std::ranges::sort(grid);
+  const numbers logs = ff::log_density(model, events(x, grid));
+  double below = 0;
+  double worst = 0;
+  for (std::size_t i = 1; i < grid.size(); ++i) {
+    below += (grid[i] - grid[i - 1]) * (std::exp(logs[i]) + std::exp(logs[i - 1])) / 2;
+    const auto seen = static_cast<double>(std::ranges::upper_bound(sorted, grid[i]) - sorted.begin());
+    worst = std::max(worst, std::abs(below - seen / static_cast<double>(count)));
+  }
+  return worst * std::sqrt(static_cast<double>(count));
+}
+
+} // namespace
+
+TEST_CASE("every row of shapes.csv", "[backend]") {
+  const auto rows = reference::rows_of("shapes.csv");
+  REQUIRE(rows.size() == 150);
+  for (const auto& row : rows) {
+    INFO(ff::detail::join(row, ","));
+    const shape_case test{row};
+    const ff::dataset one = events(test.x, {test.at});
+    CHECK_THAT(-ff::likelihood(test.model, one).nll(), close_to(test.log_density, 1e-10));
+    CHECK_THAT(ff::log_density(test.model, one).front(), close_to(test.log_density, 1e-10));
+  }
+}
+
+TEST_CASE("every shape's derivatives match differences") {
+  for (const auto& row : distinct_shapes()) {
+    INFO(ff::detail::join(row, ","));
+    const shape_case test{row};
+    ff::likelihood like{test.model, ff::generate(test.model, {.events = 7, .seed = 1})};
+    if (has(row[3], "1e-07 0.002")) like.fix(like.parameters()[1]); // a difference would step past a width of 0
+    check_derivatives(like, like.start(), 2e-6);
+  }
+}
+
+TEST_CASE("every shape's generator passes a Kolmogorov-Smirnov test") {
+  constexpr double one_in_a_thousand = 1.95;
+  for (const auto& row : distinct_shapes()) {
+    INFO(ff::detail::join(row, ","));
+    const shape_case test{row};
+    CHECK(scaled_distance(test.model, test.x, 10'000) < one_in_a_thousand);
+  }
+  const ff::observable t{"t", -2, 8};
+  const auto wave = ff::shape(t, [](auto x) { return 1.2 + sin(3 * x); });
+  for (const ff::pdf& model :
+       std::vector<ff::pdf>{ff::uniform(t), ff::decay(t, 1.5, 0.1, 0.3), ff::histogram(t, {3, 0, 1, 7}), wave,
+                            wave * ff::gaussian(t, 1, 2)})
+    CHECK(scaled_distance(model, t, 10'000) < one_in_a_thousand);
+}
+
+TEST_CASE("values and derivatives are smooth where a closed form is 0/0", "[backend]") {
+  const ff::observable x{"x", 1, 3};
+  const ff::parameter p{"p", 1};
+  const std::vector<std::pair<ff::pdf, double>> cases{{ff::exponential(x, p), 0},
+                                                      {ff::power_law(x, p), 1},
+                                                      {ff::crystal_ball(x, 2, 0.2, 1, p), 1},
+                                                      {ff::argus(x, 3.1, p), 0}};
+  for (const auto& [model, special] : cases) {
+    const ff::likelihood like{model, events(x, {1.2, 2.1, 2.7})};
+    const numbers at{special};
+    check_derivatives(like, at);
+    for (const double step : {-1e-9, 1e-9}) {
+      const numbers beside{special + step};
+      CHECK_THAT(like.nll(beside), close_to(like.nll(at) + step * like.gradient(at)(0), 1e-14));
+      CHECK_THAT(like.gradient(beside)(0), close_to(like.gradient(at)(0) + step * like.hessian(at)(0, 0), 1e-13));
+      CHECK_THAT(like.hessian(beside)(0, 0), close_to(like.hessian(at)(0, 0), 1e-8));
+    }
+  }
+}
+
+TEST_CASE("the Argus closed form agrees with quadrature in every regime") {
+  const ff::parameter m0{"m0", 2.9};
+  const ff::parameter c{"c", 0};
+  const ff::parameter half{"half", 0.5, {.fixed = true}};
+  for (const double end : {2.0, 3.0}) {
+    const ff::observable x{"x", 1, end};
+    const ff::dataset data = events(x, {1.1, 1.9});
+    for (const double value : {-900.0, -20.0, -0.29, -0.28, 0.28, 0.29, 7.0, 900.0}) {
+      INFO("c = " << value << ", range to " << end);
+      const ff::likelihood closed = ff::likelihood{ff::argus(x, m0, c), data}.set(c, value);
+      const ff::likelihood numeric = ff::likelihood{ff::argus(x, m0, c, half), data}.set(c, value);
+      check_agreement(closed, numeric, 1e-8);
+    }
+  }
+}
+
+TEST_CASE("Argus is 0 at and past its endpoint", "[backend]") {
+  const ff::observable m{"m", 5.2, 5.3};
+  const ff::pdf background = ff::argus(m, ff::parameter{"m0", 5.291}, ff::parameter{"c", -20});
+  const ff::dataset data = events(m, {5.25, 5.291, 5.295});
+  CHECK(ff::log_density(background, data)[1] == -infinity);
+  CHECK(ff::log_density(background, data)[2] == -infinity);
+  const ff::likelihood alone{background, data};
+  CHECK(alone.nll() == infinity);
+  CHECK(has(alone.explain(), "event 1 (m = 5.291): the density of argus(m) is 0"));
+  const ff::likelihood mixed{ff::mix(0.5, ff::gaussian(m, 5.28, 0.01), background), data};
+  CHECK(std::isfinite(mixed.nll()));
+  CHECK(mixed.gradient(mixed.start()).allFinite());
+  CHECK(mixed.hessian(mixed.start()).allFinite());
+}
+
+TEST_CASE("a decay is an exponential convolved with a Gaussian", "[backend]") {
+  const ff::observable t{"t", -1, 6};
+  const auto smeared = [](double at) {
+    return simpson([=](double s) { return std::exp(-s / 1.5) * normal_density(at - s, 0.1, 0.3); },
+                   std::max(0.0, at - 3), at + 3, 1000);
+  };
+  const double norm = simpson(smeared, -1, 6, 1000);
+  const ff::pdf model =
+      ff::decay(t, ff::parameter{"tau", 1.5}, ff::parameter{"bias", 0.1}, ff::parameter{"sigma", 0.3});
+  for (const double at : {-0.9, 0.0, 0.16, 2.0, 6.0})
+    CHECK_THAT(-ff::likelihood(model, events(t, {at})).nll(), close_to(std::log(smeared(at) / norm), 1e-8));
+  const ff::likelihood like{model, events(t, {-0.9, 0.0, 2.0, 6.0})};
+  check_derivatives(like, like.start());
+
+  // A thousand lifetimes out it is a plain exponential.
+  const ff::observable late{"t", 1000, 1002};
+  CHECK_THAT(ff::log_density(ff::decay(late, 1.0, 0.0, 0.1), events(late, {1001})).front(),
+             close_to(-1 - std::log(-std::expm1(-2)), 1e-11));
+}
+
+TEST_CASE("a histogram is its contents over its widths", "[backend]") {
+  const ff::observable x{"x", 0, 4};
+  const ff::pdf model = ff::histogram(x, {-1, 1, 2, 4}, {4, 6, 2});
+  for (const auto& [at, density] : {std::pair{0.0, 0.2}, {1.0, 0.6}, {1.99, 0.6}, {2.0, 0.1}, {4.0, 0.1}})
+    CHECK_THAT(ff::likelihood(model, events(x, {at})).nll(), close_to(-std::log(density)));
+  CHECK_REFUSED(model_error, ff::histogram(x, {0, 1, 3}, {1, 1}), "histogram(x)", "does not cover [0, 4]");
+  CHECK_REFUSED(model_error, ff::histogram(x, {1, -2}), "bin 1 holds -2");
+  CHECK_REFUSED(model_error, ff::histogram(x, {0, 3, 2, 4}, {1, 1, 1}), "edge 2");
+  CHECK_REFUSED(model_error, ff::histogram(x, {0, 0}), "integral");
+}

@@ -1,0 +1,165 @@
+#include "support/checks.hpp"
+#include "support/sky_field.hpp"
+
+namespace sky = ff::sky;
+
+namespace {
+
+double value_of(const ff::expression& quantity) {
+  return ff::detail::parameter_point{ff::detail::parameters_of({quantity}), {}}.evaluate({quantity}).front();
+}
+
+void check_pulls(const reference::sky_field& field, const ff::fit_result& result) {
+  INFO(result.message());
+  REQUIRE(result.valid());
+  const auto count = static_cast<double>(field.truths.size());
+  double sum = 0;
+  double squares = 0;
+  for (const ff::parameter& p : field.truths) {
+    const double pull = (result[p].value - p.value()) / result[p].error;
+    sum += pull;
+    squares += pull * pull;
+  }
+  CHECK_THAT(sum / count, near(0, 3 / std::sqrt(count)));
+  CHECK_THAT(std::sqrt(squares / count), near(1, 3 / std::sqrt(2 * count)));
+}
+
+} // namespace
+
+TEST_CASE("right ascension wraps, and the poles work") {
+  CHECK_THAT(sky::separation({359.5, 0}, {0.5, 0}), close_to(1));
+  CHECK_THAT(sky::separation({-0.5, 0}, {359.5, 0}), near(0, 1e-12));
+  CHECK_THAT(sky::separation({10, 89}, {190, 89}), close_to(2));
+  CHECK_THAT(sky::separation({0, 90}, {123, 90}), near(0, 1e-12));
+  CHECK_THAT(sky::separation({5, 20}, {5, 20 + 1e-7}), near(1e-7, 1e-13));
+  for (const sky::position from : {sky::position{0, 90}, {359.9, -89.9}, {100, 10}})
+    CHECK_THAT(sky::separation(from, ff::detail::displaced(from, 3, 2)), close_to(3));
+  CHECK_REFUSED(data_error, sky::separation({0, 91}, {0, 0}), "Dec 91");
+}
+
+TEST_CASE("spectra have their formulas and their fluxes") {
+  const sky::spectrum power = sky::power_law(3.0, 2.5, sky::at_pivot(10));
+  CHECK_THAT(value_of(power(40.0)), close_to(3.0 / 32));
+  CHECK_THAT(value_of(power.photon_flux(10, 1000)), close_to(20 * (1 - 1e-3)));
+  CHECK_THAT(value_of(power.energy_flux(10, 1000)), close_to(600 * 0.9));
+  CHECK_THAT(value_of(sky::log_parabola(3.0, 2.0, 0.1, sky::at_pivot(10))(40.0)),
+             close_to(3 * std::pow(4, -2 - 0.1 * std::log(4))));
+  const sky::spectrum cut = sky::cutoff_power_law(3.0, 0.0, 20.0, sky::at_pivot(10));
+  CHECK_THAT(value_of(cut.photon_flux(10, 1e4)), close_to(60 * std::exp(-0.5), 1e-11));
+  CHECK_THAT(value_of(sky::cutoff_power_law(7.0, 1.0, 20.0, sky::in_band(5, 50)).photon_flux(5, 50)), close_to(7));
+}
+
+TEST_CASE("point-spread functions are normalised, interpolated and contained") {
+  const sky::psf king = sky::psf::king({.sigma = 0.3, .gamma = 2, .reach = 4});
+  const auto within = [&](double radius) {
+    return simpson([&](double angle) { return king(1, angle) * 2 * pi * std::sin(angle * pi / 180) * pi / 180; }, 0,
+                   radius);
+  };
+  CHECK_THAT(within(4), near(1, 1e-10));
+  CHECK(king(1, 4.01) == 0);
+  CHECK_THAT(king.containment(1, {0, 90}, {{77, 90}, 1}), near(within(1), 1e-7));
+  CHECK_THAT(king.containment(1, {20, 0}, {{0, 90}, 90}), near(0.5, 1e-7)); // on the edge of a hemisphere
+  CHECK_THAT(king.containment(1, {20, 0.4}, {{0, 90}, 90}) + king.containment(1, {20, -0.4}, {{0, 90}, 90}),
+             near(1, 1e-7));
+
+  const sky::psf table = sky::psf::table(numbers{100, 1, 1, 100}, numbers{0, 0, 2, 2}, numbers{8, 4, 0, 2});
+  CHECK_THAT(table(10, 0.5), close_to((3 + 6.5) / 2));
+  CHECK_REFUSED(data_error, table(200, 0), "does not hold 200");
+  CHECK_REFUSED(data_error, sky::psf::table(numbers{1, 1, 100}, numbers{0, 2, 0}, numbers{1, 1, 1}),
+                "one row for each");
+  CHECK_THAT(sky::exposure(numbers{1, 100}, numbers{2, 4})(10), close_to(3));
+}
+
+TEST_CASE("a source likelihood from a user's responses is its formula", "[backend]") {
+  const ff::observable energy{"energy", 1, 100};
+  const ff::dataset photons = events(energy, {2, 30, 7});
+  const sky::spectrum first = sky::power_law(ff::parameter{"k", 0.5}, ff::parameter{"index", 2}, sky::at_pivot(1));
+  const sky::spectrum second =
+      sky::cutoff_power_law(ff::parameter{"k2", 0.1}, 0.0, ff::parameter{"cutoff", 10}, sky::at_pivot(1));
+  const sky::exposure flat{4};
+  const std::vector sources{
+      sky::make_component("a", first, numbers{3, 0, 1}, flat, {1, 100}),
+      sky::make_component("b", second, std::vector<sky::response>{{2, 2}, {1, 5}}, flat, {1, 100})};
+  const ff::likelihood like = sky::make_likelihood(photons, sources);
+  const double predicted = 4 * 0.5 * 0.99 + 4 * (std::exp(-0.1) - std::exp(-10));
+  CHECK_THAT(
+      like.nll(),
+      close_to(predicted - std::log(1.5 / 4 * 0.5 * std::exp(-3) * (0.5 / 49 + 0.2 * std::exp(-0.7))), 1e-11));
+  check_derivatives(like, like.start());
+  CHECK(has(like.explain(numbers{0.5, 2, 0.1, -1}), "source 'b'"));
+
+  CHECK_REFUSED(data_error, sky::make_likelihood(photons, {sources[0]}), "photon 1 has no response");
+  CHECK_REFUSED(model_error, sky::make_likelihood(photons, {sources[0], sources[0]}), "two sources are named 'a'");
+  CHECK_REFUSED(data_error,
+                sky::make_likelihood(photons, {sky::make_component("a", first, numbers{1, -1, 1}, flat, {1, 100})}),
+                "photon 1 is -1");
+  CHECK_THAT(sky::make_likelihood(events(energy, {}), sources).nll(), close_to(predicted, 1e-11));
+}
+
+TEST_CASE("a source on the edge of a polar field is counted by its part inside, and an absent one gets a limit") {
+  const ff::observable energy{"energy", 1, 100};
+  const ff::parameter flux{"flux", 8000, {.min = 0}};
+  const ff::parameter faint{"faint", 0, {.min = 0}};
+  const auto spectrum = [](const ff::parameter& amplitude) {
+    return sky::power_law(amplitude, 2.0, sky::in_band(1, 100));
+  };
+  const std::vector sources{
+      sky::point_source("edge", {40, 87}, spectrum(flux), {.inside_only = true}),
+      sky::point_source("absent", {200, 89}, spectrum(faint)),
+      sky::uniform_background("background", spectrum(ff::parameter{"background", 2000, {.min = 0}}))};
+  const sky::instrument telescope{sky::psf::king({.sigma = 0.3, .reach = 1.5}),
+                                  sky::exposure{numbers{1, 100}, numbers{0.5, 2}}};
+  const ff::likelihood like =
+      sky::make_likelihood(sky::simulate(sources, energy, {{0, 90}, 3}, telescope, 1), sources);
+  const ff::fit_result result = ff::fit(like);
+  REQUIRE(result.valid());
+  CHECK_THAT(result[flux].value, near(8000, 3 * result[flux].error));
+  CHECK_THAT(sky::integral_flux(sources[0].spectrum, result, 10, 100).error,
+             close_to(result[flux].error / 11, 1e-9));
+  CHECK(sky::test_statistic(like, result, sources[1].spectrum) < 9);
+  const double limit = ff::upper_limit(like, result, faint);
+  CHECK_THAT(2 * (ff::fit(like, {.fixed = {{faint, limit}}}).nll() - result.nll()), near(2.7055, 1e-3));
+}
+
+TEST_CASE("patches hold few more responses than are not 0, and change no answer") {
+  const reference::sky_field field{20, 30'000};
+  const sky::observation seen = field.observe();
+  std::vector<sky::component> components;
+  components.reserve(field.sources.size());
+  for (const sky::source& source : field.sources) components.push_back(seen.component_of(source));
+  const std::span<const double> energies = seen.photons()[field.energy];
+  numbers rates(energies.size());
+  double expected = 0;
+  std::size_t pairs = 0;
+  for (std::size_t s = 0; s < components.size(); ++s) {
+    const double flux = field.truths[2 * s].value();
+    const double index = field.truths[2 * s + 1].value();
+    expected += flux;
+    pairs += components[s].responses.size();
+    for (const auto [photon, value] : components[s].responses)
+      rates[photon] +=
+          value * flux * (1 - index) / (std::pow(1000, 1 - index) - 1) * std::pow(energies[photon], -index);
+  }
+  for (const double rate : rates) expected -= std::log(rate);
+  CHECK_THAT(sky::make_likelihood(seen.photons(), components).nll(), close_to(expected, 1e-11));
+  std::size_t held = 0;
+  for (const auto& patch : ff::detail::response_rows{energies.size(), components}.patches())
+    held += patch.photons.size() * patch.sources.size();
+  CHECK(held < 3 * pairs);
+}
+
+TEST_CASE("a hundred sources and a million photons give unit pulls", "[slow]") {
+  const reference::sky_field field{100, 1e6};
+  check_pulls(field, ff::fit(field.started(sky::make_likelihood(field.observe(), field.sources))));
+}
+
+#ifdef FUSEFIT_WITH_OPENCL
+TEST_CASE("a field of several patches fits on the device", "[opencl]") {
+  const reference::sky_field field{10, 10'000};
+  const ff::fit_result result =
+      ff::fit(field.started(sky::make_likelihood(field.observe(), field.sources, ff::backend{"opencl"})),
+              {.on_device = true});
+  CHECK(result.on_device());
+  check_pulls(field, result);
+}
+#endif
