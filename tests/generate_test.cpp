@@ -38,6 +38,14 @@ TEST_CASE("generation is right for narrow peaks, far tails, sidebands and a nega
   check_share(draw(ff::mix(0.1, ff::polynomial(x, -0.0015), ff::uniform(x)))[x], 0, 500, 0.1 * 312.5 / 250 + 0.45);
 }
 
+TEST_CASE("every factor of a product fills every event") {
+  const ff::observable x{"x", -9, 9};
+  const ff::observable y{"y", 1, 2};
+  const ff::dataset data = ff::generate(ff::gaussian(x, 0, 1) * ff::polynomial(y, 1.0), {.events = 40'000});
+  check_share(data[y], 1, 2, 1);
+  check_share(data[y], 1, 1.5, 0.45);
+}
+
 TEST_CASE("conditional shapes are generated for each event's conditions") {
   const ff::observable x{"x", -20, 20};
   const ff::observable width{"width", 0.01, 2};

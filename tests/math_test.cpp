@@ -21,6 +21,22 @@ TEST_CASE("the vector exponential is within 2 ulp") {
   CHECK(std::isnan(ours(-NAN)));
 }
 
+TEST_CASE("the vector logarithms match the standard library's") {
+  using ff::detail::pack;
+  const auto lane = [](pack x) { return ff::detail::to_array(x).front(); };
+  random_stream random{1, 1};
+  double worst = 0;
+  for (int i = 0; i < 50'000; ++i) {
+    const double x = std::exp((i % 2 == 0 ? 1400 : 2) * (random.uniform() - 0.5));
+    worst = std::max({worst, std::abs(lane(ff::detail::log(pack(x))) / std::log(x) - 1), std::abs(lane(ff::detail::log1p(pack(x))) / std::log1p(x) - 1),
+                      std::abs(lane(ff::detail::asinh(pack(-x))) / std::asinh(-x) - 1)});
+  }
+  CHECK(worst < 7e-16);
+  for (const double x : {0.0, 1e-320, 1.0, infinity}) CHECK(lane(ff::detail::log(pack(x))) == std::log(x));
+  for (const double x : {-1.0, 0.0, infinity}) CHECK(lane(ff::detail::log1p(pack(x))) == std::log1p(x));
+  CHECK(std::isnan(lane(ff::detail::log(pack(-1.0)))));
+}
+
 TEST_CASE("special functions match their defining integrals") {
   for (const double x : {0.0, 0.01, 0.4, 0.875, 2.1, 5.0, 9.0}) {
     INFO(x);

@@ -153,7 +153,7 @@ TEST_CASE("integrals over windows match independent ones") {
         ff::voigtian(whole, 3, 0.3, 0.4)}) {
     double sum = 0;
     for (const ff::interval window : parts.windows())
-      for (const auto [at, weight] : ff::detail::gauss_legendre(40, window.lo, window.hi))
+      for (const auto [at, weight] : ff::detail::gauss_legendre(200, window.lo, window.hi))
         sum += weight * std::exp(ff::log_density(shape, events(whole, {at})).front());
     INFO(shape.tree()->name);
     CHECK_THAT(ff::integral(shape, none, {parts}).value, near(sum, 1e-7));

@@ -110,18 +110,25 @@ private:
     return !(slowest - fastest > std::max(options_.threshold * slowest, granule));
   }
 
-  /// Equal times do not prove a gain: parts may share cores, or take longer to launch than they save. So the
-  /// balanced split is tried against each part alone that could beat it, and against itself without its least part.
+  /// Parts may share cores, or take longer to launch than they save. So if the call takes longer than some part
+  /// took for its share, that part is tried alone, and the others without the least of them.
   void try_without_a_part() {
     const balance_cycle& best = cycles_[chosen_];
+    const auto could_beat_it = [&](std::size_t k) {
+      // A part's time for all events is at least its time for any share.
+      return std::ranges::none_of(cycles_, [&](const balance_cycle& c) { return c.seconds[k] * 1.05 > best.call_seconds; });
+    };
     std::vector<std::vector<double>> candidates;
-    if (working(best.events) > 2) {
-      std::vector<double>& shares = candidates.emplace_back(best.events.begin(), best.events.end());
+    for (std::size_t k = 0; k < split_.size() && events_ != 0; ++k)
+      if (could_beat_it(k)) candidates.emplace_back(split_.size())[k] = 1;
+    const auto is_idle = [&](std::size_t k) { return best.events[k] != 0 && best.seconds[k] * 1.05 < best.call_seconds; };
+    std::size_t idle = 0;
+    for (std::size_t k = 0; k < split_.size(); ++k) idle += is_idle(k) ? 1U : 0U;
+    if (working(best.events) > 2 && idle > 1) {
+      std::vector<double> shares(best.events.begin(), best.events.end());
       *std::ranges::min_element(shares, {}, [](double n) { return n == 0 ? HUGE_VAL : n; }) = 0;
+      candidates.insert(candidates.begin(), shares);
     }
-    for (std::size_t k = 0; k < split_.size(); ++k)
-      if (cycles_.front().events[k] != 0 && cycles_.front().seconds[k] < 3 * best.call_seconds)
-        candidates.emplace_back(split_.size())[k] = 1;
     for (const std::vector<double>& shares : candidates)
       if (split_ = in_proportion(shares); !was_timed(split_)) return;
     split_ = best.events;

@@ -51,13 +51,19 @@ public:
                    return inner[id].code == op::input ? term.coefficients[inner[id].datum] : no_node;
                  }};
 
+    // A lone yield of 0 makes a scale of 1 / 0. That is a possible point only without events, and then adds nothing.
+    const auto scale_of = [&](scaled part) {
+      const node_id size = import(scale(part.scale));
+      return g_.make(op::select, g_.make(op::equal, g_.make(op::abs, size), g_.constant(infinity)), zero_node, size);
+    };
+
     // How each summed score enters the score of each parameter.
     std::vector<row> mixing(list.scores.size());
     std::vector<row> jacobian(term.coefficients.size());
     for (std::size_t k = 0; k < jacobian.size(); ++k) {
       if (!loop.active[k] || formula.scores()[k].scale == zero_node) continue;
       const scaled score = formula.scores()[k];
-      const node_id size = import(scale(score.scale));
+      const node_id size = scale_of(score);
       for (const auto& [p, slope] : derive_(term.coefficients[k])) {
         jacobian[k][p] = import(slope);
         accumulate(mixing[index_of(list.scores, score.shape)][p], size, import(slope));
@@ -77,7 +83,7 @@ public:
     matrix.assign(jacobian.size(), {});
     for (const auto& [k, l, part] : formula.curvatures()) {
       if (!loop.active[k] || !loop.active[l]) continue;
-      accumulate(matrix[k][l], negated(import(scale(part.scale))), total(part.shape));
+      accumulate(matrix[k][l], negated(scale_of(part)), total(part.shape));
       matrix[l][k] = matrix[k][l];
     }
     add_congruence(layout_.hessian(), matrix, jacobian);

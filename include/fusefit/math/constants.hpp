@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <numbers>
 
@@ -19,5 +20,10 @@ inline constexpr double smallest = std::numeric_limits<double>::min();
 inline constexpr double pi = std::numbers::pi;
 inline constexpr double sqrt_pi = 1 / std::numbers::inv_sqrtpi;
 inline constexpr double sqrt_2 = std::numbers::sqrt2;
+
+/// ln 2 in two halves. The high one has trailing zeros, so its product with an exponent is exact.
+inline constexpr double ln2_high = 0x1.62e42fee00000p-1;
+inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+inline constexpr std::uint64_t mantissa_bits = 0x000FFFFFFFFFFFFFU;
 
 } // namespace fusefit::detail

@@ -17,9 +17,6 @@ template <std::size_t N>
 [[gnu::always_inline]] inline void exp_in_place(std::array<pack, N>& x) {
   // Adding this leaves k, with the exponent's bias, in the lowest bits.
   const pack rounder = pack(0x1.8p52 + 1023);
-  // The high half has trailing zeros, so k times it is exact without a fused multiply-add.
-  const pack minus_ln2_high = pack(-0x1.62e42fee00000p-1);
-  const pack minus_ln2_low = pack(-0x1.a39ef35793c76p-33);
 
   std::array<pack, N> scale;
 #pragma GCC unroll 8
@@ -27,7 +24,7 @@ template <std::size_t N>
     x[i] = min(max(x[i], pack(-709.0)), pack(710.0));
     const pack rounded = multiply_add(x[i], pack(std::numbers::log2e), rounder);
     const pack k = rounded - rounder;
-    x[i] = multiply_add(k, minus_ln2_low, multiply_add(k, minus_ln2_high, x[i]));
+    x[i] = multiply_add(k, pack(-ln2_low), multiply_add(k, pack(-ln2_high), x[i]));
     scale[i] = from_bits(to_bits(rounded) << 52);
   }
 #pragma GCC unroll 8

@@ -46,6 +46,13 @@ inline std::array<double, lanes> to_array(pack x) {
   return values;
 }
 
+template <std::invocable<double> Function>
+[[gnu::noinline]] pack by_lane(pack x, Function function) {
+  std::array<double, lanes> values = to_array(x);
+  for (double& value : values) value = function(value);
+  return load(values.data());
+}
+
 inline double lane_sum(pack x) {
   double sum = 0;
   for (const double value : to_array(x)) sum += value;

@@ -3,6 +3,7 @@
 
 #include <fusefit/math/coefficients.hpp>
 #include <fusefit/math/exp.hpp>
+#include <fusefit/math/log.hpp>
 
 #include <array>
 #include <cmath>

@@ -140,7 +140,7 @@ private:
         if (std::isnan(values[i]))
           throw model_error(
               concat("cannot generate from ", name_, ": its density is not a number for some events"));
-        rows[failures++] = part[i];
+        std::swap(rows[failures++], part[i]); // the next factor of a product needs them all again
       }
     }
     return rows.first(failures);

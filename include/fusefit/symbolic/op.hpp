@@ -131,14 +131,10 @@ inline std::size_t find_bin(const lookup_table& edges, double x) {
   return static_cast<std::size_t>(std::upper_bound(edges.begin() + 1, edges.end() - 1, x) - edges.begin() - 1);
 }
 
-/// A position as an index from 0 to `last`; NaN gives 0.
-inline std::size_t clamped_index(double position, double last) {
-  return static_cast<std::size_t>(static_cast<std::int64_t>(min(max(0.0, position), last)));
-}
-
+/// An index outside the table gives its nearer end.
 inline double look_up(op code, const lookup_table& values, double x) {
-  return code == op::bin ? static_cast<double>(find_bin(values, x))
-                         : values[clamped_index(x, static_cast<double>(values.size() - 1))];
+  if (code == op::bin) return static_cast<double>(find_bin(values, x));
+  return values[static_cast<std::size_t>(min(max(0.0, x), static_cast<double>(values.size() - 1)))];
 }
 
 } // namespace fusefit::detail

@@ -103,7 +103,7 @@ private:
     if (!n.varies()) return {{broadcast}, {uniform(id)}, id};
     if (is_lookup(n.code)) {
       const auto* values = static_cast<const lookup_table*>(program_.tables.emplace_back(g_.attached(id)).get());
-      return {{.run = n.code == op::bin ? find_bins : read_entries, .values = values}, {vector(n.operands[0])}, id};
+      return {{.run = lookup_routine(n.code, *values), .values = values}, {vector(n.operands[0])}, id};
     }
     computed_.resize(g_.size());
     for (const auto& [fits, routine] : fused_instructions())
