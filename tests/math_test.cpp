@@ -28,7 +28,8 @@ TEST_CASE("the vector logarithms match the standard library's") {
   double worst = 0;
   for (int i = 0; i < 50'000; ++i) {
     const double x = std::exp((i % 2 == 0 ? 1400 : 2) * (random.uniform() - 0.5));
-    worst = std::max({worst, std::abs(lane(ff::detail::log(pack(x))) / std::log(x) - 1), std::abs(lane(ff::detail::log1p(pack(x))) / std::log1p(x) - 1),
+    worst = std::max({worst, std::abs(lane(ff::detail::log(pack(x))) / std::log(x) - 1),
+                      std::abs(lane(ff::detail::log1p(pack(x))) / std::log1p(x) - 1),
                       std::abs(lane(ff::detail::asinh(pack(-x))) / std::asinh(-x) - 1)});
   }
   CHECK(worst < 7e-16);

@@ -184,8 +184,10 @@ TEST_CASE("a histogram is its contents over its widths", "[backend]") {
     CHECK_THAT(ff::likelihood(model, events(x, {at})).nll(), close_to(-std::log(density)));
   // Equal bins take a faster route, on their edges too.
   const ff::dataset spread = events(x, {0, 0.3, std::nextafter(1, 0), 1, 1.7, 2.5, 3, 3.9, 4});
-  CHECK_THAT(ff::likelihood(ff::histogram(x, {1, 2, 3, 4}), spread).nll(), close_to(-std::log(1e-9 * 2 * 2 * 3 * 4 * 4 * 4)));
-  CHECK_THAT(ff::likelihood(ff::histogram(x, {1, 2, 3, 4}), events(x, {0.3, 1.7, 2.5, 3.9})).nll(), close_to(-std::log(24e-4)));
+  CHECK_THAT(ff::likelihood(ff::histogram(x, {1, 2, 3, 4}), spread).nll(),
+             close_to(-std::log(1e-9 * 2 * 2 * 3 * 4 * 4 * 4)));
+  CHECK_THAT(ff::likelihood(ff::histogram(x, {1, 2, 3, 4}), events(x, {0.3, 1.7, 2.5, 3.9})).nll(),
+             close_to(-std::log(24e-4)));
   CHECK_REFUSED(model_error, ff::histogram(x, {0, 1, 3}, {1, 1}), "histogram(x)", "does not cover [0, 4]");
   CHECK_REFUSED(model_error, ff::histogram(x, {1, -2}), "bin 1 holds -2");
   CHECK_REFUSED(model_error, ff::histogram(x, {0, 3, 2, 4}, {1, 1, 1}), "edge 2");

@@ -94,7 +94,9 @@ TEST_CASE("a source likelihood from a user's responses is its formula", "[backen
                 sky::make_likelihood(photons, {sky::make_component("a", first, numbers{1, -1, 1}, flat, {1, 100})}),
                 "photon 1 is -1");
   CHECK_REFUSED(data_error, sky::make_likelihood(events(energy, {}), sources), "only 0");
-  CHECK_THAT(sky::make_likelihood(events(energy, {}), {sky::make_component("a", first, numbers{}, flat, {1, 100})}).nll(), close_to(1.98));
+  CHECK_THAT(
+      sky::make_likelihood(events(energy, {}), {sky::make_component("a", first, numbers{}, flat, {1, 100})}).nll(),
+      close_to(1.98));
 }
 
 TEST_CASE("a source on the edge of a polar field is counted by its part inside, and an absent one gets a limit") {

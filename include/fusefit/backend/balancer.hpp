@@ -116,12 +116,15 @@ private:
     const balance_cycle& best = cycles_[chosen_];
     const auto could_beat_it = [&](std::size_t k) {
       // A part's time for all events is at least its time for any share.
-      return std::ranges::none_of(cycles_, [&](const balance_cycle& c) { return c.seconds[k] * 1.05 > best.call_seconds; });
+      return std::ranges::none_of(cycles_,
+                                  [&](const balance_cycle& c) { return c.seconds[k] * 1.05 > best.call_seconds; });
     };
     std::vector<std::vector<double>> candidates;
     for (std::size_t k = 0; k < split_.size() && events_ != 0; ++k)
       if (could_beat_it(k)) candidates.emplace_back(split_.size())[k] = 1;
-    const auto is_idle = [&](std::size_t k) { return best.events[k] != 0 && best.seconds[k] * 1.05 < best.call_seconds; };
+    const auto is_idle = [&](std::size_t k) {
+      return best.events[k] != 0 && best.seconds[k] * 1.05 < best.call_seconds;
+    };
     std::size_t idle = 0;
     for (std::size_t k = 0; k < split_.size(); ++k) idle += is_idle(k) ? 1U : 0U;
     if (working(best.events) > 2 && idle > 1) {

@@ -24,7 +24,7 @@ inline minimum minimise(const likelihood& like, const fit_options& options) {
   if (options.on_device)
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
 #endif
-  return minimiser{like, options}.run();
+  return minimise_on_host(like, options);
 }
 
 inline std::string why_it_stopped(const likelihood& like, const minimum& found) {

@@ -23,15 +23,25 @@ namespace steering {
 inline constexpr double least_damping = 1e-10;
 inline constexpr double first_damping = 1e-3; ///< after a step has failed without any
 inline constexpr double most_damping = 1e14;
-inline constexpr double least_gain = 1e-4; ///< of a step's prediction, for it to be taken
-inline constexpr double approach = 0.75;   ///< of the way to a limit that is still far off
-inline constexpr double rounding = 4e-15;  ///< of the NLL: a smaller change says nothing
+inline constexpr double least_gain = 1e-4;    ///< of a step's prediction, for it to be taken
+inline constexpr double far_damping = 0.1;    ///< from the start, where the minimum is many errors away
+inline constexpr double wary_approach = 0.25; ///< of the way to a limit, on the word of the outer product
+inline constexpr double bold_approach = 0.9;  ///< and on that of the Hessian
+inline constexpr double landing = 0.1;        ///< a step lands on a limit only from within this many errors of it
+inline constexpr double rounding = 4e-15;     ///< of the NLL: a smaller change says nothing
 } // namespace steering
 
-class minimiser {
+/// Descents with unlike tactics fall into different traps.
+struct tactics {
+  double damping = steering::least_damping; ///< at the start
+  double memory = 0.7; ///< the share of a parameter's curvature that its unit keeps from step to step
+};
+
+class descent {
 public:
-  minimiser(const likelihood& like, const fit_options& options)
-      : nll_(like), options_(options), start_(like.start()) {}
+  descent(objective& nll, const fit_options& options, std::vector<double> start, tactics style)
+      : nll_(nll), options_(options), start_(std::move(start)), curvatures_(start_.size()), memory_(style.memory),
+        damping_(style.damping), first_pass_(nll.passes()) {}
 
   minimum run() {
     here_ = nll_(start_, pass_kind::outer);
@@ -40,6 +50,9 @@ public:
     if (status == fit_status::converged && is_newton_) polish();
     return {std::move(here_), status, distance_, nll_.passes()};
   }
+
+  /// Whether it ended with a positive Hessian, and with a curvature for every parameter that could move.
+  [[nodiscard]] bool ended_well() const { return is_newton_ && !has_flat_; }
 
 private:
   [[nodiscard]] const parameter& declared(Eigen::Index p) const {
@@ -72,8 +85,11 @@ private:
   }
 
   fit_status descend() {
-    for (;;) {
-      choose_model();
+    choose_model(0);
+    if (distance_ > 20.0 * static_cast<double>(moving_.size()))
+      damping_ = std::max(damping_, steering::far_damping);
+    for (;; choose_model(memory_)) {
+      if (distance_ < options_.tolerance) choose_model(0);
       if (options_.progress && !options_.progress({nll_.passes(), here_.nll, distance_, here_.x}))
         return fit_status::cancelled;
       const bool arrived = distance_ < std::max(options_.tolerance, steering::rounding * std::abs(here_.nll));
@@ -89,15 +105,22 @@ private:
   }
 
   /// Picks the parameters that can move and a positive matrix for them, and estimates the distance to the minimum.
-  void choose_model() {
+  /// With `memory`, a shape stays damped while its yield shrinks, and does not run away (Moré's scaling).
+  void choose_model(double memory) {
     moving_ = {};
+    has_flat_ = false;
     for (Eigen::Index p = 0; p < here_.gradient.size(); ++p) {
       const double slope = here_.gradient(p);
       const bool pinned =
           (position(p) <= declared(p).min() && slope > 0) || (position(p) >= declared(p).max() && slope < 0);
       double curvature = std::max(std::abs(here_.outer(p, p)), here_.exact ? std::abs(here_.hessian(p, p)) : 0.0);
       if (curvature == 0) curvature = slope * slope;
-      if (!pinned && curvature > 1e-290) moving_.add(p, curvature);
+      double& remembered = curvatures_[static_cast<std::size_t>(p)];
+      remembered = std::max(curvature, memory * remembered);
+      if (curvature <= 1e-290)
+        has_flat_ = true;
+      else if (!pinned)
+        moving_.add(p, remembered);
     }
     slopes_ = moving_.slopes(here_.gradient);
     matrix_ = moving_.curvatures(here_.exact ? here_.hessian : here_.outer);
@@ -116,7 +139,7 @@ private:
   }
 
   /// The damped step, in the subspace's units. A parameter that would cross a limit is held, and the rest solved
-  /// again. It lands on the limit only from within an error of it: a yield that jumps to 0 takes its shape along.
+  /// again. It nears the limit by degrees: a yield that jumps to 0 takes its shape along.
   [[nodiscard]] std::vector<double> damped_point() const {
     std::vector<double> x = here_.x;
     Eigen::MatrixXd matrix = matrix_;
@@ -139,8 +162,8 @@ private:
       if (first < 0) break;
       const Eigen::Index p = moving_.member(first);
       double& target = x[static_cast<std::size_t>(p)];
-      if (std::abs(target - position(p)) > moving_.unit(first) || shy_of_limits_)
-        target = std::lerp(position(p), target, steering::approach);
+      if (std::abs(target - position(p)) > steering::landing * moving_.unit(first) || shy_of_limits_)
+        target = std::lerp(position(p), target, is_newton_ ? steering::bold_approach : steering::wary_approach);
       right -= matrix.col(first) * ((target - position(p)) / moving_.unit(first));
       matrix.col(first).setZero();
       matrix.row(first).setZero();
@@ -162,7 +185,8 @@ private:
     const double predicted = predicted_gain(x);
     if (!(predicted > 0)) return raise_damping();
     // Near the minimum the next pass may be the last, so it is worth the exact Hessian.
-    needs_hessian_ = needs_hessian_ || distance_ < 2.0 * static_cast<double>(moving_.size()) || nll_.passes() > 10;
+    needs_hessian_ =
+        needs_hessian_ || distance_ < 2.0 * static_cast<double>(moving_.size()) || nll_.passes() > first_pass_ + 15;
     local_model trial = nll_(x, needs_hessian_ ? pass_kind::hessian : pass_kind::outer);
     const double gain = (here_.nll - trial.nll) / predicted;
     shy_of_limits_ = !trial.usable;
@@ -239,19 +263,45 @@ private:
     return false;
   }
 
-  objective nll_;
+  objective& nll_;
   const fit_options& options_;
   std::vector<double> start_;
+  std::vector<double> curvatures_;
   local_model here_;
   subspace moving_;
   Eigen::VectorXd slopes_;
   Eigen::MatrixXd matrix_;
   double distance_ = infinity;
-  double damping_ = steering::least_damping;
+  double memory_;
+  double damping_;
+  std::size_t first_pass_;
   double growth_ = 4;
   bool is_newton_ = false;
+  bool has_flat_ = false;
   bool needs_hessian_ = false;
   bool shy_of_limits_ = false; ///< the last trial was impossible, perhaps for lying on a limit
 };
+
+/// A long or troubled descent is a sign of several minima, so it gets a second opinion from the same start.
+inline minimum minimise_on_host(const likelihood& like, const fit_options& options) {
+  constexpr std::size_t long_descent = 20;
+  objective nll{like};
+  descent first{nll, options, like.start(), {}};
+  minimum best = first.run();
+  const bool sound = best.status == fit_status::converged && first.ended_well();
+  const bool can_go_on =
+      best.point.usable && best.status != fit_status::cancelled && 2 * nll.passes() < options.max_passes;
+  if (nll.passes() < (sound ? long_descent : long_descent / 2) || !can_go_on) return best;
+
+  descent second{nll, options, like.start(), {.damping = 3, .memory = 0}};
+  minimum other = second.run();
+  const bool lower = other.point.nll < best.point.nll - options.tolerance;
+  if (other.status == fit_status::cancelled)
+    best.status = other.status;
+  else if (lower && (!sound || (other.status == fit_status::converged && second.ended_well())))
+    best = std::move(other);
+  best.passes = nll.passes();
+  return best;
+}
 
 } // namespace fusefit::detail

@@ -93,7 +93,10 @@ private:
                                       {"FIRST_DAMPING", first_damping},
                                       {"MOST_DAMPING", most_damping},
                                       {"LEAST_GAIN", least_gain},
-                                      {"APPROACH", approach},
+                                      {"FAR_DAMPING", far_damping},
+                                      {"WARY_APPROACH", wary_approach},
+                                      {"BOLD_APPROACH", bold_approach},
+                                      {"LANDING", landing},
                                       {"ROUNDING", rounding}})
       writer.define(name, opencl::literal(value));
     writer.add(opencl::files::minimise);

@@ -51,10 +51,12 @@ public:
                    return inner[id].code == op::input ? term.coefficients[inner[id].datum] : no_node;
                  }};
 
-    // A lone yield of 0 makes a scale of 1 / 0. That is a possible point only without events, and then adds nothing.
+    // A lone yield of 0 makes a scale of 1 / 0. That is a possible point only without events, and then adds
+    // nothing.
     const auto scale_of = [&](scaled part) {
       const node_id size = import(scale(part.scale));
-      return g_.make(op::select, g_.make(op::equal, g_.make(op::abs, size), g_.constant(infinity)), zero_node, size);
+      return g_.make(op::select, g_.make(op::equal, g_.make(op::abs, size), g_.constant(infinity)), zero_node,
+                     size);
     };
 
     // How each summed score enters the score of each parameter.

@@ -27,7 +27,8 @@ namespace fusefit::detail {
 [[gnu::always_inline]] inline pack log1p(const pack& x) {
   const pack sum = pack(1.0) + x;
   const pack lost = (x - (sum - pack(1.0))) / sum;
-  return log(sum) + select(lost == lost, lost, pack(0.0)); // NOLINT(misc-redundant-expression): NaN at -1 and infinity
+  return log(sum) +
+         select(lost == lost, lost, pack(0.0)); // NOLINT(misc-redundant-expression): NaN at -1 and infinity
 }
 
 inline pack asinh(const pack& x) {

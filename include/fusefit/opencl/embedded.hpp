@@ -219,8 +219,8 @@ INLINE double damped_step(const problem* p, global const double* matrix, double 
     SHARED_FOR(i, 0, p->n) {
       if (p->held[i] != 0) continue;
       double target = fmin(fmax(p->x[i] + p->solution[i] * p->unit[i], p->lo[i]), p->hi[i]);
-      if (i == first && (fabs(target - p->x[i]) > p->unit[i] || shy_of_limits))
-        target = mix(p->x[i], target, APPROACH);
+      if (i == first && (fabs(target - p->x[i]) > LANDING * p->unit[i] || shy_of_limits))
+        target = mix(p->x[i], target, matrix == p->hessian ? BOLD_APPROACH : WARY_APPROACH);
       p->target[i] = target;
       p->move[i] = p->unit[i] != 0 ? (target - p->x[i]) / p->unit[i] : 0;
       p->held[i] = i == first;
@@ -262,10 +262,10 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   const double gain = passes == 1 ? 1 : (best[0] - trial[0]) / numbers[PREDICTED];
   const bool accepted = usable && gain >= LEAST_GAIN;
   const double miss = 2 * fmin(gain, 1.0) - 1;
-  const double damping = accepted ? fmax(LEAST_DAMPING, numbers[DAMPING] * fmax(0.1, 1 - miss * miss * miss))
-                                  : fmax(FIRST_DAMPING, numbers[DAMPING] * numbers[GROWTH]);
+  double damping = accepted ? fmax(LEAST_DAMPING, numbers[DAMPING] * fmax(0.1, 1 - miss * miss * miss))
+                            : fmax(FIRST_DAMPING, numbers[DAMPING] * numbers[GROWTH]);
   const double growth = accepted ? 4 : 2 * numbers[GROWTH];
-  bool near = numbers[NEAR] != 0 || !accepted || passes > 10;
+  bool near = numbers[NEAR] != 0 || !accepted || passes > 15;
   SYNC();
   if (accepted) {
     SHARED_FOR(i, 0, 1 + n + 2 * triangle) best[i] = trial[i];
@@ -276,6 +276,7 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   if (accepted || passes > 1) {
     choose_units(p);
     distance = distance_with(p, p->outer);
+    if (passes == 1 && distance > 20.0 * n) damping = FAR_DAMPING;
     near = near || !(distance > 2.0 * n);
     const double exact_distance = near ? distance_with(p, p->hessian) : NAN;
     const bool newton = !isnan(exact_distance);

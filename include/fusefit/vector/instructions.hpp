@@ -139,8 +139,10 @@ inline void read_entries(const instruction& ins, frame& f) {
   const double* const values = ins.values->data();
   const double* const in = f.registers[ins.in[0]];
   double* const out = f.slot(ins.out);
-  for (std::size_t i = 0; i < f.length; i += lanes) store(out + i, min(max(pack(0.0), load(in + i)), last) + pack(0x1p52));
-  for (double& index : std::span{out, f.length}) index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
+  for (std::size_t i = 0; i < f.length; i += lanes)
+    store(out + i, min(max(pack(0.0), load(in + i)), last) + pack(0x1p52));
+  for (double& index : std::span{out, f.length})
+    index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
 }
 
 inline instruction::routine lookup_routine(op code, const lookup_table& values) {
