@@ -35,7 +35,7 @@ function(fusefit_find_extra target prefix header)
     # A conda prefix needs its own, newer C++ runtime.
     find_library(${target}_runtime stdc++ HINTS ${prefix}/lib NO_DEFAULT_PATH)
     add_library(${target} INTERFACE)
-    target_include_directories(${target} SYSTEM INTERFACE ${${target}_include})
+    target_include_directories(${target} SYSTEM INTERFACE ${${target}_include} $<$<BOOL:${prefix}>:${prefix}/include>)
     target_link_libraries(${target} INTERFACE ${libraries} $<$<BOOL:${${target}_runtime}>:${${target}_runtime}>)
   endif()
 endfunction()

@@ -2,7 +2,7 @@
 function(add_example name)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE fusefit_development ${ARGN})
-  # Only the demo is timed, and the others build in two thirds of the time at -O1.
+  # Only the demo is timed, and the others build sooner at -O1.
   if(NOT name STREQUAL five_species)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()

@@ -60,7 +60,7 @@ endif()
 if(MPI_CXX_FOUND)
   add_executable(mpi_tests mpi_test.cpp)
   target_link_libraries(mpi_tests PRIVATE test_main MPI::MPI_CXX)
-  target_compile_options(mpi_tests PRIVATE -O0) # it builds in half the time
+  target_compile_options(mpi_tests PRIVATE -O0) # it builds much sooner
   foreach(ranks 1 2 3 4)
     fusefit_add_mpi_test(mpi.${ranks} ${ranks} $<TARGET_FILE:mpi_tests>)
   endforeach()

@@ -39,8 +39,7 @@ TEST_CASE("CSV files are read as people save them") {
       "  m    t\n  5.25  1\n -5E-1\t2  \n",
       "m t\n5,25 1\n-0,5 2\n",
       "\"m\",\"t\"\n\"5,25\",\"1\"\n\"-0,5\", \"2\"\n",
-      " M , T \n +5.25 , 1\n\xE2\x88\x92"
-      "0.5\xC2\xA0,2\n",
+      " M , T \n +5.25 , 1\n\u22120.5\u00A0,2\n",
       "Run 7: m and t of all events\n\n# m, t\nm,t\n\n5.25,1\n,\n# a note\n-0.5,2\n\n\n",
       "# m t\n5.25e0 1\n-.5 2\n",
       "#,m,t\n#1,5.25,1\n#2,-0.5,2\n",
@@ -71,6 +70,7 @@ TEST_CASE("a bad or ambiguous CSV file is refused with its line and cause") {
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n1e9,nan\n"), "line 3", "'t'", "not a finite number");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n1e999,2\n"), "line 3", "'1e999'");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n,2\n"), "line 3", "'m' is empty");
+  CHECK_REFUSED(data_error, read_text("m\n1\n\"\"\n2\n", {"m"}), "line 3", "'m' is empty");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n#N/A,2\n"), "line 3", "'#N/A'");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n5,25,1\n"), "line 3", "2 fields", "has 3");
   CHECK_REFUSED(data_error, read_text("m,t,u\n1,2,3\n1,2\n"), "line 3", "has 2");

@@ -57,6 +57,7 @@ private:
   /// Below the header a comment needs a blank after its '#', so that "#N/A" is not skipped as one.
   [[nodiscard]] bool holds_no_event() const {
     const std::string_view text = trim_field(line_);
+    if (header_.width == 1 && text == R"("")") return false; // how pandas writes a missing value in one column
     return text.find_first_not_of(",; \t\"\x1a") == std::string_view::npos || text == "#" || text.starts_with("# ");
   }
 

@@ -3,6 +3,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -28,10 +30,12 @@ public:
     return part;
   }
 
+  /// Always finite, so that enough damping always makes it positive.
   [[nodiscard]] Eigen::MatrixXd curvatures(const Eigen::MatrixXd& matrix) const {
     Eigen::MatrixXd part(size(), size());
     for (Eigen::Index i = 0; i < size(); ++i)
-      for (Eigen::Index j = 0; j < size(); ++j) part(j, i) = matrix(member(j), member(i)) * unit(j) * unit(i);
+      for (Eigen::Index j = 0; j < size(); ++j)
+        part(j, i) = std::clamp(matrix(member(j), member(i)) * unit(j) * unit(i), -1e100, 1e100);
     return part;
   }
 

@@ -49,13 +49,14 @@ private:
   /// Last factor first: while those after it still depend on a factor's observables, they go under its integral.
   [[nodiscard]] expression of_product(const model_node& product) const {
     expression rest = 1.0;
-    for (auto factor = product.children.rbegin(); factor != product.children.rend(); ++factor) {
-      std::vector<observable> shared = integrated(**factor);
+    for (std::size_t i = product.children.size(); i-- > 0;) {
+      const model_node& factor = *product.children[i];
+      std::vector<observable> shared = integrated(factor);
       std::erase_if(shared,
                     [needed = observables_of({rest})](const observable& x) { return !has_name(needed, x); });
       marginal inner = *this;
       append(inner.kept_, shared);
-      rest *= inner(**factor);
+      rest *= inner(factor);
       if (shared.empty()) continue;
       for (const expression& nested : nodes_of({rest}, op::survey))
         if (overlap(observables_of({nested}), shared))

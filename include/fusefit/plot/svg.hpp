@@ -132,7 +132,7 @@ private:
     text_ += concat("<clipPath id=\"panel", top, "\"><path d=\"", frame,
                     "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n");
     // The data come first in the legend, and lie on top.
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) draw_series(*layer, x, y);
+    for (std::size_t i = layers.size(); i-- > 0;) draw_series(layers[i], x, y);
     text_ += "</g>\n";
 
     std::string marks = frame;

@@ -47,7 +47,7 @@ inline expression unless_empty(const expression& from, const expression& to, con
 
 /// A polynomial's integral, exactly, from the Gauss-Legendre rule of just enough points.
 template <std::invocable<expression> Polynomial>
-auto polynomial_integral(Polynomial polynomial, std::size_t degree) {
+auto polynomial_integral(const Polynomial& polynomial, std::size_t degree) {
   return [=](double lo, double hi) {
     expression sum = 0.0;
     for (const auto [x, weight] : gauss_legendre(degree / 2 + 1, lo, hi)) sum += weight * polynomial(x);

@@ -14,10 +14,10 @@ namespace fusefit {
 namespace detail {
 
 template <std::invocable<expression> Formula>
-pdf define_polynomial(std::string name, const observable& x, const std::vector<expression>& coefficients,
-                      Formula formula) {
+pdf define_polynomial(const char* name, const observable& x, const std::vector<expression>& coefficients,
+                      const Formula& formula) {
   return define({
-      .name = std::move(name),
+      .name = name,
       .over = {x},
       .arguments = coefficients,
       .factor = formula(x),

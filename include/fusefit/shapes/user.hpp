@@ -45,7 +45,10 @@ expression call_formula(const Formula& formula, const std::tuple<Operands...>& o
   static_assert(
       std::invocable<Formula, Operands...>,
       "fusefit: a shape's formula takes one auto argument for each observable, then one for each parameter");
-  return std::apply(formula, operands);
+  if constexpr (std::invocable<Formula, Operands...>)
+    return std::apply(formula, operands);
+  else
+    return {};
 }
 
 inline pdf user_shape(std::vector<observable> over, const expression& formula, std::vector<expression> arguments,

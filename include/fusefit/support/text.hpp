@@ -71,9 +71,8 @@ std::string quoted_names(const Range& items) {
 template <number T>
 std::optional<T> parse(std::string_view text) {
   T value{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, fault] = std::from_chars(text.data(), end, value);
-  if (fault != std::errc{} || stop != end) return std::nullopt;
+  const auto [stop, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (fault != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
