@@ -41,6 +41,7 @@ public:
   explicit workspace(const problem& given) : given_(given) {
     RooMsgService::instance().setGlobalKillBelow(RooFit::ERROR);
     RooMsgService::instance().setSilentMode(true);
+    for (int stream = 0; stream < 2; ++stream) RooMsgService::instance().setStreamStatus(stream, false);
     for (const variable& v : given.variables) {
       RooRealVar& made = *variables_.emplace_back(&make<RooRealVar>(v.value));
       made.setConstant(v.fixed);
@@ -85,7 +86,7 @@ public:
   [[nodiscard]] std::size_t run_toys(std::size_t toys, std::size_t events) const {
     reset();
     RooMCStudy study{*pdf_, observables_, RooFit::Silence(),
-                     RooFit::FitOptions(RooFit::EvalBackend("cpu"), RooFit::PrintLevel(-1))};
+                     RooFit::FitOptions(RooFit::EvalBackend("cpu"))};
     study.generateAndFit(static_cast<int>(toys), static_cast<int>(events));
     return static_cast<std::size_t>(study.fitParDataSet().numEntries());
   }
