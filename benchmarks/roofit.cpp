@@ -85,8 +85,7 @@ public:
 
   [[nodiscard]] std::size_t run_toys(std::size_t toys, std::size_t events) const {
     reset();
-    RooMCStudy study{*pdf_, observables_, RooFit::Silence(),
-                     RooFit::FitOptions(RooFit::EvalBackend("cpu"))};
+    RooMCStudy study{*pdf_, observables_, RooFit::Silence(), RooFit::FitOptions(RooFit::EvalBackend("cpu"))};
     study.generateAndFit(static_cast<int>(toys), static_cast<int>(events));
     return static_cast<std::size_t>(study.fitParDataSet().numEntries());
   }
