@@ -27,7 +27,9 @@ function(add_run name filter labels)
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" ENVIRONMENT "${ARGN}" TIMEOUT 1500)
 endfunction()
 
-add_run(cpu "~[opencl]~[slow]" "cpu;quick" FUSEFIT_BACKEND=cpu)
+add_run(cpu "~[opencl]~[slow]" cpu FUSEFIT_BACKEND=cpu)
+# Under the sanitizers, the one case that projects by a thousand quadratures would take minutes.
+add_run(cpu.quick "~[opencl]~[slow]~*joint models are projected" quick FUSEFIT_BACKEND=cpu)
 add_run(cpu.slow "[slow]" cpu FUSEFIT_BACKEND=cpu)
 add_run(threads "[threads]" threads FUSEFIT_BACKEND=cpu:3)
 add_run(reference "[backend]" cpu FUSEFIT_BACKEND=reference)
