@@ -20,11 +20,15 @@ def table(comment: str, name: str, values: list[mp.mpf]) -> None:
     print(f"\n/// {comment}\ninline constexpr std::array {name}{{{', '.join(repr(float(v)) for v in values)}}};")
 
 
-half = mp.log(2) / 2
-exp_tail = mp.chebyfit(lambda r: (mp.expm1(r) - r) / r**2, [-half, half], 10)[::-1]
+def exp_series(reach: mp.mpf, degree: int) -> list[mp.mpf]:
+    """exp(r) for |r| <= reach, by rising powers of r. The first two are exact."""
+    return [1, 1, *mp.chebyfit(lambda r: mp.hyp1f1(1, 3, r) / 2, [-reach, reach], degree - 1)[::-1]]
+
 
 print("// Written by scripts/coefficients.py.\n#pragma once\n\n#include <array>\n\nnamespace fusefit::detail {")
-table("exp(r) for |r| <= ln(2)/2, by rising powers of r.", "exp_series", [1, 1, *exp_tail])
+table("exp(r) for |r| <= ln(2)/2, by rising powers of r.", "exp_series", exp_series(mp.log(2) / 2, 11))
+table("The same for |r| <= ln(2)/32.", "short_exp_series", exp_series(mp.log(2) / 32, 6))
+table("2^(j/16).", "sixteenth_powers", [2 ** (mp.mpf(j) / 16) for j in range(16)])
 print(f"\ninline constexpr double erfcx_pivot = {PIVOT};")
 table(
     "(1 + 2x) erfcx(x) for x >= 0, as a Chebyshev series in (x - pivot) / (x + pivot).",

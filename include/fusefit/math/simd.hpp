@@ -22,6 +22,12 @@ using pack_mask = xsimd::batch_bool<double>;
 
 inline constexpr std::size_t lanes = pack::size;
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr std::size_t vector_registers = 32;
+#else
+inline constexpr std::size_t vector_registers = 16;
+#endif
+
 template <class T>
 concept arithmetic = std::same_as<T, double> || std::same_as<T, pack>;
 
@@ -67,14 +73,20 @@ inline double select(bool condition, double yes, double no) { return condition ?
 }
 
 /// a * b + c, rounded once where the hardware can.
-[[gnu::always_inline]] inline pack multiply_add(pack a, pack b, pack c) { return xsimd::fma(a, b, c); }
+[[gnu::always_inline]] inline pack multiply_add(pack a, pack b, pack c) {
+#ifdef __AVX512F__ // xsimd 8.1 multiplies and adds there
+  return _mm512_fmadd_pd(a, b, c);
+#else
+  return xsimd::fma(a, b, c);
+#endif
+}
 
 /// A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.
 inline double min(double a, double b) { return b < a ? b : a; }
 inline double max(double a, double b) { return b > a ? b : a; }
-#if defined(__AVX512F__)
-[[gnu::always_inline]] inline pack min(pack a, pack b) { return select(b < a, b, a); }
-[[gnu::always_inline]] inline pack max(pack a, pack b) { return select(b > a, b, a); }
+#if defined(__AVX512F__) // with a mask, since GCC 12 warns falsely inside the plain ones
+[[gnu::always_inline]] inline pack min(pack a, pack b) { return _mm512_maskz_min_pd(0xFF, b, a); }
+[[gnu::always_inline]] inline pack max(pack a, pack b) { return _mm512_maskz_max_pd(0xFF, b, a); }
 #elif defined(__AVX__)
 [[gnu::always_inline]] inline pack min(pack a, pack b) { return _mm256_min_pd(b, a); }
 [[gnu::always_inline]] inline pack max(pack a, pack b) { return _mm256_max_pd(b, a); }

@@ -16,6 +16,7 @@ struct fused_instruction {
 
 namespace fusion {
 
+using enum epilogue;
 using V = varying;
 using U = fixed;
 
@@ -28,6 +29,7 @@ using offset = binary<op::subtract, V, U, true>;
 template <pattern C> using plus_line = plus_product<C, U, offset>;
 template <pattern C> using plus_parabola = plus_product<C, U, squared<offset>>;
 using linear = plus_product<U, U, V>;
+using two_parabolas = plus_parabola<plus_parabola<U>>;
 using quadratic = plus_product<U, linear, V>;
 
 template <pattern P> inline constexpr fused_instruction loop{P::fits, map<P>};
@@ -35,20 +37,24 @@ template <pattern E, epilogue Then> inline constexpr fused_instruction exp_loop{
 
 /// The larger pieces come first.
 inline constexpr std::array list{
-    exp_loop<plus_parabola<either>, epilogue::weighted>, exp_loop<V, epilogue::weighted>,
-    exp_loop<plus_parabola<either>, epilogue::term>, exp_loop<plus_line<either>, epilogue::term>, exp_loop<V, epilogue::term>,
-    exp_loop<plus_parabola<either>, epilogue::factor>, exp_loop<V, epilogue::factor>,
-    exp_loop<plus_parabola<either>, epilogue::none>, exp_loop<plus_line<either>, epilogue::none>, exp_loop<V, epilogue::none>,
+    exp_loop<plus_parabola<linear>, weighted>, exp_loop<plus_parabola<either>, weighted>, exp_loop<linear, weighted>, exp_loop<V, weighted>,
+    exp_loop<two_parabolas, term>, exp_loop<plus_parabola<linear>, term>, exp_loop<plus_parabola<either>, term>,
+    exp_loop<plus_line<either>, term>, exp_loop<V, term>,
+    exp_loop<plus_parabola<either>, factor>, exp_loop<V, factor>,
+    exp_loop<plus_parabola<either>, none>, exp_loop<plus_line<either>, none>, exp_loop<V, none>,
 
     // Exponents.
-    loop<plus_parabola<plus_parabola<U>>>, loop<plus_parabola<U>>, loop<plus_parabola<V>>, loop<plus_line<U>>,
+    loop<two_parabolas>, loop<plus_parabola<linear>>, loop<plus_parabola<U>>, loop<plus_parabola<V>>, loop<plus_line<U>>,
     loop<times<U, squared<offset>>>,
     // Polynomials, and the Argus root.
     loop<times<V, quadratic>>, loop<times<V, linear>>, loop<quadratic>, loop<linear>,
     loop<binary<op::max, times<minus<U, V>, plus<U, V>>, U>>, loop<times<V, unary<op::sqrt, V>>>,
     // Sums and products.
+    loop<times<U, times<V, V>>>,
+    loop<plus_product<times<U, V>, U, V>>, loop<plus_product<V, U, times<V, V>>>,
     loop<plus_product<U, V, V>>, loop<plus_product<V, U, V>>, loop<plus_product<V, V, V>>, loop<times<V, times<V, V>>>,
-    loop<times<V, minus<V, U>>>,
+    // The scores of a Gaussian.
+    loop<times<V, squared<offset>>>, loop<times<V, offset>>,
     // Branches.
     loop<choice<binary<op::less, V, U, true>, U, U>>, loop<choice<binary<op::less, V, U, true>, V, V>>,
     loop<choice<V, U, U>>, loop<choice<V, V, U>>, loop<choice<V, U, V>>,

@@ -15,7 +15,6 @@
 #include <cstdint>
 #include <numbers>
 #include <span>
-
 #include <utility>
 
 namespace fusefit::detail {
@@ -24,7 +23,7 @@ namespace fusefit::detail {
 inline constexpr std::size_t packs_per_turn = 4;
 inline constexpr std::size_t turn = packs_per_turn * lanes;
 
-inline constexpr std::size_t most_operands = 8;
+inline constexpr std::size_t most_operands = 10;
 
 /// A product of many numbers, with its exponent kept apart so that it cannot overflow.
 struct running_product {
@@ -154,14 +153,19 @@ inline void write_out(const instruction& ins, frame& f) {
   std::copy_n(f.registers[ins.in[0]], f.count, f.outputs[ins.out] + f.first);
 }
 
-/// Rejects the block unless operand 0 lies between operands 1 and 2.
-inline void check_range(const instruction& ins, frame& f) {
-  const double* const in = f.registers[ins.in[0]];
-  const pack lo = pack(*f.registers[ins.in[1]]);
-  const pack hi = pack(*f.registers[ins.in[2]]);
+/// Rejects the block unless operand 2, or the larger of operands 2 and 3, lies between operands 0 and 1.
+template <bool Larger>
+void check_range(const instruction& ins, frame& f) {
+  const pack lo = pack(*f.registers[ins.in[0]]);
+  const pack hi = pack(*f.registers[ins.in[1]]);
+  const double* const a = f.registers[ins.in[2]];
+  const double* const b = f.registers[ins.in[3]];
   pack_mask inside = pack_mask(true);
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < f.length; i += lanes) inside = inside & ((load(in + i) >= lo) & (load(in + i) <= hi));
+  for (std::size_t i = 0; i < f.length; i += lanes) {
+    const pack value = Larger ? max(load(a + i), load(b + i)) : load(a + i);
+    inside = inside & ((value >= lo) & (value <= hi));
+  }
   f.rejected = !all(inside);
 }
 
@@ -202,17 +206,18 @@ void add_up(const instruction& ins, frame& f) {
   f.add_to_total(ins.out, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-/// Nine sums, three operands and one more register fit the sixteen of AVX2, and keep its two multipliers busy.
-inline constexpr std::size_t tile = 3;
+/// The sums of a tile, a row of operands and one more fit the registers, and keep two multipliers busy.
+inline constexpr std::size_t tile = vector_registers == 32 ? 4 : 3;
+static_assert(2 * tile <= most_operands);
 
 /// Adds one tile of the outer product to the totals. A tile on the diagonal is a triangle.
 template <std::size_t Rows, bool Diagonal>
 void add_tile(const instruction& ins, frame& f) {
   constexpr std::size_t columns = Diagonal ? Rows : tile;
   const auto each_entry = [](auto visit) __attribute__((always_inline)) {
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (std::size_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 3
+#pragma GCC unroll 4
       for (std::size_t c = 0; c < columns; ++c)
         if (!Diagonal || c <= r) visit(r, c);
     }
@@ -233,9 +238,10 @@ void add_tile(const instruction& ins, frame& f) {
 }
 
 inline instruction::routine tile_routine(std::size_t rows, bool diagonal) {
-  constexpr std::array triangles{&add_tile<1, true>, &add_tile<2, true>, &add_tile<3, true>};
-  constexpr std::array rectangles{&add_tile<1, false>, &add_tile<2, false>, &add_tile<3, false>};
-  return (diagonal ? triangles : rectangles)[rows - 1];
+  return [=]<std::size_t... Last>(std::index_sequence<Last...>) {
+    return (diagonal ? std::array{&add_tile<Last + 1, true>...}
+                     : std::array{&add_tile<Last + 1, false>...})[rows - 1];
+  }(std::make_index_sequence<tile>{});
 }
 
 } // namespace fusefit::detail

@@ -197,11 +197,17 @@ struct exponential_term {
   static bool fits(matching& m, node_id id) {
     using bare = unary<op::exp, Exponent>;
     using shape = std::conditional_t<has_factor, binary<op::multiply, bare, varying>, bare>;
-    return std::conditional_t<has_sum, binary<op::add, binary<op::multiply, shape, fixed>, either>, shape>::fits(
-        m, id);
+    using scaled_shape = binary<op::multiply, shape, fixed>;
+    if constexpr (!has_sum) return shape::fits(m, id);
+    // The first term of a sum is added to 0.
+    else if (m[id].code == op::multiply)
+      return scaled_shape::fits(m, id) && m.take(zero_node);
+    else
+      return binary<op::add, scaled_shape, either>::fits(m, id);
   }
 
   static void run(const instruction& ins, frame& f) {
+    static_assert(Exponent::leaves + 3 <= most_operands);
     constexpr std::size_t after = Exponent::leaves + (has_factor ? 1 : 0);
     const Exponent exponent{ins, f, 0};
     const varying factor{ins, f, has_factor ? after - 1 : 0};

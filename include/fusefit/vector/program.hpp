@@ -36,8 +36,7 @@ public:
     for (const node_id id : g_.needed(roots))
       for (const node_id used : g_[id].used()) ++uses_[used];
 
-    for (const recipe::check& check : source.checks)
-      effect({check_range}, {vector(check.value), uniform(g_.constant(check.lo)), uniform(g_.constant(check.hi))});
+    for (const recipe::check& check : source.checks) add_check(check);
     // Checks come first, so a rejected block has added nothing to any total.
     if (source.product != no_node) effect({multiply_up}, {vector(source.product)});
     for (std::uint32_t i = 0; i < source.stores.size(); ++i) effect({write_out, i}, {vector(source.stores[i])});
@@ -62,7 +61,7 @@ public:
   }
 
   static constexpr std::size_t longest_block = 512;
-  static constexpr std::size_t shortest_block = 128;
+  static constexpr std::size_t shortest_block = 256; ///< below this, starting loops costs more than the cache saves
 
 private:
   struct operand {
@@ -124,6 +123,15 @@ private:
       step.operands.push_back({n, in_slot(n)});
     }
     return step;
+  }
+
+  /// The commonest check is that two factors are not both negative, so the larger is not stored first.
+  void add_check(const recipe::check& check) {
+    const node n = g_[check.value];
+    const bool is_larger = n.code == op::max && !computed(check.value);
+    effect({is_larger ? check_range<true> : check_range<false>},
+           {uniform(g_.constant(check.lo)), uniform(g_.constant(check.hi)),
+            vector(is_larger ? n.operands[0] : check.value), vector(is_larger ? n.operands[1] : check.value)});
   }
 
   [[nodiscard]] bool is_product(node_id id) const { return g_[id].code == op::multiply && g_[id].varies(); }
