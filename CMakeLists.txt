@@ -23,6 +23,7 @@ target_link_libraries(fusefit_native INTERFACE fusefit)
 
 include(cmake/dependencies.cmake)
 fusefit_link_dependencies(fusefit fusefit_native BUILD_INTERFACE)
+fusefit_add_public_compiled(src/fusefit.cpp)
 
 if(FUSEFIT_INSTALL)
   include(CMakePackageConfigHelpers)
@@ -31,7 +32,8 @@ if(FUSEFIT_INSTALL)
   install(DIRECTORY include/ TYPE INCLUDE)
   install(TARGETS fusefit fusefit_native EXPORT fusefit-targets)
   install(EXPORT fusefit-targets NAMESPACE fusefit:: DESTINATION ${package_dir})
-  install(FILES cmake/fusefit-config.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/fusefit-config-version.cmake
+  install(FILES cmake/fusefit-config.cmake cmake/dependencies.cmake src/fusefit.cpp
+                ${PROJECT_BINARY_DIR}/fusefit-config-version.cmake
           DESTINATION ${package_dir})
   install(FILES LICENSE TYPE DOC)
 endif()

@@ -34,3 +34,18 @@ function(fusefit_link_dependencies target native_target scope)
   check_cxx_compiler_flag(-march=native FUSEFIT_HAS_MARCH_NATIVE)
   target_compile_options(${native_target} INTERFACE $<${scope}:$<IF:$<BOOL:${FUSEFIT_HAS_MARCH_NATIVE}>,-march=native,-mcpu=native>>)
 endfunction()
+
+# Makes `target`, which is `headers` with the library compiled once. It is built only if something links to it.
+function(fusefit_add_compiled target headers source)
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${target} PUBLIC ${headers})
+  target_compile_definitions(${target} PUBLIC FUSEFIT_COMPILED)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# Makes fusefit::compiled. It is optimised in any type of build, so a program can be debugged with fast fits.
+function(fusefit_add_public_compiled source)
+  fusefit_add_compiled(fusefit_compiled fusefit::native ${source})
+  target_compile_options(fusefit_compiled PRIVATE -O3)
+  add_library(fusefit::compiled ALIAS fusefit_compiled)
+endfunction()

@@ -1,6 +1,8 @@
 # What our own tests, examples and benchmarks are built with. None of it reaches a consumer.
 option(FUSEFIT_NATIVE "Build tests, examples and benchmarks for this machine's instruction set" ON)
+option(FUSEFIT_HEADER_ONLY "Compile the library into each test and example, instead of once" OFF)
 option(FUSEFIT_WERROR "Make warnings errors" OFF)
+option(FUSEFIT_FUZZ "Build the fuzzers, which need Clang" OFF)
 option(FUSEFIT_EXTRAS "Build what needs MPI, Minuit2 or ROOT, where they are found" ON)
 set(FUSEFIT_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Holds data/, the public data sets; tests skip without it")
 set(FUSEFIT_MINUIT2_PREFIX "" CACHE PATH "Where the standalone Minuit2 is installed")
@@ -8,13 +10,19 @@ set(FUSEFIT_ROOT_PREFIX "" CACHE PATH "Where ROOT is installed")
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-add_library(fusefit_development INTERFACE)
-target_link_libraries(fusefit_development INTERFACE $<IF:$<BOOL:${FUSEFIT_NATIVE}>,fusefit::native,fusefit::fusefit>)
-target_compile_options(fusefit_development INTERFACE
+add_library(fusefit_headers INTERFACE)
+target_link_libraries(fusefit_headers INTERFACE $<IF:$<BOOL:${FUSEFIT_NATIVE}>,fusefit::native,fusefit::fusefit>)
+target_compile_options(fusefit_headers INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor -Wformat=2
   $<$<BOOL:${FUSEFIT_WERROR}>:-Werror>
   # GCC 12 warns falsely inside the standard library's strings and optionals, and Eigen's AVX-512 code.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+
+if(FUSEFIT_HEADER_ONLY)
+  add_library(fusefit_development ALIAS fusefit_headers)
+else()
+  fusefit_add_compiled(fusefit_development fusefit_headers ${PROJECT_SOURCE_DIR}/src/fusefit.cpp)
+endif()
 
 # The reference models and their files.
 add_library(fusefit_reference INTERFACE)

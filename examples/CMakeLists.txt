@@ -2,10 +2,6 @@
 function(add_example name)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE fusefit_development ${ARGN})
-  # Only the demo is timed, and the others build sooner at -O1.
-  if(NOT name STREQUAL five_species)
-    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  endif()
   if(NOT name STREQUAL mpi_fit)
     add_test(NAME example.${name} COMMAND ${name})
   endif()

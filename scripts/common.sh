@@ -9,6 +9,10 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/fusefit
 root=$cache/root_base
 if command -v root-config >/dev/null; then root=$(root-config --prefix); fi
 
+# The files that need ROOT or Minuit2, where it is not installed.
+left_out='^$'
+[[ -d $root ]] || left_out='root[_.]|minuit2'
+
 core_packages=(g++ cmake ninja-build libeigen3-dev libxsimd-dev)
 extra_packages=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd libcfitsio-dev libopenmpi-dev openmpi-bin)
 
@@ -50,4 +54,10 @@ configure() {
   [[ -d $cache/minuit2 ]] && options+=("-DFUSEFIT_MINUIT2_PREFIX=$cache/minuit2")
   # CMake warns that a conda prefix hides the system's OpenMP runtime, which is harmless. Show it only on failure.
   log=$(cmake --preset "$preset" "${options[@]}" "$@" 2>&1) || { echo "$log" >&2 && false; }
+}
+
+# What Clang needs to read any of the headers.
+clang_flags() {
+  echo -std=c++20 -fopenmp "-I$PWD/include" -isystem /usr/include/eigen3 -isystem "$root/include" \
+    -DFUSEFIT_WITH_OPENCL -DOMPI_SKIP_MPICXX -isystem "$(mpicxx --showme:incdirs | cut -d' ' -f1)"
 }

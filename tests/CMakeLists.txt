@@ -6,14 +6,19 @@ target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads fusefit_r
 target_compile_definitions(test_main PUBLIC CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_compile_options(test_main PRIVATE -O0)
 
-# Two units: the library is compiled only twice, and a missing `inline` fails the link.
+# Two units: the headers are read only twice, and with FUSEFIT_HEADER_ONLY a missing `inline` fails the link.
 set(model_tests math graph shapes models user_shapes dataset csv generate likelihood derivatives)
 set(analysis_tests backends balancer opencl fit profile real_data sky toys plots)
+set(FUSEFIT_TEST_FILES "" CACHE STRING "Which of the unit tests' files to build, such as math;shapes. Empty for all")
+add_executable(unit_tests)
 foreach(group model_tests analysis_tests)
-  list(TRANSFORM ${group} APPEND _test.cpp)
-  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+  foreach(name IN LISTS ${group})
+    if(NOT FUSEFIT_TEST_FILES OR name IN_LIST FUSEFIT_TEST_FILES)
+      target_sources(unit_tests PRIVATE ${name}_test.cpp)
+      set_source_files_properties(${name}_test.cpp PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
 endforeach()
-add_executable(unit_tests ${model_tests} ${analysis_tests})
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(unit_tests PRIVATE test_main)
 if(TARGET with_cfitsio)
@@ -23,16 +28,14 @@ endif()
 
 # Runs the test cases that `filter` selects, with variables set in the environment.
 function(add_run name filter labels)
-  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:unit_tests> "${filter}")
+  add_test(NAME ${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${launcher} $<TARGET_FILE:unit_tests> "${filter}")
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" ENVIRONMENT "${ARGN}" TIMEOUT 1500)
 endfunction()
 
 add_run(cpu "~[opencl]~[slow]" cpu FUSEFIT_BACKEND=cpu)
-# Under the sanitizers, the one case that projects by a thousand quadratures would take minutes.
-add_run(cpu.quick "~[opencl]~[slow]~*joint models are projected" quick FUSEFIT_BACKEND=cpu)
-add_run(cpu.slow "[slow]" cpu FUSEFIT_BACKEND=cpu)
+add_run(cpu.slow "[slow]" slow FUSEFIT_BACKEND=cpu)
 add_run(threads "[threads]" threads FUSEFIT_BACKEND=cpu:3)
-add_run(reference "[backend]" cpu FUSEFIT_BACKEND=reference)
+add_run(reference "[backend]" slow FUSEFIT_BACKEND=reference)
 
 if(FUSEFIT_WITH_OPENCL AND FUSEFIT_OPENCL_HPP_DIR)
   # PoCL calls its CPU driver pthread up to release 3, and cpu after; it still takes the old name.
@@ -53,6 +56,10 @@ if(FUSEFIT_WITH_OPENCL AND FUSEFIT_OPENCL_HPP_DIR)
     add_run(opencl.oclgrind "[oclgrind]" opencl FUSEFIT_BACKEND=opencl)
     set_tests_properties(opencl.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid (read|write)|data race|divergence|Oclgrind -|FATAL")
   endif()
+endif()
+
+if(FUSEFIT_FUZZ)
+  add_subdirectory(fuzz)
 endif()
 
 if(NOT FUSEFIT_EXTRAS)
@@ -78,7 +85,9 @@ endif()
 
 add_subdirectory(misuse)
 
-foreach(route package subdirectory fetch)
-  add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DSOURCE=${PROJECT_SOURCE_DIR}
+set(routes package subdirectory fetch)
+set(targets compiled native fusefit)
+foreach(route target IN ZIP_LISTS routes targets)
+  add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DLINK=${target} -DSOURCE=${PROJECT_SOURCE_DIR}
            -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
 endforeach()

@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/support/threads.hpp>
+
 #include <cstdlib>
 #include <thread>
 

@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/backend/balancer.hpp>
+
 #include <numeric>
 
 namespace {

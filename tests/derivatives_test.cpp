@@ -1,5 +1,7 @@
 #include "support/random_model.hpp"
 
+#include <fusefit/likelihood/access.hpp>
+
 TEST_CASE("the reference models have their gradients", "[backend][reference]") {
   for (const std::string& name : reference::names) {
     const reference::model model{name};

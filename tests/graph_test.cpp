@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/model/event_function.hpp>
+
 namespace {
 
 /// Every function that a user's formula can call, for doubles and for expressions.

@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/math/statistics.hpp>
+
 #include <limits>
 
 TEST_CASE("the vector exponential is within 2 ulp") {

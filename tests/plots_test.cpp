@@ -45,7 +45,7 @@ TEST_CASE("a plot has the counts, their Poisson errors, and the model's projecti
   CHECK_REFUSED(data_error, shown.save(folder / "missing/fit.csv"), "cannot be written");
 }
 
-TEST_CASE("weighted, windowed, conditional and joint models are projected") {
+TEST_CASE("weighted, windowed, conditional and joint models are projected", "[slow]") {
   const ff::observable x{"x", -9, 9};
   const ff::observable y{"y", -9, 9};
   const auto fit_curve = [&](const ff::any_model& model, const ff::dataset& data, const ff::observable& along,

@@ -1,6 +1,9 @@
 #include "support/checks.hpp"
 #include "support/sky_field.hpp"
 
+#include <fusefit/model/event_function.hpp>
+#include <fusefit/sky/patches.hpp>
+
 namespace sky = ff::sky;
 
 namespace {

@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/support/escape.hpp>
+
 #include <numeric>
 
 namespace {

@@ -1,7 +1,7 @@
 // Opt-in: a likelihood as a function for Minuit2, standalone or ROOT's.
 #pragma once
 
-#include <fusefit/likelihood/likelihood.hpp>
+#include <fusefit/fusefit.hpp>
 
 #include <Minuit2/FCNBase.h>
 #if __has_include(<Minuit2/FCNGradientBase.h>)

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <fusefit/cluster/ranks.hpp>
-#include <fusefit/study/toys.hpp>
+#include <fusefit/fusefit.hpp>
+#include <fusefit/study/toy_ledger.hpp>
 
 #include <algorithm>
 #include <chrono>

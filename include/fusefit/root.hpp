@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/data/reading.hpp>
+#include <fusefit/fusefit.hpp>
 
 #include <TBranch.h>
 #include <TFile.h>

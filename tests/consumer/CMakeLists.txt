@@ -14,7 +14,7 @@ else()
 endif()
 
 add_executable(app app.cpp)
-target_link_libraries(app PRIVATE $<IF:$<STREQUAL:${ROUTE},package>,fusefit::native,fusefit::fusefit>)
+target_link_libraries(app PRIVATE fusefit::${LINK})
 if(TARGET unit_tests OR TARGET dimuon OR TARGET fusefit_development)
   message(FATAL_ERROR "fusefit's own targets have reached its consumer")
 endif()

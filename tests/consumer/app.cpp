@@ -1,5 +1,4 @@
-#include <fusefit/likelihood/likelihood.hpp>
-#include <fusefit/shapes/gaussian.hpp>
+#include <fusefit/fusefit.hpp>
 
 #include <cmath>
 #include <vector>

@@ -1,5 +1,4 @@
-#include <fusefit/shapes/gaussian.hpp>
-#include <fusefit/shapes/user.hpp>
+#include <fusefit/fusefit.hpp>
 
 namespace ff = fusefit;
 

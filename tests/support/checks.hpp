@@ -4,6 +4,8 @@
 #include "support/catch.hpp"
 #include "support/reference_models.hpp"
 
+#include <fusefit/math/random.hpp>
+
 #include <cmath>
 #include <concepts>
 #include <filesystem>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/fusefit.hpp>
+#include <fusefit/math/random.hpp>
 
 #include <cmath>
 #include <cstddef>

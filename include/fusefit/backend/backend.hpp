@@ -1,35 +1,25 @@
 // Chooses at run time what evaluates a likelihood.
 #pragma once
 
-#include <fusefit/backend/cpu.hpp>
+#include <fusefit/backend/balance.hpp>
 #include <fusefit/backend/device.hpp>
-#include <fusefit/backend/hybrid.hpp>
-#include <fusefit/backend/reference.hpp>
-#ifdef FUSEFIT_WITH_OPENCL
-#include <fusefit/opencl/engine.hpp>
-#endif
+#include <fusefit/backend/engine.hpp>
+#include <fusefit/error.hpp>
+#include <fusefit/support/lists.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace fusefit {
 
 /// The OpenCL devices of all platforms. Empty where there are none, or the program is built without OpenCL.
-inline std::vector<device_info> devices() {
-  std::vector<device_info> all;
-#ifdef FUSEFIT_WITH_OPENCL
-  for (const auto& device : detail::opencl::all_devices()) all.push_back(device->info());
-#endif
-  return all;
-}
+std::vector<device_info> devices();
 
 /// A recipe for engines. Each likelihood makes its own engine from it.
 class backend {
@@ -37,23 +27,13 @@ public:
   using factory = std::function<std::unique_ptr<engine>()>;
 
   /// What the environment variable FUSEFIT_BACKEND names, else "cpu".
-  backend() {
-    const char* const text = std::getenv("FUSEFIT_BACKEND"); // NOLINT(concurrency-mt-unsafe): nothing here sets it
-    try {
-      add_parts(text == nullptr || *text == '\0' ? "cpu" : text);
-    } catch (const backend_error& fault) {
-      throw backend_error(detail::concat("FUSEFIT_BACKEND: ", fault.what()));
-    }
-  }
+  backend();
 
   /// "reference", "cpu", "cpu:4", "opencl", "opencl:1", "hybrid", or several parts joined by '+'.
   explicit backend(std::string_view text) { add_parts(text); }
 
   /// A user's own backend.
-  backend(std::string name, factory make) {
-    if (!make) throw usage_error(detail::concat("backend '", name, "' needs a function that makes its engine"));
-    parts_.push_back({std::move(name), std::move(make), std::make_shared<char>()});
-  }
+  backend(std::string name, factory make);
 
   /// Both together, balanced.
   friend backend operator+(backend a, const backend& b) {
@@ -63,29 +43,11 @@ public:
   }
 
   /// The same parts, balanced in another way, or not at all if the options give a split.
-  [[nodiscard]] backend with(balance_options options) const {
-    if (!(options.threshold > 0) || options.calls == 0 || options.granularity == 0)
-      throw usage_error("balance_options: threshold, calls and granularity must be above 0");
-    if (!options.split.empty() && options.split.size() != parts_.size())
-      throw usage_error(detail::concat("the split has ", options.split.size(), " shares, but '", name(), "' has ",
-                                       parts_.size(), " parts"));
-    backend copy = *this;
-    copy.options_ = std::make_shared<const balance_options>(std::move(options));
-    return copy;
-  }
+  [[nodiscard]] backend with(balance_options options) const;
 
-  [[nodiscard]] std::string name() const {
-    return detail::join(parts_, "+", [](const part& p) { return p.name; });
-  }
+  [[nodiscard]] std::string name() const;
 
-  [[nodiscard]] std::unique_ptr<engine> make_engine() const {
-    std::vector<std::unique_ptr<engine>> engines;
-    for (const part& p : parts_)
-      if (!engines.emplace_back(p.make()))
-        throw backend_error(detail::concat("backend '", p.name, "' made no engine"));
-    if (engines.size() == 1) return std::move(engines.front());
-    return std::make_unique<detail::hybrid_engine>(std::move(engines), options_ ? *options_ : balance_options{});
-  }
+  [[nodiscard]] std::unique_ptr<engine> make_engine() const;
 
   bool operator==(const backend&) const = default;
 
@@ -98,62 +60,12 @@ private:
     bool operator==(const part& other) const { return name == other.name && identity == other.identity; }
   };
 
-  void add_parts(std::string_view text) {
-    if (detail::lower_case(detail::trim(text)) == "hybrid") {
-      // A device on the host's own cores adds nothing to the cpu backend.
-      add_part("cpu", text);
-      for (const device_info& device : devices())
-        if (device.has_doubles && !device.is_host_cpu) add_device(device.index);
-      return;
-    }
-    for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
-      end = text.find('+', begin);
-      add_part(detail::lower_case(detail::trim(text.substr(begin, end - begin))), text);
-    }
-  }
+  void add_parts(std::string_view text);
 
-  void add_part(const std::string& word, std::string_view whole) {
-    const std::size_t colon = word.find(':');
-    const std::string kind = word.substr(0, colon);
-    const bool plain = colon == std::string::npos;
-    const auto number = plain ? std::nullopt : detail::parse<std::size_t>(std::string_view{word}.substr(colon + 1));
-    const std::size_t threads = number.value_or(0);
-    if (word == "reference")
-      parts_.push_back({word, [] { return std::make_unique<detail::reference_engine>(); }});
-    else if (kind == "cpu" && (plain || (threads >= 1 && threads <= detail::most_threads)))
-      parts_.push_back({word, [threads] { return std::make_unique<detail::cpu_engine>(threads); }});
-    else if (kind == "opencl" && (plain || number))
-      add_device(number);
-    else
-      throw backend_error(detail::concat(
-          "'", whole, "' is not a backend: use hybrid, or join with + any of reference, cpu, cpu:THREADS (1 to ",
-          detail::most_threads, "), opencl and opencl:DEVICE"));
-  }
+  void add_part(const std::string& word, std::string_view whole);
 
   /// Without a number, the first device with doubles, and one that is not the host's CPU if there is any.
-  void add_device(std::optional<std::size_t> number) {
-    const std::vector<device_info> all = devices();
-    const device_info* chosen = nullptr;
-    for (const device_info& device : all)
-      if (device.has_doubles && number.value_or(device.index) == device.index &&
-          (chosen == nullptr || (chosen->is_host_cpu && !device.is_host_cpu)))
-        chosen = &device;
-#ifdef FUSEFIT_WITH_OPENCL
-    if (chosen != nullptr) {
-      parts_.push_back({detail::concat("opencl:", chosen->index),
-                        [i = chosen->index] { return std::make_unique<detail::opencl::device_engine>(i); }});
-      return;
-    }
-    const std::string present =
-        all.empty()
-            ? "no OpenCL device is present"
-            : "the devices are: " + detail::join(all, "; ", [](const device_info& d) { return d.describe(); });
-#else
-    const std::string present = "no device is present, since the program was built without FUSEFIT_WITH_OPENCL";
-#endif
-    throw backend_error(detail::concat("there is no usable device 'opencl",
-                                       number ? detail::concat(':', *number) : "", "'; ", present));
-  }
+  void add_device(std::optional<std::size_t> number);
 
   std::vector<part> parts_;
   std::shared_ptr<const balance_options> options_;

@@ -1,6 +1,7 @@
 // The relative-power balancer. It is told times and gives shares, and never sees a clock or a device.
 #pragma once
 
+#include <fusefit/backend/balance.hpp>
 #include <fusefit/error.hpp>
 
 #include <algorithm>
@@ -10,29 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace fusefit {
-
-struct balance_options {
-  double threshold = 0.05;          ///< the slowest and fastest part may differ by this share of the slowest's time
-  std::size_t calls = 7;            ///< timed in each cycle; the median counts
-  std::size_t cycles = 5;           ///< after this many, each further cycle doubles the threshold
-  std::size_t granularity = 512;    ///< shares are multiples of this many events
-  std::vector<std::size_t> split{}; ///< events for each part, to use without balancing
-};
-
-/// One timed split.
-struct balance_cycle {
-  std::vector<std::size_t> events; ///< of each part
-  std::vector<double> seconds;     ///< each part's time for them
-  double call_seconds = 0;         ///< the time of the whole call
-};
-
-struct balance_report {
-  std::vector<balance_cycle> cycles;
-  std::vector<std::size_t> split; ///< the frozen events of each part
-};
-
-namespace detail {
+namespace fusefit::detail {
 
 class balancer {
 public:
@@ -148,5 +127,4 @@ private:
   bool done_ = false;
 };
 
-} // namespace detail
-} // namespace fusefit
+} // namespace fusefit::detail

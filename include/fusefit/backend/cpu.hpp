@@ -4,7 +4,7 @@
 // segments are joined in order with 2Sum, so any number of threads gives the same bits.
 #pragma once
 
-#include <fusefit/backend/engine.hpp>
+#include <fusefit/backend/request_data.hpp>
 #include <fusefit/support/threads.hpp>
 #include <fusefit/vector/machine.hpp>
 
@@ -27,14 +27,14 @@ public:
   }
 
   void reserve(const request& work) override {
-    const request_data& data = contents(work);
+    const auto data = request_data::of(work);
     cut_into_segments(data, {0, work.events()});
     for (worker& w : workers_)
       for (const sample_pass& part : (*data.plan)->samples) w.reserve(*part.loop);
   }
 
   void add(const request& work, event_range range, std::span<compensated> sums) override {
-    const request_data& data = contents(work);
+    const auto data = request_data::of(work);
     const std::size_t effort = cut_into_segments(data, range);
     const std::size_t threads = std::min({workers_.size(), segments_.size(), 1 + effort / effort_for_a_thread});
     for (std::size_t t = 0; t < threads; ++t) workers_[t].forget_sample();

@@ -3,6 +3,7 @@
 
 #include <fusefit/backend/balancer.hpp>
 #include <fusefit/backend/engine.hpp>
+#include <fusefit/support/text.hpp>
 
 #include <algorithm>
 #include <chrono>

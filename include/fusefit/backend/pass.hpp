@@ -45,6 +45,10 @@ struct sample {
 
 using workload = std::vector<sample>;
 
+inline std::size_t events_in(const workload& samples) {
+  return samples.empty() ? 0 : samples.back().first_event + samples.back().data.size();
+}
+
 /// What a pass does with one sample, and where its coefficients and totals lie among those of all.
 struct sample_pass {
   std::shared_ptr<const event_loop> loop;

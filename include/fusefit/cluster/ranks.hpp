@@ -2,7 +2,7 @@
 #pragma once
 
 #include <fusefit/cluster/communicator.hpp>
-#include <fusefit/likelihood/likelihood.hpp>
+#include <fusefit/likelihood/access.hpp>
 #include <fusefit/math/random.hpp>
 
 #include <bit>

@@ -20,10 +20,14 @@ struct curvature_report {
 
 /// How much the correlations inflate each variance, and whether the matrix was positive without help.
 inline std::pair<Eigen::MatrixXd, bool> lifted_inverse(const Eigen::MatrixXd& matrix) {
-  std::optional<cholesky> factors = factorise(matrix, 0);
-  const bool positive = factors.has_value();
-  for (double lift = 1e-13; !factors; lift *= 2) factors = factorise(matrix, lift);
-  return {inverse(*factors), positive};
+  const std::optional<cholesky> factors = cholesky::of(matrix);
+  return {(factors ? *factors : cholesky::lifted(matrix, 1e-13)).inverse(), factors.has_value()};
+}
+
+inline double largest_on_diagonal(const Eigen::MatrixXd& matrix) {
+  double most = -infinity;
+  for (Eigen::Index i = 0; i < matrix.rows(); ++i) most = std::max(most, matrix(i, i));
+  return most;
 }
 
 /// Inverts the Hessian for the parameters that are `included`.
@@ -42,11 +46,11 @@ inline curvature_report invert_hessian(const local_model& point, const std::vect
   if (curved.size() == 0) return report;
 
   const auto [inflation, positive] = lifted_inverse(curved.curvatures(point.hessian));
-  const double worst = inflation.diagonal().maxCoeff();
+  const double worst = largest_on_diagonal(inflation);
   // Along a curved valley, such as that of a * b, the Hessian is singular only exactly at the minimum. The scores'
   // outer product is singular all along it.
   const bool valley =
-      worst > 1e3 && lifted_inverse(curved.curvatures(point.outer)).first.diagonal().maxCoeff() > 1e12;
+      worst > 1e3 && largest_on_diagonal(lifted_inverse(curved.curvatures(point.outer)).first) > 1e12;
   const bool singular = !positive || worst > 1e12 || valley;
   for (Eigen::Index i = 0; i < curved.size(); ++i) {
     if (singular && inflation(i, i) > 1e-3 * worst)

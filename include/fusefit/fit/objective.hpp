@@ -2,7 +2,8 @@
 #pragma once
 
 #include <fusefit/fit/options.hpp>
-#include <fusefit/likelihood/likelihood.hpp>
+#include <fusefit/likelihood/access.hpp>
+#include <fusefit/math/matrices.hpp>
 
 #include <cmath>
 #include <cstddef>

@@ -4,7 +4,8 @@
 // the last into nothing. All the state is in one buffer of numbers, whose head the host reads after each batch.
 #pragma once
 
-#include <fusefit/fit/minimiser.hpp>
+#include <fusefit/fit/objective.hpp>
+#include <fusefit/fit/steering.hpp>
 #include <fusefit/opencl/device_tape.hpp>
 #include <fusefit/opencl/engine.hpp>
 
@@ -97,6 +98,9 @@ private:
                                       {"WARY_APPROACH", wary_approach},
                                       {"BOLD_APPROACH", bold_approach},
                                       {"LANDING", landing},
+                                      {"FAR_DISTANCE", far_distance},
+                                      {"NEAR_DISTANCE", near_distance},
+                                      {"PATIENCE", patience},
                                       {"ROUNDING", rounding}})
       writer.define(name, opencl::literal(value));
     writer.add(opencl::files::minimise);
@@ -120,7 +124,7 @@ private:
   void queue_iteration(const fit_options& options) {
     const request work = calls_.request_for(0, plan_, {});
     prepare_.launch(commands(), run_tape_, group_, numbers_, prepared_);
-    device_.queue_pass(contents(work), {0, work.events()}, numbers_, prepared_, numbers_, totals_);
+    device_.queue_pass(request_data::of(work), {0, work.events()}, numbers_, prepared_, numbers_, totals_);
     finish_.launch(commands(), run_tape_, group_, numbers_, results_);
     commands().launch(take_step_, 1, group_, numbers_, limits_, static_cast<cl_uint>(n_),
                       static_cast<cl_uint>(calls_.compiled().needs().size()), cl_ulong{results_}, work_,

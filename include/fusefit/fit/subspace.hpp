@@ -1,12 +1,12 @@
 #pragma once
 
-#include <Eigen/Cholesky>
+#include <fusefit/math/matrices.hpp>
+
 #include <Eigen/Core>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 namespace fusefit::detail {
@@ -43,28 +43,5 @@ private:
   std::vector<Eigen::Index> members_;
   std::vector<double> units_;
 };
-
-using cholesky = Eigen::LLT<Eigen::MatrixXd>;
-
-/// The factors of `matrix + damping I`, if that is positive definite.
-inline std::optional<cholesky> factorise(Eigen::MatrixXd matrix, double damping) {
-  for (Eigen::Index i = 0; i < matrix.rows(); ++i) matrix(i, i) += damping;
-  cholesky factors{matrix};
-  if (factors.info() != Eigen::Success || !factors.matrixLLT().allFinite()) return std::nullopt;
-  return factors;
-}
-
-inline Eigen::VectorXd solve(const cholesky& factors, const Eigen::VectorXd& right) { return factors.solve(right); }
-
-inline Eigen::VectorXd times(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& vector) {
-  return matrix.lazyProduct(vector);
-}
-
-inline Eigen::MatrixXd inverse(const cholesky& factors) {
-  Eigen::MatrixXd result(factors.rows(), factors.rows());
-  for (Eigen::Index i = 0; i < result.rows(); ++i)
-    result.col(i) = solve(factors, Eigen::VectorXd::Unit(result.rows(), i));
-  return result;
-}
 
 } // namespace fusefit::detail

@@ -9,6 +9,7 @@
 // These are built as a graph, so that the host and a device run the same steps.
 #pragma once
 
+#include <fusefit/backend/pass.hpp>
 #include <fusefit/likelihood/terms.hpp>
 #include <fusefit/symbolic/derivative.hpp>
 

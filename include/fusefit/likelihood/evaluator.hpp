@@ -1,6 +1,7 @@
 // Carries out a likelihood's calls. It owns the plans, the engines and their memory; callers take turns.
 #pragma once
 
+#include <fusefit/backend/request_data.hpp>
 #include <fusefit/likelihood/plan.hpp>
 
 #include <algorithm>
@@ -42,8 +43,7 @@ public:
     for (std::size_t t = 0; t < parts.terms.size(); ++t) {
       const compiled_term& term = compiled_.terms()[t];
       workload& samples = groups_[term.group].samples;
-      const std::size_t first = samples.empty() ? 0 : samples.back().first_event + samples.back().data.size();
-      samples.push_back({parts.terms[t].data, term.columns_of(parts.terms[t].data), first});
+      samples.push_back({parts.terms[t].data, term.columns_of(parts.terms[t].data), events_in(samples)});
     }
     for (std::size_t i = 0; i < groups_.size(); ++i)
       groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
@@ -66,7 +66,7 @@ public:
 
   [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
                                     std::span<const double> prepared) const {
-    return request{{&groups_[group_index].samples, &plan.passes[group_index], prepared}};
+    return request_data{&groups_[group_index].samples, &plan.passes[group_index], prepared}.as_request();
   }
 
   /// The results as result_layout orders them, valid until the next call. An impossible point has the value

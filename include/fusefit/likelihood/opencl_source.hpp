@@ -1,27 +1,14 @@
 #pragma once
 
 #include <fusefit/likelihood/likelihood.hpp>
-#include <fusefit/opencl/source.hpp>
 
-#include <array>
 #include <cstddef>
-#include <mutex>
 #include <string>
 
 namespace fusefit {
 
 /// The OpenCL C that a GPU runs for one term of a likelihood, with derivatives up to order 0, 1 or 2.
 /// It needs no device, and no OpenCL in the build.
-inline std::string opencl_source(const likelihood& like, std::size_t order = 0, std::size_t term = 0) {
-  using detail::pass_kind;
-  constexpr std::array kinds{pass_kind::value, pass_kind::gradient, pass_kind::hessian};
-  detail::likelihood_state& state = detail::likelihood_access::state(like);
-  if (order >= kinds.size() || term >= state.parts.terms.size())
-    throw usage_error(detail::concat("opencl_source takes an order of 0, 1 or 2, and one of ",
-                                     state.parts.terms.size(), " terms"));
-  const std::scoped_lock lock{state.mutex};
-  return detail::opencl::sweep_source{*state.calls().compiled().terms()[term].formula, kinds[order], 1}
-      .writer.text();
-}
+std::string opencl_source(const likelihood& like, std::size_t order = 0, std::size_t term = 0);
 
 } // namespace fusefit

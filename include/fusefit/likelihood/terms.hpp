@@ -2,6 +2,8 @@
 #pragma once
 
 #include <fusefit/backend/backend.hpp>
+#include <fusefit/backend/event_formula.hpp>
+#include <fusefit/data/dataset.hpp>
 #include <fusefit/model/model_graph.hpp>
 #include <fusefit/model/tree.hpp>
 

@@ -4,6 +4,7 @@
 #include <fusefit/model/model_graph.hpp>
 #include <fusefit/model/requirement.hpp>
 #include <fusefit/numeric/scalar_program.hpp>
+#include <fusefit/symbolic/enclosure.hpp>
 #include <fusefit/vector/machine.hpp>
 
 #include <cstddef>

@@ -39,9 +39,9 @@ inline profile mixture_of(const std::vector<profile>& terms) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     // A term that is 0 has no say in the shift, and must not become 0 times infinity.
     const expression shift = select(equal(terms[i].factor, 0.0), max(top, exponents[i] - 300), top);
-    sum += terms[i].factor * exp(exponents[i] - record(op::shift, {shift}));
+    sum += terms[i].factor * exp(exponents[i] - record(op::shift, shift));
   }
-  return {sum, {record(op::shift, {top})}};
+  return {sum, {record(op::shift, top)}};
 }
 
 /// Finds the exponentials in a user's formula.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <fusefit/math/interval.hpp>
 #include <fusefit/model/parameter.hpp>
-#include <fusefit/symbolic/enclosure.hpp>
 
 #include <string>
 #include <utility>

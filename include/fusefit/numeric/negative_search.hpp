@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/numeric/region.hpp>
+#include <fusefit/symbolic/enclosure.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/symbolic/enclosure.hpp>
+#include <fusefit/math/interval.hpp>
 
 #include <array>
 #include <cstddef>

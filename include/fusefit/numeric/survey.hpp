@@ -6,6 +6,7 @@
 
 #include <fusefit/math/gauss_legendre.hpp>
 #include <fusefit/numeric/region.hpp>
+#include <fusefit/symbolic/enclosure.hpp>
 #include <fusefit/symbolic/rewrite.hpp>
 #include <fusefit/vector/machine.hpp>
 

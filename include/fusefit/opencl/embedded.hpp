@@ -265,7 +265,7 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   double damping = accepted ? fmax(LEAST_DAMPING, numbers[DAMPING] * fmax(0.1, 1 - miss * miss * miss))
                             : fmax(FIRST_DAMPING, numbers[DAMPING] * numbers[GROWTH]);
   const double growth = accepted ? 4 : 2 * numbers[GROWTH];
-  bool near = numbers[NEAR] != 0 || !accepted || passes > 15;
+  bool near = numbers[NEAR] != 0 || !accepted || passes > PATIENCE;
   SYNC();
   if (accepted) {
     SHARED_FOR(i, 0, 1 + n + 2 * triangle) best[i] = trial[i];
@@ -276,8 +276,8 @@ kernel void take_step(global double* numbers, global const double* limits, uint 
   if (accepted || passes > 1) {
     choose_units(p);
     distance = distance_with(p, p->outer);
-    if (passes == 1 && distance > 20.0 * n) damping = FAR_DAMPING;
-    near = near || !(distance > 2.0 * n);
+    if (passes == 1 && distance > FAR_DISTANCE * n) damping = FAR_DAMPING;
+    near = near || !(distance > NEAR_DISTANCE * n);
     const double exact_distance = near ? distance_with(p, p->hessian) : NAN;
     const bool newton = !isnan(exact_distance);
     if (newton) distance = exact_distance;

@@ -1,7 +1,7 @@
 // The OpenCL backend. Events stay on the device; a call sends the coefficients and reads back the totals.
 #pragma once
 
-#include <fusefit/backend/engine.hpp>
+#include <fusefit/backend/request_data.hpp>
 #include <fusefit/opencl/sweep.hpp>
 
 #include <algorithm>
@@ -29,7 +29,7 @@ public:
 
   void start(const request& work, event_range range) override {
     if (std::exchange(started_, true)) commands_.wait(); // an exception cut the last call short
-    const request_data& data = contents(work);
+    const auto data = request_data::of(work);
     // Number 0 is the flag that stops the kernels.
     sent_.assign(1, 0.0);
     const sample_pass& last = (*data.plan)->samples.back();
@@ -49,7 +49,7 @@ public:
     if (!started_) start(work, range);
     started_ = false;
     commands_.wait();
-    const request_data& data = contents(work);
+    const auto data = request_data::of(work);
     data.for_each_sample(range, [&](std::size_t s, event_range) {
       const sample_pass& part = data.pass_of(s);
       for (std::size_t t = part.first_total; t < part.first_total + part.loop->totals(); ++t)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <fusefit/math/constants.hpp>
-#include <fusefit/symbolic/enclosure.hpp>
+#include <fusefit/math/interval.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/plot/svg.hpp>
+#include <fusefit/plot/chart.hpp>
 
 #include <filesystem>
 #include <string>
@@ -13,30 +13,13 @@ class figure {
 public:
   explicit figure(detail::chart shown) : chart_(std::move(shown)) {}
 
-  [[nodiscard]] std::string svg() const { return detail::svg_writer{chart_}.text(); }
+  [[nodiscard]] std::string svg() const;
 
   /// The numbers that it shows, a row for each point: series, x, x_low, x_high, y, y_low, y_high.
-  [[nodiscard]] std::string csv() const {
-    std::string text = "series,x,x_low,x_high,y,y_low,y_high\n";
-    const auto add = [&](const detail::series& layer) {
-      if (layer.look == detail::series::style::guide) return;
-      for (const detail::mark& m : layer.marks)
-        text += detail::concat(detail::csv_text(layer.name), ',', m.x, ',', m.across.lo, ',', m.across.hi, ',', m.y,
-                               ',', m.along.lo, ',', m.along.hi, '\n');
-    };
-    for (const detail::series& layer : chart_.layers) add(layer);
-    for (const detail::series& layer : chart_.undrawn) add(layer);
-    if (chart_.pulls) add(*chart_.pulls);
-    return text;
-  }
+  [[nodiscard]] std::string csv() const;
 
   /// As SVG or CSV, by the name's ending.
-  void save(const std::filesystem::path& file) const {
-    const std::string ending = detail::lower_case(file.extension().string());
-    if (ending != ".svg" && ending != ".csv")
-      throw usage_error(file.string() + ": a figure is saved as .svg or .csv");
-    detail::write_file(file, ending == ".svg" ? svg() : csv());
-  }
+  void save(const std::filesystem::path& file) const;
 
 private:
   detail::chart chart_;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <fusefit/math/statistics.hpp>
+#include <fusefit/data/dataset.hpp>
+#include <fusefit/fit/result.hpp>
+#include <fusefit/model/compose.hpp>
 #include <fusefit/plot/figure.hpp>
-#include <fusefit/study/projection.hpp>
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -21,101 +20,8 @@ struct plot_options {
   std::string title{};
 };
 
-namespace detail {
-
-/// Garwood's central 68.27 % interval for a Poisson mean; Wilson and Hilferty's form of it for large counts.
-inline interval poisson_interval(double count) {
-  const auto cube = [](double n, double sigmas) {
-    return n * std::pow(1 - 1 / (9 * n) + sigmas / (3 * std::sqrt(n)), 3);
-  };
-  if (count > 200) return {cube(count, -1), cube(count + 1, 1)};
-  const double tail = std::erfc(1 / sqrt_2) / 2;
-  const auto n = static_cast<std::size_t>(count);
-  return {n == 0 ? 0 : chi_square_at_tail(std::log1p(-tail), 2 * n) / 2,
-          chi_square_at_tail(std::log(tail), 2 * n + 2) / 2};
-}
-
-inline mark data_mark(const projected_bin& bin, bool weighted) {
-  const double error = std::sqrt(bin.variance);
-  return {bin.edges.middle(), bin.observed, bin.edges,
-          weighted ? interval{bin.observed - error, bin.observed + error} : poisson_interval(bin.observed)};
-}
-
-/// Evenly spaced points, and the quantiles of the events, which crowd into narrow peaks.
-inline std::vector<double> curve_points(const observable& x, const projection& view) {
-  std::vector<double> points;
-  for (const interval window : x.windows())
-    for (int i = 0; i <= 400; ++i) points.push_back(std::lerp(window.lo, window.hi, i / 400.0));
-  std::vector<double> events(view.events()[x].begin(), view.events()[x].end());
-  std::ranges::sort(events);
-  for (std::size_t i = 0; i < events.size(); i += events.size() / 100 + 1) points.push_back(events[i]);
-  std::ranges::sort(points);
-  return points;
-}
-
-inline std::string component_name(const model_node& sum, std::size_t i) {
-  const model_node& term = *sum.children[i];
-  if (!term.label.empty()) return term.label;
-  return sum.extended && root_of(sum.weights[i]).code == op::parameter
-             ? leaf_access::as<parameter>(sum.weights[i]).name()
-             : term.name;
-}
-
-/// A logarithmic axis ends a little below the least count, whatever the components fall to.
-inline double log_floor(const std::vector<projected_bin>& bins) {
-  double least = infinity;
-  for (const projected_bin& bin : bins)
-    if (bin.observed > 0) least = std::min(least, bin.observed);
-  return std::isfinite(least) ? least / 5 : 0.1;
-}
-
-} // namespace detail
-
 /// The events and the fitted model, projected on `x`. Give `x.within(...)` to zoom in.
-inline figure plot(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
-                   const plot_options& options = {}) {
-  using namespace detail;
-  const projection view{model, data, result, x, options.cuts};
-  const std::vector<projected_bin> bins = view.bins(options.bins);
-  const double width = view.range().width() / static_cast<double>(options.bins);
-  chart shown{
-      .title = options.title,
-      .x = {.label = x.unit().empty() ? x.label() : concat(x.label(), " [", x.unit(), ']'), .range = view.range()},
-      .y = {.label = concat(data.weighted() ? "Weighted events" : "Events", " / ", significant(width, 3),
-                            x.unit().empty() ? "" : " ", x.unit()),
-            .logarithmic = options.log_y,
-            .from_zero = true}};
-
-  series points{"Data", series::style::points};
-  series expected{"Expected"};
-  series pulls{"Pull", series::style::bars, 1};
-  const double scale = poisson_scale(bins);
-  for (const projected_bin& bin : bins) {
-    points.marks.push_back(data_mark(bin, data.weighted()));
-    expected.marks.push_back({bin.edges.middle(), bin.expected, bin.edges});
-    pulls.marks.push_back({bin.edges.middle(), pull_of(bin, data.weighted(), scale), bin.edges});
-  }
-  shown.layers = {points};
-  shown.undrawn = {expected};
-  if (options.pulls) shown.pulls = pulls;
-
-  const std::vector<double> at = curve_points(x, view);
-  const auto add_curve = [&](std::string name, series::style look, const model_node& part,
-                             const expression& weight) {
-    series& curve = shown.layers.emplace_back(series{std::move(name), look, shown.layers.size()});
-    const std::vector<double> density = view.density(part, weight, at);
-    for (std::size_t i = 0; i < at.size(); ++i)
-      curve.marks.push_back({.x = at[i],
-                             .y = density[i] * width,
-                             .starts_piece = i > 0 && !x.contains(std::midpoint(at[i - 1], at[i]))});
-  };
-  const model_node& root = view.model();
-  add_curve(root.label.empty() ? "Fit" : root.label, series::style::line, root, 1.0);
-  if (options.components && root.weights.size() > 1)
-    for (std::size_t i = 0; i < root.weights.size(); ++i)
-      add_curve(component_name(root, i), series::style::dashed, *root.children[i], root.weights[i]);
-  if (options.log_y) shown.y.floor = log_floor(bins);
-  return figure{std::move(shown)};
-}
+figure plot(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
+            const plot_options& options = {});
 
 } // namespace fusefit

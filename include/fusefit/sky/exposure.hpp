@@ -2,8 +2,9 @@
 
 #include <fusefit/error.hpp>
 #include <fusefit/math/gauss_legendre.hpp>
+#include <fusefit/math/interval.hpp>
 #include <fusefit/support/text.hpp>
-#include <fusefit/symbolic/enclosure.hpp>
+#include <fusefit/symbolic/op.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -30,9 +30,9 @@ namespace detail {
 
 inline constexpr double degree = pi / 180;
 
-using direction = std::array<double, 3>;
+using unit_vector = std::array<double, 3>;
 
-inline direction direction_of(sky::position p) {
+inline unit_vector direction_of(sky::position p) {
   if (!std::isfinite(p.ra) || !(std::abs(p.dec) <= 90))
     throw data_error(concat("RA ", p.ra, ", Dec ", p.dec, " is not a position on the sky"));
   return {std::cos(p.dec * degree) * std::cos(p.ra * degree), std::cos(p.dec * degree) * std::sin(p.ra * degree),
@@ -40,7 +40,7 @@ inline direction direction_of(sky::position p) {
 }
 
 /// The straight distance between two directions keeps its digits at small angles, unlike their cosine.
-inline double squared_chord(const direction& a, const direction& b) {
+inline double squared_chord(const unit_vector& a, const unit_vector& b) {
   return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
 }
 

@@ -56,7 +56,7 @@ public:
     const std::span<const double> energies = photons_[photons_.observables().front()];
     std::vector<response> responses;
     if (from.position) {
-      const detail::direction centre = detail::direction_of(*from.position);
+      const detail::unit_vector centre = detail::direction_of(*from.position);
       const double reach = std::pow(detail::chord_of(instrument_.psf.reach()), 2);
       for (std::size_t i = 0; i < energies.size(); ++i)
         if (const double chord = detail::squared_chord(centre, directions_[i]); chord <= reach)
@@ -92,12 +92,12 @@ private:
     std::vector<std::span<const double>> values;
     values.reserve(columns.size());
     for (const observable& x : columns) values.push_back(events[x]);
-    const detail::direction centre = detail::direction_of(region_.centre);
+    const detail::unit_vector centre = detail::direction_of(region_.centre);
     const double radius = std::pow(detail::chord_of(region_.radius), 2);
     std::vector<double> row(columns.size());
     for (std::size_t i = 0; i < events.size(); ++i) {
       for (std::size_t c = 0; c < row.size(); ++c) row[c] = values[c][i];
-      const detail::direction towards = detail::direction_of({row[1], row[2]});
+      const detail::unit_vector towards = detail::direction_of({row[1], row[2]});
       if (detail::squared_chord(centre, towards) > radius) {
         ++kept.dropped;
         continue;
@@ -110,7 +110,7 @@ private:
 
   region region_;
   instrument instrument_;
-  std::vector<detail::direction> directions_;
+  std::vector<detail::unit_vector> directions_;
   dataset photons_;
 };
 

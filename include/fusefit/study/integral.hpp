@@ -2,7 +2,6 @@
 
 #include <fusefit/fit/result.hpp>
 #include <fusefit/model/compose.hpp>
-#include <fusefit/model/marginal.hpp>
 
 #include <vector>
 
@@ -10,15 +9,9 @@ namespace fusefit {
 
 /// The model's integral over some windows, as a function of its parameters: a number of events if it has yields,
 /// else a fraction. The windows may lie outside those of the fit, as a signal region does between its sidebands.
-inline expression integral(const any_model& model, const std::vector<observable>& windows) {
-  detail::check_cuts(*model.tree(), windows);
-  return detail::marginal{{}, windows}(*model.tree());
-}
+expression integral(const any_model& model, const std::vector<observable>& windows);
 
 /// The same at the fitted values, with its propagated error: `integral(model, result, {m.within({{5.2, 5.4}})})`.
-inline measurement integral(const any_model& model, const fit_result& result,
-                            const std::vector<observable>& windows) {
-  return result.propagate(integral(model, windows));
-}
+measurement integral(const any_model& model, const fit_result& result, const std::vector<observable>& windows);
 
 } // namespace fusefit

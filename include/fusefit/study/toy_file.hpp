@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/study/toy_results.hpp>
+#include <fusefit/support/escape.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -25,15 +26,6 @@ struct study_identity {
   std::string names{};           ///< of all parameters and observables, on one line
   std::vector<double> numbers{}; ///< values, limits, ranges, and the densities at some fixed points
 };
-
-inline std::vector<std::string_view> split_at(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
-    end = text.find(separator, begin);
-    parts.push_back(text.substr(begin, end - begin));
-  }
-  return parts;
-}
 
 /// 64-bit FNV-1a, in hexadecimal.
 inline std::string checksum(std::string_view text) {

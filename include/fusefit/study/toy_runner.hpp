@@ -1,49 +1,29 @@
 // Generates and fits toys. Toy k takes all its random numbers from (seed, k).
 #pragma once
 
-#include <fusefit/fit/fit.hpp>
-#include <fusefit/likelihood/constraint.hpp>
-#include <fusefit/study/generate.hpp>
+#include <fusefit/fit/run.hpp>
+#include <fusefit/likelihood/constraint_term.hpp>
+#include <fusefit/study/generator.hpp>
 #include <fusefit/study/toy_file.hpp>
+#include <fusefit/study/toys.hpp>
+#include <fusefit/support/threads.hpp>
 
+#include <Eigen/Core>
+
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <exception>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <ostream>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
-namespace fusefit {
-
-struct toy_options {
-  std::size_t toys = 100;
-  std::uint64_t seed = 0;
-  std::optional<std::size_t> events{}; ///< these three are as for `generate`
-  std::vector<setting> at{};
-  std::optional<dataset> conditions{};
-  std::optional<any_model> fit_model{};  ///< if not the generating one; parameters correspond by name
-  std::vector<constraint> constraints{}; ///< each toy draws their centres about the true values
-  fit_options fit{};                     ///< fits start at the true values, unless this says otherwise
-  std::size_t threads = 0;               ///< 0 leaves it to the backend
-  backend runs_on{};
-  std::filesystem::path checkpoint{}; ///< a file to save each toy in, and to resume from
-  std::ostream* progress = nullptr;   ///< where to draw a progress bar
-};
-
-/// One toy in full.
-struct toy {
-  dataset data;
-  likelihood like;
-  fit_result result;
-};
-
-namespace detail {
+namespace fusefit::detail {
 
 class toy_runner {
 public:
@@ -225,5 +205,4 @@ inline study_identity toy_runner::identity() const {
   return study;
 }
 
-} // namespace detail
-} // namespace fusefit
+} // namespace fusefit::detail

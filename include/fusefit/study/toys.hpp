@@ -1,78 +1,44 @@
 #pragma once
 
-#include <fusefit/study/toy_runner.hpp>
+#include <fusefit/fit/result.hpp>
+#include <fusefit/likelihood/constraint.hpp>
+#include <fusefit/study/toy_results.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <ostream>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace fusefit {
-namespace detail {
 
-/// The toys that a study has so far, with its file and its progress bar.
-class toy_ledger {
-public:
-  toy_ledger(const toy_runner& runner, const toy_options& options, bool keeps_file)
-      : toys_(options.toys), present_(options.toys), bar_(keeps_file ? options.progress : nullptr) {
-    if (options.checkpoint.empty() || !keeps_file) return;
-    for (const toy_record& saved : file_.emplace(options.checkpoint, runner.identity()).saved()) enter(saved);
-  }
-
-  void add(toy_record record) {
-    if (file_) file_->add(record);
-    enter(std::move(record));
-  }
-
-  [[nodiscard]] bool has(std::size_t number) const { return present_[number]; }
-  [[nodiscard]] const std::vector<toy_record>& toys() const { return toys_; }
-
-  [[nodiscard]] std::vector<std::size_t> missing() const {
-    std::vector<std::size_t> numbers;
-    for (std::size_t k = 0; k < toys_.size(); ++k)
-      if (!has(k)) numbers.push_back(k);
-    return numbers;
-  }
-
-private:
-  /// A file may hold more toys than are asked for now.
-  void enter(toy_record record) {
-    const std::size_t number = record.number;
-    if (number >= toys_.size() || has(number)) return;
-    present_[number] = true;
-    failed_ += record.valid() ? 0U : 1U;
-    toys_[number] = std::move(record);
-    const std::size_t before = 100 * done_++ / toys_.size();
-    const std::size_t percent = 100 * done_ / toys_.size();
-    if (bar_ != nullptr && (percent != before || done_ == 1))
-      *bar_ << concat("\r[", pad_right(std::string(percent * 2 / 5, '#'), 40), "] ", done_, '/', toys_.size(),
-                      " toys, ", failed_, " failed", percent == 100 ? "\n" : "")
-            << std::flush;
-  }
-
-  std::vector<toy_record> toys_;
-  std::vector<bool> present_;
-  std::size_t done_ = 0;
-  std::size_t failed_ = 0;
-  std::ostream* bar_;
-  std::optional<toy_file> file_;
+struct toy_options {
+  std::size_t toys = 100;
+  std::uint64_t seed = 0;
+  std::optional<std::size_t> events{}; ///< these three are as for `generate`
+  std::vector<setting> at{};
+  std::optional<dataset> conditions{};
+  std::optional<any_model> fit_model{};  ///< if not the generating one; parameters correspond by name
+  std::vector<constraint> constraints{}; ///< each toy draws their centres about the true values
+  fit_options fit{};                     ///< fits start at the true values, unless this says otherwise
+  std::size_t threads = 0;               ///< 0 leaves it to the backend
+  backend runs_on{};
+  std::filesystem::path checkpoint{}; ///< a file to save each toy in, and to resume from
+  std::ostream* progress = nullptr;   ///< where to draw a progress bar
 };
 
-} // namespace detail
+/// One toy in full.
+struct toy {
+  dataset data;
+  likelihood like;
+  fit_result result;
+};
 
 /// Generates and fits many samples. The results do not depend on the number of threads.
-inline toy_results toy_study(const any_model& model, const toy_options& options = {}) {
-  detail::toy_runner runner{model, options};
-  detail::toy_ledger ledger{runner, options, true};
-  runner.run_all(ledger.missing(), [&](toy_record record) { ledger.add(std::move(record)); });
-  return runner.results(ledger.toys());
-}
+toy_results toy_study(const any_model& model, const toy_options& options = {});
 
 /// Toy `number` of the study with these options, alone and in full.
-inline toy run_toy(const any_model& model, const toy_options& options, std::size_t number) {
-  return detail::toy_runner{model, options}.run(number);
-}
+toy run_toy(const any_model& model, const toy_options& options, std::size_t number);
 
 } // namespace fusefit

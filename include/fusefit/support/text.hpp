@@ -6,11 +6,13 @@
 #include <charconv>
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace fusefit::detail {
 
@@ -32,17 +34,37 @@ inline std::string significant(double value, int digits) {
 }
 inline std::string decimals(double value, int places) { return to_text(value, std::chars_format::fixed, places); }
 
-template <printable... Parts>
-[[gnu::noinline]] std::string concat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&]<printable T>(const T& part) {
+/// One argument of concat. Its work is done in one function, whatever the arguments, which saves compiling.
+class text_piece {
+public:
+  template <printable T>
+  explicit text_piece(const T& part) : part_(&part), append_(append<T>) {}
+  explicit text_piece(const char* part) : part_(part), append_(append_literal) {}
+
+  [[gnu::noinline]] static std::string join(std::initializer_list<text_piece> pieces) {
+    std::string text;
+    for (const text_piece& piece : pieces) piece.append_(text, piece.part_);
+    return text;
+  }
+
+private:
+  template <printable T>
+  static void append(std::string& text, const void* part) {
     if constexpr (number<T>)
-      text += to_text(part);
+      text += to_text(*static_cast<const T*>(part));
     else
-      text += part;
-  };
-  (append(parts), ...);
-  return text;
+      text += *static_cast<const T*>(part);
+  }
+
+  static void append_literal(std::string& text, const void* part) { text += static_cast<const char*>(part); }
+
+  const void* part_;
+  void (*append_)(std::string&, const void*);
+};
+
+template <printable... Parts>
+std::string concat(const Parts&... parts) {
+  return text_piece::join({text_piece(parts)...});
 }
 
 template <std::ranges::input_range Range, std::invocable<std::ranges::range_reference_t<const Range>> Name>
@@ -81,6 +103,15 @@ inline std::string_view trim(std::string_view text) {
   while (!text.empty() && blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+inline std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
+    end = text.find(separator, begin);
+    parts.push_back(text.substr(begin, end - begin));
+  }
+  return parts;
 }
 
 inline std::string lower_case(std::string_view text) {

@@ -4,6 +4,7 @@
 // density is nowhere negative. Bounds are not rounded outwards; callers leave a margin.
 #pragma once
 
+#include <fusefit/math/interval.hpp>
 #include <fusefit/symbolic/tape.hpp>
 
 #include <algorithm>
@@ -14,20 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace fusefit {
-
-/// The closed interval from `lo` to `hi`.
-struct interval {
-  double lo = 0;
-  double hi = 0;
-
-  [[nodiscard]] double width() const { return hi - lo; }
-  [[nodiscard]] double middle() const { return lo + width() / 2; }
-  [[nodiscard]] bool contains(double x) const { return x >= lo && x <= hi; }
-  bool operator==(const interval&) const = default;
-};
-
-namespace detail {
+namespace fusefit::detail {
 
 inline constexpr interval anything{-infinity, infinity};
 
@@ -136,8 +124,8 @@ public:
   }
 
   /// Bounds every formula over a box, given as an interval for each column.
-  void enclose(std::span<const interval> box) {
-    for (const tape::source& column : tape_.columns()) bounds_[column.place] = box[column.number];
+  void enclose(std::span<const interval> sides) {
+    for (const tape::source& column : tape_.columns()) bounds_[column.place] = sides[column.number];
     for (const tape::step& s : tape_.steps()) {
       const auto [a, b, c] = s.operands;
       bounds_[s.result] = bound(s, bounds_[a], bounds_[b], bounds_[c]);
@@ -176,5 +164,4 @@ private:
   std::vector<double> hidden_;
 };
 
-} // namespace detail
-} // namespace fusefit
+} // namespace fusefit::detail

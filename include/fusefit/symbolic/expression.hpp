@@ -26,6 +26,13 @@ public:
   expression() : expression(0.0) {}
   expression(double number); // NOLINT(google-explicit-constructor): a number is a constant
 
+  // Formulas are full of temporaries, and compile much sooner if these are calls.
+  [[gnu::noinline]] expression(const expression&) = default;
+  expression(expression&&) noexcept = default;
+  [[gnu::noinline]] expression& operator=(const expression&) = default;
+  [[gnu::noinline]] expression& operator=(expression&&) noexcept = default;
+  [[gnu::noinline]] ~expression() = default;
+
 protected:
   explicit expression(std::shared_ptr<const detail::term> root) : root_(std::move(root)) {}
 
@@ -77,6 +84,11 @@ inline std::optional<double> constant_value(const expression& e) {
     if (a && b) return apply(code, *a, *b);
   }
   return expression_access::wrap({.code = code, .operands = std::move(operands), .attached = std::move(attached)});
+}
+
+[[gnu::noinline]] inline expression record(op code, const expression& a) { return record(code, std::vector{a}); }
+[[gnu::noinline]] inline expression record(op code, const expression& a, const expression& b) {
+  return record(code, std::vector{a, b});
 }
 
 /// The n-th `input` or `dummy`.

@@ -29,39 +29,39 @@ private:
 };
 
 // clang-format off
-inline expression operator+(const expression& a, const expression& b) { return detail::record(detail::op::add, {a, b}); }
-inline expression operator-(const expression& a, const expression& b) { return detail::record(detail::op::subtract, {a, b}); }
-inline expression operator*(const expression& a, const expression& b) { return detail::record(detail::op::multiply, {a, b}); }
-inline expression operator/(const expression& a, const expression& b) { return detail::record(detail::op::divide, {a, b}); }
+inline expression operator+(const expression& a, const expression& b) { return detail::record(detail::op::add, a, b); }
+inline expression operator-(const expression& a, const expression& b) { return detail::record(detail::op::subtract, a, b); }
+inline expression operator*(const expression& a, const expression& b) { return detail::record(detail::op::multiply, a, b); }
+inline expression operator/(const expression& a, const expression& b) { return detail::record(detail::op::divide, a, b); }
 inline expression operator+(const expression& a) { return a; }
 inline expression operator-(const expression& a) { return -1.0 * a; }
 
-inline expression min(const expression& a, const expression& b) { return detail::record(detail::op::min, {a, b}); }
-inline expression max(const expression& a, const expression& b) { return detail::record(detail::op::max, {a, b}); }
-inline expression abs(const expression& x)   { return detail::record(detail::op::abs, {x}); }
-inline expression sqrt(const expression& x)  { return detail::record(detail::op::sqrt, {x}); }
-inline expression exp(const expression& x)   { return detail::record(detail::op::exp, {x}); }
-inline expression expm1(const expression& x) { return detail::record(detail::op::expm1, {x}); }
-inline expression log(const expression& x)   { return detail::record(detail::op::log, {x}); }
-inline expression log1p(const expression& x) { return detail::record(detail::op::log1p, {x}); }
-inline expression sin(const expression& x)   { return detail::record(detail::op::sin, {x}); }
-inline expression cos(const expression& x)   { return detail::record(detail::op::cos, {x}); }
-inline expression atan(const expression& x)  { return detail::record(detail::op::atan, {x}); }
-inline expression tanh(const expression& x)  { return detail::record(detail::op::tanh, {x}); }
-inline expression asinh(const expression& x) { return detail::record(detail::op::asinh, {x}); }
-inline expression erf(const expression& x)   { return detail::record(detail::op::erf, {x}); }
-inline expression erfc(const expression& x)  { return detail::record(detail::op::erfc, {x}); }
+inline expression min(const expression& a, const expression& b) { return detail::record(detail::op::min, a, b); }
+inline expression max(const expression& a, const expression& b) { return detail::record(detail::op::max, a, b); }
+inline expression abs(const expression& x)   { return detail::record(detail::op::abs, x); }
+inline expression sqrt(const expression& x)  { return detail::record(detail::op::sqrt, x); }
+inline expression exp(const expression& x)   { return detail::record(detail::op::exp, x); }
+inline expression expm1(const expression& x) { return detail::record(detail::op::expm1, x); }
+inline expression log(const expression& x)   { return detail::record(detail::op::log, x); }
+inline expression log1p(const expression& x) { return detail::record(detail::op::log1p, x); }
+inline expression sin(const expression& x)   { return detail::record(detail::op::sin, x); }
+inline expression cos(const expression& x)   { return detail::record(detail::op::cos, x); }
+inline expression atan(const expression& x)  { return detail::record(detail::op::atan, x); }
+inline expression tanh(const expression& x)  { return detail::record(detail::op::tanh, x); }
+inline expression asinh(const expression& x) { return detail::record(detail::op::asinh, x); }
+inline expression erf(const expression& x)   { return detail::record(detail::op::erf, x); }
+inline expression erfc(const expression& x)  { return detail::record(detail::op::erfc, x); }
 
 inline expression square(const expression& x) { return x * x; }
 inline expression tan(const expression& x)    { return sin(x) / cos(x); }
 inline expression sinh(const expression& x)   { return 0.5 * (expm1(x) - expm1(-x)); }
 inline expression cosh(const expression& x)   { return 0.5 * (exp(x) + exp(-x)); }
 
-inline condition operator<(const expression& a, const expression& b)  { return condition{detail::record(detail::op::less, {a, b})}; }
-inline condition operator<=(const expression& a, const expression& b) { return condition{detail::record(detail::op::less_equal, {a, b})}; }
+inline condition operator<(const expression& a, const expression& b)  { return condition{detail::record(detail::op::less, a, b)}; }
+inline condition operator<=(const expression& a, const expression& b) { return condition{detail::record(detail::op::less_equal, a, b)}; }
 inline condition operator>(const expression& a, const expression& b)  { return b < a; }
 inline condition operator>=(const expression& a, const expression& b) { return b <= a; }
-inline condition equal(const expression& a, const expression& b)      { return condition{detail::record(detail::op::equal, {a, b})}; }
+inline condition equal(const expression& a, const expression& b)      { return condition{detail::record(detail::op::equal, a, b)}; }
 inline condition operator&&(const condition& a, const condition& b)   { return condition{min(a.indicator(), b.indicator())}; }
 inline condition operator||(const condition& a, const condition& b)   { return condition{max(a.indicator(), b.indicator())}; }
 inline condition operator!(const condition& a)                        { return condition{1 - a.indicator()}; }
@@ -105,10 +105,10 @@ using fusefit::min;
 using fusefit::select;
 using fusefit::sqrt;
 
-inline expression frozen(const expression& x) { return record(op::frozen, {x}); }
-inline expression erfcx(const expression& x) { return record(op::erfcx, {x}); }
-inline expression dawson(const expression& x) { return record(op::dawson, {x}); }
-inline expression voigt(const expression& x, const expression& y) { return record(op::voigt, {x, y}); }
+inline expression frozen(const expression& x) { return record(op::frozen, x); }
+inline expression erfcx(const expression& x) { return record(op::erfcx, x); }
+inline expression dawson(const expression& x) { return record(op::dawson, x); }
+inline expression voigt(const expression& x, const expression& y) { return record(op::voigt, x, y); }
 
 constexpr bool has_expansion(op code) { return code == op::erfcx || code == op::dawson || code == op::voigt; }
 

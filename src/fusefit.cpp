@@ -1,0 +1,11 @@
+// The library, for programs that compile it once. Give this file and all that include fusefit -DFUSEFIT_COMPILED.
+#ifndef FUSEFIT_COMPILED
+#error "fusefit: compile this file, and every file that includes fusefit, with -DFUSEFIT_COMPILED"
+#endif
+
+#include <fusefit/definitions.ipp>
+
+template <>
+bool fusefit::detail::library_compiled_with_same_march<EIGEN_MAX_ALIGN_BYTES>() {
+  return true;
+}
