@@ -1,9 +1,5 @@
 #include "support/checks.hpp"
 
-#ifdef FUSEFIT_WITH_OPENCL
-#include <fusefit/opencl/engine.hpp>
-#endif
-
 TEST_CASE("generated kernels hold none of the user's text, and exact constants") {
   const ff::observable x{"*/ evil_x", 0, 1};
   const ff::likelihood like{ff::gaussian(x, 0.1, ff::parameter{"evil_sigma", 1}), events(x, {0.5})};
@@ -15,6 +11,8 @@ TEST_CASE("generated kernels hold none of the user's text, and exact constants")
 }
 
 #ifdef FUSEFIT_WITH_OPENCL
+#include <fusefit/opencl/engine.hpp>
+
 namespace {
 
 namespace opencl = ff::detail::opencl;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 namespace fusefit {
 
 /// The closed interval from `lo` to `hi`.
@@ -13,4 +15,10 @@ struct interval {
   bool operator==(const interval&) const = default;
 };
 
+namespace detail {
+
+/// The range of |x|.
+inline interval magnitude(interval a) { return {std::max({a.lo, -a.hi, 0.0}), std::max(-a.lo, a.hi)}; }
+
+} // namespace detail
 } // namespace fusefit

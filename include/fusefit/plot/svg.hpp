@@ -3,6 +3,7 @@
 
 #include <fusefit/plot/scale.hpp>
 #include <fusefit/support/escape.hpp>
+#include <fusefit/support/lists.hpp>
 
 #include <algorithm>
 #include <array>

@@ -3,6 +3,7 @@
 #include <fusefit/error.hpp>
 #include <fusefit/math/gauss_legendre.hpp>
 #include <fusefit/math/interval.hpp>
+#include <fusefit/support/lists.hpp>
 #include <fusefit/support/text.hpp>
 #include <fusefit/symbolic/op.hpp>
 

@@ -24,8 +24,6 @@ inline interval hull(std::initializer_list<double> values) {
   return {std::min(values), std::max(values)};
 }
 
-inline interval magnitude(interval a) { return {std::max({a.lo, -a.hi, 0.0}), std::max(-a.lo, a.hi)}; }
-
 inline interval interval_product(interval a, interval b) {
   const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0.0 : x * y; };
   return hull({times(a.lo, b.lo), times(a.lo, b.hi), times(a.hi, b.lo), times(a.hi, b.hi)});
