@@ -1,10 +1,13 @@
 // The cost of one call: the ladder of algorithms, RooFit, and the library on each number of threads.
 #include "problems.hpp"
 
+#include <map>
+
 namespace bench {
 namespace {
 
-void call_row(const std::string& name, std::size_t events, std::size_t threads) {
+/// Returns the seconds of each column.
+std::vector<double> call_row(const std::string& name, std::size_t events, std::size_t threads) {
   const ff::dataset data = events_of(name, events);
   const ff::any_model model = reference::model{name, reference::purpose::call, events}.pdf();
   const problem given = describe(model, data);
@@ -33,6 +36,24 @@ void call_row(const std::string& name, std::size_t events, std::size_t threads) 
   cells.push_back(cell(seconds[1] / seconds[ours]));
   cells.push_back(cell(seconds[ours] / seconds.back()));
   row(cells);
+  return seconds;
+}
+
+/// Charts RooFit's two columns and the library's, from a row of times for each number of events.
+void save_chart(const std::string& name, const std::vector<std::string>& heads,
+                const std::map<std::size_t, std::vector<double>>& rows) {
+  using ff::detail::series;
+  ff::detail::chart shown{"One call of " + name,
+                          {.label = "Events", .logarithmic = true},
+                          {.label = "ns per event", .logarithmic = true}};
+  for (std::size_t column = 0; column < rows.begin()->second.size(); ++column) {
+    series curve{heads[1 + column], series::style::line, 1 + shown.layers.size()};
+    for (const auto& [events, seconds] : rows)
+      if (const auto count = static_cast<double>(events); std::isfinite(seconds[column]))
+        curve.marks.push_back({count, 1e9 * seconds[column] / count});
+    if (curve.name.starts_with("RooFit") || curve.name.starts_with("fusefit")) shown.layers.push_back(curve);
+  }
+  ff::figure{shown}.save(BENCH_DIR "/" + name + ".svg");
 }
 
 } // namespace
@@ -46,7 +67,10 @@ void calls() {
   heads.push_back(concat("cpu:1 / cpu:", threads));
   for (const std::string& name : reference::names) {
     table(name + ", ns per event", heads);
-    for (std::size_t events = 1000; events <= 10'000'000; events *= 10) call_row(name, events, threads);
+    std::map<std::size_t, std::vector<double>> rows;
+    for (std::size_t events = 1000; events <= 10'000'000; events *= 10)
+      rows[events] = call_row(name, events, threads);
+    save_chart(name, heads, rows);
   }
 }
 

@@ -74,6 +74,8 @@ void devices();
 void one_core_each();
 void sources();
 void toys();
+void threads();
+void builds();
 void large();
 
 } // namespace bench

@@ -100,7 +100,7 @@ private:
       for (Eigen::Index i = 0; i < matrix_.rows(); ++i) matrix_(i, i) += lift;
       factors = cholesky::of(matrix_, steering::least_damping);
     }
-    distance_ = 0.5 * dot(slopes_, factors->solve(slopes_));
+    distance_ = 0.5 * slopes_.dot(factors->solve(slopes_));
   }
 
   /// The damped step, in the subspace's units. A parameter that would cross a limit is held, and the rest solved
@@ -144,7 +144,7 @@ private:
     Eigen::VectorXd step(moving_.size());
     for (Eigen::Index i = 0; i < step.size(); ++i)
       step(i) = (x[static_cast<std::size_t>(moving_.member(i))] - position(moving_.member(i))) / moving_.unit(i);
-    return -dot(step, slopes_) - 0.5 * dot(step, times(matrix_, step));
+    return -step.dot(slopes_) - 0.5 * step.dot(times(matrix_, step));
   }
 
   void try_step() {

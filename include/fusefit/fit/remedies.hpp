@@ -67,8 +67,7 @@ inline std::optional<local_model> point_below_saddle(const local_model& saddle, 
   for (Eigen::Index i = 0; i < direction.size(); ++i) direction(i) = random.normal();
   for (int iteration = 0; iteration < 20; ++iteration) {
     direction = factors.solve(direction);
-    const double length = std::sqrt(dot(direction, direction));
-    for (Eigen::Index i = 0; i < direction.size(); ++i) direction(i) /= length;
+    direction /= std::sqrt(direction.dot(direction));
   }
   for (const double length : {4.0, -4.0, 1.0, -1.0, 0.25, -0.25, 0.05, -0.05}) {
     std::vector<double> x = saddle.x;

@@ -2,6 +2,7 @@
 
 #include <fusefit/math/constants.hpp>
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <utility>
@@ -10,7 +11,7 @@
 namespace fusefit::detail {
 
 /// The Legendre polynomials of degree n and n - 1 at x.
-inline std::pair<double, double> legendre(std::size_t n, double x) {
+inline std::array<double, 2> legendre(std::size_t n, double x) {
   double current = 1;
   double previous = 0;
   for (std::size_t degree = 1; degree <= n; ++degree) {

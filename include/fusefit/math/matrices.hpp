@@ -3,12 +3,12 @@
 
 #include <fusefit/support/lists.hpp>
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
@@ -28,36 +28,20 @@ inline Eigen::VectorXd vector_of(std::span<const double> values) {
 }
 
 inline Eigen::VectorXd times(const Eigen::MatrixXd& matrix, const Eigen::VectorXd& vector) {
-  Eigen::VectorXd product(matrix.rows());
-  for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
-    product(i) = 0;
-    for (Eigen::Index j = 0; j < matrix.cols(); ++j) product(i) += matrix(i, j) * vector(j);
-  }
-  return product;
+  return matrix.lazyProduct(vector);
 }
 
-inline double dot(const Eigen::VectorXd& a, const Eigen::VectorXd& b) {
-  return std::inner_product(a.data(), a.data() + a.size(), b.data(), 0.0);
-}
-
-/// A positive definite matrix as L Lᵀ. Eigen's LLT brings its blocked products along, which would add an eighth to
-/// the time that every user's file takes to compile.
+/// A positive definite matrix as L Lᵀ.
 class cholesky {
 public:
-  /// The factors of `matrix + lift I`, if that is positive definite. Only the lower triangle is read.
+  /// The factors of `matrix + lift I`, if that is positive definite.
   static std::optional<cholesky> of(Eigen::MatrixXd matrix, double lift = 0) {
-    for (Eigen::Index j = 0; j < matrix.cols(); ++j) {
-      matrix(j, j) += lift;
-      for (Eigen::Index k = 0; k < j; ++k) {
-        const double share = matrix(j, k);
-        for (Eigen::Index i = j; i < matrix.rows(); ++i) matrix(i, j) -= share * matrix(i, k);
-        matrix(k, j) = 0;
-      }
-      const double pivot = std::sqrt(matrix(j, j));
-      if (!(pivot > 0 && std::isfinite(pivot))) return std::nullopt;
-      for (Eigen::Index i = j; i < matrix.rows(); ++i) matrix(i, j) /= pivot;
-    }
-    return cholesky{std::move(matrix)};
+    for (Eigen::Index i = 0; i < matrix.rows(); ++i) matrix(i, i) += lift;
+    cholesky made{matrix};
+    if (made.factors_.info() != Eigen::Success) return std::nullopt;
+    for (Eigen::Index i = 0; i < matrix.rows(); ++i)
+      if (!std::isfinite(made.factors_.matrixLLT()(i, i))) return std::nullopt;
+    return made;
   }
 
   /// The factors with the first of `lift`, 2 `lift`, 4 `lift`, ... that makes a finite matrix positive definite.
@@ -67,34 +51,27 @@ public:
   }
 
   /// L.
-  [[nodiscard]] const Eigen::MatrixXd& root() const { return root_; }
+  [[nodiscard]] Eigen::MatrixXd root() const { return factors_.matrixL(); }
 
   [[nodiscard]] Eigen::VectorXd solve(Eigen::VectorXd x) const {
-    for (Eigen::Index j = 0; j < x.size(); ++j) {
-      const double known = x(j) /= root_(j, j);
-      for (Eigen::Index i = j + 1; i < x.size(); ++i) x(i) -= root_(i, j) * known;
-    }
-    for (Eigen::Index j = x.size(); j-- > 0;) {
-      double rest = x(j);
-      for (Eigen::Index i = j + 1; i < x.size(); ++i) rest -= root_(i, j) * x(i);
-      x(j) = rest / root_(j, j);
-    }
+    factors_.solveInPlace(x);
     return x;
   }
 
+  /// Column by column: Eigen's solver for whole matrices is slow to compile.
   [[nodiscard]] Eigen::MatrixXd inverse() const {
-    Eigen::MatrixXd result(root_.rows(), root_.rows());
-    Eigen::VectorXd unit(root_.rows());
+    Eigen::MatrixXd result(factors_.rows(), factors_.rows());
     for (Eigen::Index j = 0; j < result.cols(); ++j) {
-      for (Eigen::Index i = 0; i < unit.size(); ++i) unit(i) = i == j ? 1 : 0;
-      std::copy_n(solve(unit).data(), unit.size(), &result(0, j));
+      Eigen::VectorXd unit = Eigen::VectorXd::Zero(result.rows());
+      unit(j) = 1;
+      std::copy_n(solve(std::move(unit)).data(), result.rows(), &result(0, j));
     }
     return result;
   }
 
 private:
-  explicit cholesky(Eigen::MatrixXd root) : root_(std::move(root)) {}
-  Eigen::MatrixXd root_;
+  explicit cholesky(const Eigen::MatrixXd& matrix) : factors_(matrix) {}
+  Eigen::LLT<Eigen::MatrixXd> factors_;
 };
 
 } // namespace fusefit::detail

@@ -75,11 +75,11 @@ FUSEFIT_INLINE sweight_table sweights(const any_model& model, const dataset& dat
     if (!factors) throw usage_error("sWeights need species that these events can tell apart");
     covariance = factors->inverse();
     const Eigen::VectorXd move = factors->solve(slope);
-    if (!(detail::dot(move, slope) < 0.01))
+    if (!(move.dot(slope) < 0.01))
       throw usage_error(
           detail::concat("sWeights need the yields ", detail::quoted_names(yields),
                          " at their optimum for these events: none fixed, constrained or at a limit"));
-    if (detail::dot(move, slope) < 1e-20) break;
+    if (move.dot(slope) < 1e-20) break;
     for (std::size_t j = 0; j < yields.size(); ++j)
       point.values[detail::place_of(point.parameters, yields[j])] += move.data()[j];
   }
