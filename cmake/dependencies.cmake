@@ -47,5 +47,7 @@ endfunction()
 function(fusefit_add_public_compiled source)
   fusefit_add_compiled(fusefit_compiled fusefit::native ${source})
   target_compile_options(fusefit_compiled PRIVATE -O3)
-  add_library(fusefit::compiled ALIAS fusefit_compiled)
+  # Not an alias: a library that links to this must be able to export itself.
+  add_library(fusefit::compiled INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(fusefit::compiled INTERFACE fusefit_compiled)
 endfunction()

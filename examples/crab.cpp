@@ -30,9 +30,9 @@ int main(int argc, char** argv) try {
 
   const std::vector<ff::sky::source> sources = crab::sources();
   const ff::sky::instrument telescope{ff::sky::psf::king({.sigma = 0.06, .gamma = 2.2}), ff::sky::exposure{3e11}};
-  const ff::sky::observation seen = folder.empty()
-                                        ? ff::sky::simulate(sources, crab::energy(), crab::circle, telescope, 1)
-                                        : crab::read(folder, from_fits);
+  const ff::sky::observation seen =
+      folder.empty() ? ff::sky::simulate(sources, crab::energy(), crab::circle, telescope, {.seed = 1})
+                     : crab::read(folder, from_fits);
 
   // [source_fit]
   const ff::likelihood like = ff::sky::make_likelihood(seen, sources);
@@ -47,7 +47,7 @@ int main(int argc, char** argv) try {
   }
   const ff::parameter& faintest = like.parameters()[4];
   std::cout << faintest.name() << " < " << ff::upper_limit(like, result, faintest) << " at 95 %\n";
-  ff::sky::plot(sources, result, seen.band()).save("crab.svg");
+  ff::sky::plot(sources, result, seen.band(), {.energy_unit = "MeV", .flux_unit = "cm⁻² s⁻¹"}).save("crab.svg");
   // [source_fit]
 } catch (const std::exception& fault) {
   std::cerr << fault.what() << '\n';

@@ -6,6 +6,7 @@
 #include <fusefit/definitions.ipp>
 
 template <>
-bool fusefit::detail::library_compiled_with_same_march<EIGEN_MAX_ALIGN_BYTES>() {
+bool fusefit::detail::library_compiled_with_same_flags<EIGEN_MAX_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED,
+                                                       fusefit::detail::with_opencl>() {
   return true;
 }

@@ -64,6 +64,7 @@ TEST_CASE("CSV files are read as people save them") {
 TEST_CASE("a bad or ambiguous CSV file is refused with its line and cause") {
   CHECK_REFUSED(data_error, read_text(""), "no header");
   CHECK_REFUSED(data_error, read_text("title\nm,time\n1,2\n"), "line 2", "no column is named 't'", "'m,time'");
+  CHECK_REFUSED(data_error, read_text("# a,b\n1,2\n"), "line 1", "no column is named 'm'", "a,b'");
   CHECK_REFUSED(data_error, read_text("m,t,m\n1,2,3\n"), "line 1", "more than one column is named 'm'");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\nabc,2\n"), "line 3", "'m'", "'abc'");
   CHECK_REFUSED(data_error, read_text("m,t\nGeV,ps\n1,2\n"), "line 2", "'GeV'");
@@ -73,6 +74,7 @@ TEST_CASE("a bad or ambiguous CSV file is refused with its line and cause") {
   CHECK_REFUSED(data_error, read_text("m\n1\n\"\"\n2\n", {"m"}), "line 3", "'m' is empty");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n#N/A,2\n"), "line 3", "'#N/A'");
   CHECK_REFUSED(data_error, read_text("m,t\n1,2\n5,25,1\n"), "line 3", "2 fields", "has 3");
+  CHECK_REFUSED(data_error, read_text("m\n1\n5,25\n", {"m"}, {.separator = ','}), "line 3", "has 2");
   CHECK_REFUSED(data_error, read_text("m,t,u\n1,2,3\n1,2\n"), "line 3", "has 2");
   CHECK_REFUSED(data_error, read_text("m,t,u\n1,2,\"open\n3,4,x\n"), "line 2", "never closed");
   CHECK_REFUSED(data_error, read_text("m;t\n1,5;2\n1.234;2\n"), "line 3", "decimal mark");

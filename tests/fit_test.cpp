@@ -148,3 +148,49 @@ TEST_CASE("a result has correlations, propagates errors, and writes names as tex
   CHECK(has(result.to_json(), "\"name\": \"a\\\"\\\\\\u000a\xC3\xBF\""));
   CHECK(has(result.to_json(), "\"version\": 1"));
 }
+
+TEST_CASE("start values move no fixed parameter") {
+  const reference::model mass{"mass"};
+  ff::likelihood like{mass.pdf(), mass.data()};
+  const ff::fit_result earlier = ff::fit(like);
+  CHECK(ff::fit(like.fix(mass["mean"], 5.3), {.start = earlier.settings()})["mean"].value == 5.3);
+  CHECK_REFUSED(usage_error, ff::fit(like, {.start = {{ff::parameter{"stranger", 1}, 2}}}), "'stranger'");
+}
+
+TEST_CASE("a weighted fit gets no ratio test or contour, whatever its errors") {
+  const reference::model mass{"mass"};
+  const ff::likelihood like{mass.pdf(), mass.data().with_weights(numbers(10'000, 100))};
+  const ff::fit_result wider = ff::fit(like, {.errors = ff::error_method::hessian});
+  const ff::fit_result null = ff::fit(like, {.fixed = {{mass["mean"], 5.28}}, .errors = ff::error_method::hessian});
+  CHECK_REFUSED(usage_error, ff::likelihood_ratio_test(null, wider), "weighted");
+  CHECK_REFUSED(usage_error, ff::contour(like, wider, mass["mean"], mass["sigma"]), "weighted");
+}
+
+TEST_CASE("a common factor on all weights changes no value, error or interval", "[backend]") {
+  const reference::model mass{"mass", reference::purpose::fit};
+  const ff::likelihood plain{mass.pdf(), mass.data()};
+  const double upper = ff::profile_interval(plain, ff::fit(plain), mass["fsig"]).upper;
+  for (const double weight : {1e-12, 1e-7, 1e6}) {
+    INFO(weight);
+    const ff::likelihood like{mass.pdf(), mass.data().with_weights(numbers(10'000, weight))};
+    const ff::fit_result result = ff::fit(like, {.start = {{mass["fsig"], 0.6}}});
+    REQUIRE(result.valid());
+    for (const ff::parameter& p : result.parameters()) {
+      const reference::expectation& expected = mass.expected.at(p.name());
+      CHECK_THAT(result[p].value, near(expected.fitted, 0.02 * expected.error));
+      CHECK_THAT(result[p].error, near(expected.error, 0.05 * expected.error)); // the sandwich's own scatter
+    }
+    CHECK_THAT(ff::profile_interval(like, result, mass["fsig"]).upper, near(upper, 3e-4));
+  }
+}
+
+TEST_CASE("a failed fit says that its start was impossible, or that its events were all dropped") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter sigma{"sigma", -0.1};
+  const ff::parameter n{"n", 5};
+  CHECK(has(
+      ff::fit(ff::gaussian(x, ff::parameter{"mean", 0.5}, sigma), events(x, {0.5}), {.max_passes = 200}).message(),
+      "sigma must be above 0"));
+  CHECK(has(ff::fit(n * ff::gaussian(x, ff::parameter{"mean", 0.5}, 1), events(x, {7, 8})).message(),
+            "all 2 events were outside"));
+}

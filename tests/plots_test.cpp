@@ -45,6 +45,14 @@ TEST_CASE("a plot has the counts, their Poisson errors, and the model's projecti
   CHECK_REFUSED(data_error, shown.save(folder / "missing/fit.csv"), "cannot be written");
 }
 
+TEST_CASE("a bin that is half in a gap is drawn in its window, at twice its count") {
+  const ff::observable x = ff::observable{"x", 0, 4}.within({{0, 1.5}, {3, 4}});
+  const ff::dataset data = events(x, {0.5, 1.2, 3.5});
+  const numbers half =
+      series_of(ff::plot(ff::uniform(x), data, ff::fit(ff::uniform(x), data), x, {.bins = 4}), "Data")[1];
+  CHECK(numbers(half.begin(), half.begin() + 4) == numbers{1.25, 1, 1.5, 2});
+}
+
 TEST_CASE("weighted, windowed, conditional and joint models are projected", "[slow]") {
   const ff::observable x{"x", -9, 9};
   const ff::observable y{"y", -9, 9};
@@ -82,6 +90,8 @@ TEST_CASE("goodness of fit has its closed forms") {
   CHECK_THAT(ff::kolmogorov_smirnov(ff::uniform(x), data, result, x).distance, close_to(4.0 / 6 - 0.2));
   CHECK_THAT(ff::kolmogorov_smirnov(ff::gaussian(x, 1.5, 0.1), events(x, {1.6}), result, x).distance,
              near(normal_below(1), 1e-6));
+  const ff::dataset cancelling = events(x, {1.5, 1.5, 1.5}).with_weights(numbers{-5, 1, 5});
+  CHECK_THAT(ff::kolmogorov_smirnov(ff::uniform(x), cancelling, result, x).distance, close_to(0.5));
   CHECK_REFUSED(usage_error, ff::chi_square(ff::uniform(x), data, result, x, {.bins = 1}), "no degree of freedom");
 }
 

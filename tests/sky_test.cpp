@@ -96,6 +96,9 @@ TEST_CASE("a source likelihood from a user's responses is its formula", "[backen
   CHECK_REFUSED(data_error,
                 sky::make_likelihood(photons, {sky::make_component("a", first, numbers{1, -1, 1}, flat, {1, 100})}),
                 "photon 1 is -1");
+  CHECK_REFUSED(model_error,
+                sky::make_likelihood(photons, {sky::make_component("a", first, numbers{1, 1, 1}, flat, {1, 10})}),
+                "band [1, 10]", "[1, 100]");
   CHECK_REFUSED(data_error, sky::make_likelihood(events(energy, {}), sources), "only 0");
   CHECK_THAT(
       sky::make_likelihood(events(energy, {}), {sky::make_component("a", first, numbers{}, flat, {1, 100})}).nll(),
@@ -115,8 +118,10 @@ TEST_CASE("a source on the edge of a polar field is counted by its part inside, 
       sky::uniform_background("background", spectrum(ff::parameter{"background", 2000, {.min = 0}}))};
   const sky::instrument telescope{sky::psf::king({.sigma = 0.3, .reach = 1.5}),
                                   sky::exposure{numbers{1, 100}, numbers{0.5, 2}}};
-  const ff::likelihood like =
-      sky::make_likelihood(sky::simulate(sources, energy, {{0, 90}, 3}, telescope, 1), sources);
+  const sky::observation seen = sky::simulate(sources, energy, {{0, 90}, 3}, telescope, {.seed = 1});
+  CHECK_REFUSED(model_error, seen.component_of(sky::point_source("far", {0, 80}, spectrum(faint))),
+                "'far' lies outside");
+  const ff::likelihood like = sky::make_likelihood(seen, sources);
   const ff::fit_result result = ff::fit(like);
   REQUIRE(result.valid());
   CHECK_THAT(result[flux].value, near(8000, 3 * result[flux].error));
@@ -125,6 +130,30 @@ TEST_CASE("a source on the edge of a polar field is counted by its part inside, 
   CHECK(sky::test_statistic(like, result, sources[1].spectrum) < 9);
   const double limit = ff::upper_limit(like, result, faint);
   CHECK_THAT(2 * (ff::fit(like, {.fixed = {{faint, limit}}}).nll() - result.nll()), near(2.7055, 1e-3));
+}
+
+TEST_CASE("a negative flux beside a source leaves the fit valid, and that source's test statistic finite") {
+  const ff::observable energy{"energy", 1, 100};
+  const ff::parameter bright{"bright", 1};
+  const ff::parameter ghost{"ghost", 1};
+  const auto spectrum = [](const ff::expression& flux) { return sky::power_law(flux, 2.0, sky::in_band(1, 100)); };
+  const std::vector sources{sky::point_source("bright", {10, 0}, spectrum(bright)),
+                            sky::point_source("ghost", {10.1, 0}, spectrum(ghost)),
+                            sky::uniform_background("background", spectrum(500.0))};
+  const sky::instrument telescope{sky::psf::king({.sigma = 0.3, .reach = 1.5}), sky::exposure{1.0}};
+  int negative = 0;
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    const ff::likelihood like = sky::make_likelihood(
+        sky::simulate(sources, energy, {{10, 0}, 3}, telescope, {.seed = seed, .at = {{bright, 2000}, {ghost, 0}}}),
+        sources);
+    const ff::fit_result result = ff::fit(like);
+    REQUIRE(result.valid());
+    CHECK_THAT(result[bright].value, near(2000, 4 * result[bright].error));
+    negative += result[ghost].value < 0 ? 1 : 0;
+    CHECK_THAT(sky::test_statistic(like, result, sources[0].spectrum),
+               near(2 * (ff::fit(like, {.fixed = {{bright, 0}}}).nll() - result.nll()), 1e-3));
+  }
+  CHECK(negative > 0);
 }
 
 TEST_CASE("patches hold few more responses than are not 0, and change no answer") {

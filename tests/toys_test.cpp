@@ -109,6 +109,25 @@ TEST_CASE("a study resumes from a file that was cut anywhere") {
   CHECK(contents_of(options.checkpoint) == "my thesis\n");
 }
 
+TEST_CASE("a file is refused for a model that differs only in a narrow peak") {
+  const ff::observable m{"m", 5, 7};
+  const ff::parameter width{"width", 0.001, {.min = 0}};
+  const auto model = [&](double scale) {
+    return ff::mix(0.5, ff::gaussian(m, 5.3, scale * width), ff::uniform(m));
+  };
+  const scratch_folder folder;
+  const ff::toy_options options{.toys = 1, .events = 100, .checkpoint = folder / "toys.txt"};
+  CHECK(ff::toy_study(model(2), options).size() == 1);
+  CHECK_REFUSED(data_error, ff::toy_study(model(1.2), options), "another model");
+}
+
+TEST_CASE("toys run on a user's backend, whatever its name") {
+  std::size_t engines = 0;
+  const ff::backend own{"cpu:2", [&] { return ++engines, ff::backend{"cpu:1"}.make_engine(); }};
+  CHECK(ff::toy_study(small_study{}.model, {.toys = 2, .runs_on = own}).failed() == 0);
+  CHECK(engines > 0);
+}
+
 TEST_CASE("a file of format version 1 still opens") {
   const small_study small;
   const scratch_folder folder;

@@ -86,13 +86,14 @@ inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
   together([&] { state.calls(); }, comm);
   std::vector<double> counts; // doubles are exact up to 9e15 events
   ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()),
-                           own.weighted() ? 1.0 : 0.0},
+                           own.weighted() ? 1.0 : 0.0, state.events.nll_unit},
                counts);
   state.events = {};
-  for (std::size_t i = 0; i < counts.size(); i += 3) {
+  for (std::size_t i = 0; i < counts.size(); i += 4) {
     state.events.kept += static_cast<std::size_t>(counts[i]);
     state.events.dropped += static_cast<std::size_t>(counts[i + 1]);
     state.events.weighted |= counts[i + 2] != 0;
+    state.events.nll_unit = std::min(state.events.nll_unit, counts[i + 3]);
   }
   return whole;
 }

@@ -15,6 +15,12 @@ endif()
 
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE fusefit::${LINK})
+if(ROUTE STREQUAL package) # a library that uses it can be exported in turn
+  add_library(analysis INTERFACE)
+  target_link_libraries(analysis INTERFACE fusefit::${LINK})
+  install(TARGETS analysis EXPORT analysis)
+  install(EXPORT analysis DESTINATION share)
+endif()
 if(TARGET unit_tests OR TARGET dimuon OR TARGET fusefit_development)
   message(FATAL_ERROR "fusefit's own targets have reached its consumer")
 endif()

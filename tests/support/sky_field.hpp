@@ -44,7 +44,7 @@ struct sky_field {
   }
 
   [[nodiscard]] ff::sky::observation observe(std::uint64_t seed = 1) const {
-    return ff::sky::simulate(sources, energy, region, instrument, seed);
+    return ff::sky::simulate(sources, energy, region, instrument, {.seed = seed});
   }
 
   /// Fluxes start 30 % high, and indices at 2.

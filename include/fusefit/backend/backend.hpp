@@ -18,6 +18,10 @@
 
 namespace fusefit {
 
+namespace detail {
+struct backend_access;
+} // namespace detail
+
 /// The OpenCL devices of all platforms. Empty where there are none, or the program is built without OpenCL.
 std::vector<device_info> devices();
 
@@ -52,6 +56,8 @@ public:
   bool operator==(const backend&) const = default;
 
 private:
+  friend detail::backend_access;
+
   struct part {
     std::string name;
     factory make;
@@ -69,6 +75,10 @@ private:
 
   std::vector<part> parts_;
   std::shared_ptr<const balance_options> options_;
+};
+
+struct detail::backend_access {
+  static bool is_users(const backend& chosen) { return chosen.parts_.front().identity != nullptr; }
 };
 
 } // namespace fusefit

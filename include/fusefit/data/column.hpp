@@ -14,25 +14,29 @@ namespace fusefit {
 
 class dataset;
 
+namespace detail {
+
 /// A contiguous range of doubles or floats.
 template <class R>
 concept number_range =
     std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> &&
     (std::same_as<std::ranges::range_value_t<R>, double> || std::same_as<std::ranges::range_value_t<R>, float>);
 
+} // namespace detail
+
 /// An observable's values on their way into a dataset. It points at them, so they must last until that is made.
 class column {
 public:
-  template <number_range R>
+  template <detail::number_range R>
   column(const observable& of, const R& values) : column(values, of) {}
 
-  template <number_range R>
+  template <detail::number_range R>
   friend column weights(const R& values);
 
 private:
   friend dataset;
 
-  template <number_range R>
+  template <detail::number_range R>
   column(const R& values, std::optional<observable> of) : of_(std::move(of)) {
     if constexpr (std::same_as<std::ranges::range_value_t<R>, double>)
       doubles_ = {std::ranges::data(values), std::ranges::size(values)};
@@ -50,7 +54,7 @@ private:
 };
 
 /// A weight for each event. Negative and zero weights are fine.
-template <number_range R>
+template <detail::number_range R>
 column weights(const R& values) {
   return column{values, std::nullopt};
 }

@@ -21,12 +21,13 @@ struct csv_header {
   std::string repeated{};            ///< a wanted name that it has twice
 };
 
-inline csv_header read_header(std::string_view text, char separator, const std::vector<std::string>& wanted) {
+inline csv_header read_header(std::string_view text, char separator, bool is_given,
+                              const std::vector<std::string>& wanted) {
   csv_header header{.text = std::string{text}, .separator = separator};
   std::vector<std::string_view> fields;
   if (split_fields(text, separator, fields) != split_result::complete) fields.clear();
-  // One column has no separator, so that a comma in its rows can be a decimal comma.
-  if (fields.size() < 2 && separator != no_separator) fields.clear();
+  // One column has no separator unless it is given, so that a comma in its rows can be a decimal comma.
+  if (fields.size() < 2 && separator != no_separator && !is_given) fields.clear();
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   header.width = fields.size();
   for (const std::string& name : wanted) {
@@ -49,8 +50,8 @@ inline csv_header best_header(std::string_view text, char separator, const std::
   csv_header best;
   const auto consider = [&](std::string_view names) {
     for (const char candidate : {'\t', ';', ',', no_separator, any_blanks}) {
-      if (separator != 0 && candidate != separator && candidate != no_separator) continue;
-      csv_header header = read_header(names, candidate, wanted);
+      if (separator != 0 && candidate != separator) continue;
+      csv_header header = read_header(names, candidate, separator != 0, wanted);
       if (best.text.empty() || header.places.size() > best.places.size()) best = std::move(header);
     }
   };

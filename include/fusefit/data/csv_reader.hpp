@@ -63,6 +63,7 @@ private:
     constexpr std::size_t most_lines = 1000;
     std::optional<std::pair<std::size_t, std::string>> stray; // a line between the header and the numbers
     const auto complete = [&] { return header_.places.size() == wanted_.size(); };
+    csv_header last_comment;
     bool found_row = false;
     while (!found_row && lines_.line() < most_lines && next_line()) {
       csv_header candidate = best_header(line_, separator_, wanted_);
@@ -73,8 +74,10 @@ private:
         header_ = std::move(candidate);
         stray.reset();
       } else if (holds_no_event()) {
-        continue;
+        if (comment) last_comment = std::move(candidate);
       } else if (!complete()) {
+        // NumPy writes its header as a comment, right above the numbers.
+        if (header_.line == 0 && read_number(trim(line_).substr(0, 1))) header_ = last_comment;
         if (header_.line == 0 || candidate.places.size() > header_.places.size()) header_ = std::move(candidate);
       } else if (holds_numbers()) {
         found_row = true;
@@ -124,7 +127,8 @@ private:
       if (!number || !std::isfinite(number->value))
         lines_.fail(line, "column '", wanted_[i], "' ",
                     field.empty() ? "is empty"
-                                  : concat("holds ", excerpt(field), ", which is not a finite number"));
+                                  : concat("holds ", excerpt(field),
+                                           ", which is not a finite number that a double can hold"));
       if (number->mark != 0) note_mark(*number, field, line);
       row_[i] = number->value;
     }

@@ -21,6 +21,7 @@ struct event_table {
   bool weighted = false;
   std::size_t size = 0;
   std::size_t dropped = 0;
+  double typical_weight = 1;            ///< Σ w² / Σ |w|
   std::vector<aligned_doubles> owned{}; ///< empty for a view
   std::vector<const double*> columns{};
 
@@ -44,6 +45,18 @@ struct event_table {
   }
 };
 
+inline double typical_weight(std::span<const double> weights) {
+  double sizes = 0;
+  double squares = 0;
+  for (const double w : weights) {
+    sizes += std::abs(w);
+    squares += w * w;
+  }
+  return squares > 0 ? squares / sizes : 1;
+}
+
+struct dataset_access;
+
 } // namespace detail
 
 /// Events, as one array for each observable. It is immutable, and copies share the arrays.
@@ -57,6 +70,7 @@ public:
 
   explicit dataset(detail::event_table table) {
     for (const auto& values : table.owned) table.columns.push_back(values.data());
+    if (table.weighted) table.typical_weight = detail::typical_weight({table.columns.back(), table.size});
     table_ = std::make_shared<const detail::event_table>(std::move(table));
   }
 
@@ -102,7 +116,7 @@ public:
   }
 
   /// The same events with these weights, in place of any that they had.
-  template <number_range R>
+  template <detail::number_range R>
   [[nodiscard]] dataset with_weights(const R& values) const {
     std::vector<column> all = columns(false);
     all.push_back(fusefit::weights(values));
@@ -110,6 +124,8 @@ public:
   }
 
 private:
+  friend detail::dataset_access;
+
   dataset(std::vector<column> columns, bool borrow, std::size_t dropped_before = 0)
       : dataset(gather(std::move(columns), borrow, dropped_before)) {}
 
@@ -174,6 +190,10 @@ private:
   }
 
   std::shared_ptr<const detail::event_table> table_;
+};
+
+struct detail::dataset_access {
+  static double typical_weight(const dataset& data) { return data.table_->typical_weight; }
 };
 
 } // namespace fusefit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/fit/objective.hpp>
+#include <fusefit/fit/steering.hpp>
 #include <fusefit/fit/subspace.hpp>
 
 #include <algorithm>
@@ -18,7 +19,7 @@ struct curvature_report {
   std::vector<bool> unconstrained;
 };
 
-/// How much the correlations inflate each variance, and whether the matrix was positive without help.
+/// The inverse, with the diagonal lifted if that is needed, and whether the matrix was positive without it.
 inline std::pair<Eigen::MatrixXd, bool> lifted_inverse(const Eigen::MatrixXd& matrix) {
   const std::optional<cholesky> factors = cholesky::of(matrix);
   return {(factors ? *factors : cholesky::lifted(matrix, 1e-13)).inverse(), factors.has_value()};
@@ -38,7 +39,7 @@ inline curvature_report invert_hessian(const local_model& point, const std::vect
   for (Eigen::Index p = 0; p < size; ++p) {
     if (!included[static_cast<std::size_t>(p)]) continue;
     // What is left of a curvature after its parts have cancelled to rounding is none.
-    if (point.hessian(p, p) > std::max(1e-290, 1e-12 * std::abs(point.outer(p, p))))
+    if (point.hessian(p, p) > std::max(steering::least_curvature, 1e-12 * std::abs(point.outer(p, p))))
       curved.add(p, point.hessian(p, p));
     else
       report.unconstrained[static_cast<std::size_t>(p)] = true;

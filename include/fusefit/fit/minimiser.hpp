@@ -82,7 +82,7 @@ private:
       if (curvature == 0) curvature = slope * slope;
       double& remembered = curvatures_[static_cast<std::size_t>(p)];
       remembered = std::max(curvature, memory * remembered);
-      if (curvature <= 1e-290)
+      if (curvature <= steering::least_curvature)
         has_flat_ = true;
       else if (!pinned)
         moving_.add(p, remembered);
@@ -95,7 +95,7 @@ private:
       matrix_ = moving_.curvatures(here_.outer);
       factors = cholesky::of(matrix_, steering::least_damping);
     }
-    // Negative weights can make even the outer product indefinite.
+    // Negative weights can make even the outer product indefinite. The steps need the lifted matrix too.
     for (double lift = 1e-6; !factors; lift *= 4) {
       for (Eigen::Index i = 0; i < matrix_.rows(); ++i) matrix_(i, i) += lift;
       factors = cholesky::of(matrix_, steering::least_damping);
@@ -164,7 +164,9 @@ private:
     damping_ =
         std::max(steering::least_damping, damping_ * std::max(0.1, 1 - std::pow(2 * std::min(gain, 1.0) - 1, 3)));
     growth_ = 4;
-    here_ = gain > 1.5 && !is_newton_ ? stretched_step(here_.x, std::move(trial), nll_) : std::move(trial);
+    here_ = gain > steering::stretching_gain && !is_newton_
+                ? stretched_step(here_.x, std::move(trial), nll_, options_.max_passes)
+                : std::move(trial);
   }
 
   /// Newton's last step is too short to change the Hessian, and a value is enough to confirm it.

@@ -60,7 +60,7 @@ struct fit_progress {
 };
 
 struct fit_options {
-  std::vector<setting> start{}; ///< other start values, such as `earlier.settings()`
+  std::vector<setting> start{}; ///< such as `earlier.settings()`; a fixed parameter keeps its own value
   std::vector<setting> fixed{}; ///< parameters to hold at a value in this fit
   double tolerance = 1e-5;      ///< on the estimated distance to the minimum, in units of NLL
   std::size_t max_passes = 1000;

@@ -61,8 +61,9 @@ FUSEFIT_INLINE profile_contour contour(const likelihood& like, const fit_result&
   detail::demand_probability(options.probability, 0, "the probability of a contour");
   if (x == y || options.points < 3)
     throw usage_error("a contour needs two different parameters and at least three points");
-  if (result.errors() == error_method::sandwich)
-    throw usage_error("a weighted NLL gives no contour with the right coverage: use the covariance");
+  if (result.weighted() || result.errors_from() == error_method::sandwich)
+    throw usage_error("a weighted NLL, or one with sandwich errors, gives no contour with the right coverage: use "
+                      "the covariance");
   detail::profiler profile{like, result, {x, y}};
   const double rise = -std::log1p(-options.probability);
   const double rho = result.correlation(x, y);
@@ -84,8 +85,7 @@ FUSEFIT_INLINE ratio_test likelihood_ratio_test(const fit_result& null, const fi
   detail::demand_valid(wider, "a likelihood-ratio test");
   if (null.events() != wider.events())
     throw usage_error(detail::concat("the two fits have ", null.events(), " and ", wider.events(), " events"));
-  if (null.errors() == error_method::sandwich || wider.errors() == error_method::sandwich)
-    throw usage_error("Wilks' theorem does not hold for a weighted NLL");
+  if (null.weighted() || wider.weighted()) throw usage_error("Wilks' theorem does not hold for a weighted NLL");
   if (wider.parameters().size() <= null.parameters().size())
     throw usage_error("the second fit must have more free parameters than the first");
   const double statistic = 2 * (null.nll() - wider.nll());

@@ -38,7 +38,7 @@ public:
     last_ = like_.start();
     // With weights the NLL's own scale is off by the ratio of the two variances.
     const Eigen::Index row = result_access::row_of(result, targets_.front());
-    if (result.errors() == error_method::sandwich)
+    if (result.errors_from() == error_method::sandwich)
       scale_ = result_access::record(result).inverse_hessian(row, row) / result.covariance()(row, row);
   }
 

@@ -41,9 +41,10 @@ inline local_model possible_point_near(local_model start, objective& nll, std::s
 
 /// Far from the data the scores are huge, and their outer product overstates the curvature. Doubles the step from
 /// `origin` to `trial` for as long as that pays.
-inline local_model stretched_step(const std::vector<double>& origin, local_model trial, objective& nll) {
+inline local_model stretched_step(const std::vector<double>& origin, local_model trial, objective& nll,
+                                  std::size_t max_passes) {
   local_model best{.x = trial.x, .nll = trial.nll};
-  for (int doubling = 0; doubling < 30; ++doubling) {
+  for (int doubling = 0; doubling < 30 && nll.passes() + 1 < max_passes; ++doubling) {
     std::vector<double> x = best.x;
     for (std::size_t p = 0; p < x.size(); ++p) {
       const parameter& limits = nll.parameters()[p];

@@ -73,7 +73,9 @@ public:
   [[nodiscard]] std::size_t round_trips() const { return on_device() ? record_.batches : passes(); }
   [[nodiscard]] std::size_t events() const { return record_.events; }
   [[nodiscard]] std::size_t dropped() const { return record_.dropped; }
-  [[nodiscard]] error_method errors() const { return record_.errors; }
+  [[nodiscard]] bool weighted() const { return record_.weighted; }
+  /// `hessian` or `sandwich`.
+  [[nodiscard]] error_method errors_from() const { return record_.errors; }
 
   /// The free parameters, in the order of values() and the matrices.
   [[nodiscard]] const std::vector<parameter>& parameters() const { return record_.free; }

@@ -73,7 +73,7 @@ FUSEFIT_INLINE std::string fit_result::summary() const {
                  passes(), " passes, minimised on the ", on_device() ? "device" : "host", '\n');
   text += concat(events(), record_.weighted ? " weighted" : "", " events, ", dropped(),
                  " dropped outside the range; errors: ",
-                 errors() == error_method::sandwich ? "sandwich estimate" : "inverse Hessian", '\n');
+                 errors_from() == error_method::sandwich ? "sandwich estimate" : "inverse Hessian", '\n');
   std::size_t width = 0;
   for (const estimate& e : estimates()) width = std::max(width, e.name.size());
   for (const estimate& e : estimates()) {
@@ -105,7 +105,7 @@ FUSEFIT_INLINE std::string fit_result::to_json() const {
                 ",\n  \"distance_to_minimum\": ", json_number(distance_to_minimum()), ",\n  \"passes\": ", passes(),
                 ",\n  \"on_device\": ", flag(on_device()), ",\n  \"events\": ", events(),
                 ",\n  \"dropped\": ", dropped(),
-                ",\n  \"errors\": ", json_text(errors() == error_method::sandwich ? "sandwich" : "hessian"),
+                ",\n  \"errors\": ", json_text(errors_from() == error_method::sandwich ? "sandwich" : "hessian"),
                 ",\n  \"parameters\": [", join(estimates(), ",", parameter_json), "\n  ],\n  \"covariance\": [",
                 join(rows, ","), "\n  ]\n}\n");
 }

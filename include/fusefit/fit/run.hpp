@@ -33,9 +33,10 @@ inline minimum minimise_on_host(const likelihood& like, const fit_options& optio
   return best;
 }
 
-inline minimum minimise(const likelihood& like, const fit_options& options) {
+inline minimum minimise(const likelihood& like, fit_options options) {
   if (!(options.tolerance > 0))
     throw usage_error(concat("fit_options::tolerance must be above 0, but is ", options.tolerance));
+  options.tolerance *= likelihood_access::state(like).events.nll_unit;
 #ifdef FUSEFIT_WITH_OPENCL
   if (options.on_device)
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
@@ -45,7 +46,8 @@ inline minimum minimise(const likelihood& like, const fit_options& options) {
 
 /// Also where there are no events: a study counts an empty toy as a failure, and goes on.
 inline fit_result fit_as_it_is(likelihood like, const fit_options& options) {
-  for (const auto& [target, value] : options.start) like.set(target, value);
+  for (const auto& [target, value] : options.start)
+    if (contains(like.parameters(), target) || !contains(like.all_parameters(), target)) like.set(target, value);
   for (const auto& [target, value] : options.fixed) like.fix(target, value);
   return judge(like, minimise(like, options), options.errors);
 }

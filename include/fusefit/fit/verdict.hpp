@@ -98,6 +98,14 @@ inline fit_result judge(const likelihood& like, const minimum& found, error_meth
   if (!negative.empty()) add_fault(fit_status::negative_density, negative);
   if (!loose.empty())
     add_fault(fit_status::not_positive_definite, concat("the data leave ", quoted_names(loose), " unconstrained"));
+  if (record.status == fit_status::converged || record.status == fit_status::cancelled)
+    return fit_result{std::move(record)};
+
+  // What may have led to the failure.
+  if (like.events() == 0 && like.dropped() != 0)
+    add_fault(record.status, concat("all ", like.dropped(), " events were outside the range"));
+  if (const std::string fault = like.explain(); !fault.empty())
+    add_fault(record.status, "the start was impossible: " + fault);
   return fit_result{std::move(record)};
 }
 

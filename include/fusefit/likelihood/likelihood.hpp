@@ -80,7 +80,8 @@ public:
   [[nodiscard]] std::size_t dropped() const;
   [[nodiscard]] bool weighted() const;
 
-  /// Parameters that both use are shared. What either has set, fixed or released stays so; the right one decides.
+  /// Parameters that both use are shared. What either has changed from its declaration stays so; where both
+  /// have, the right one decides.
   likelihood& operator+=(const likelihood& other);
 
 private:

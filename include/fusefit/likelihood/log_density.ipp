@@ -17,7 +17,7 @@ FUSEFIT_INLINE std::vector<double> log_density(const any_model& model, const dat
   const detail::model_node& root = *model.tree();
   const detail::parameter_point point{model.parameters(), at};
   std::vector<detail::requirement> needs = root.needs;
-  const detail::profile density = detail::density_of(root, needs);
+  const detail::factored density = detail::density_of(root, needs);
   needs.push_back(detail::positive(root.total, "the total yield"));
   point.demand(needs);
 

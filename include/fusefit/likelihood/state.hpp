@@ -4,6 +4,7 @@
 #include <fusefit/likelihood/diagnosis.hpp>
 #include <fusefit/likelihood/peers.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -19,6 +20,7 @@ struct event_counts {
   std::size_t kept = 0;
   std::size_t dropped = 0;
   bool weighted = false;
+  double nll_unit = 1; ///< small weights shrink the NLL, and with it the rise that one error makes
 };
 
 struct likelihood_state {
@@ -39,7 +41,8 @@ struct likelihood_state {
     event_counts counts;
     for (const likelihood_term& term : parts.terms)
       counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(),
-                counts.weighted || term.data.weighted()};
+                counts.weighted || term.data.weighted(),
+                std::min(counts.nll_unit, dataset_access::typical_weight(term.data))};
     return counts;
   }
 

@@ -38,7 +38,7 @@ struct compiled_term {
   /// Adds to `needs` what has to hold once a call.
   compiled_term(const likelihood_term& term, model_graph& scalars, std::vector<requirement>& needs) {
     std::vector<requirement> all = term.model->needs;
-    const profile density = density_of(*term.model, all);
+    const factored density = density_of(*term.model, all);
     if (term.model->extended) all.push_back(not_negative(term.model->total, "the total yield"));
     std::vector<node_id> roots{scalars(density.factor), scalars(density.exponent())};
     std::vector<recipe::check> checks;

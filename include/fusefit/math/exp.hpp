@@ -1,4 +1,7 @@
 // A vector exponential without a division or a gather: exp(x) = 2^k exp(r), with r = x - k ln 2.
+//
+// exp_in_place replaces each pack by its exponential, within 2 ulp on [-708, 709]. It gives 0 from -709 down and
+// infinity from 710 up, and keeps NaN. The packs advance in step, so that each hides the latency of the others.
 #pragma once
 
 #include <fusefit/math/coefficients.hpp>
@@ -15,9 +18,6 @@ namespace fusefit::detail {
 [[gnu::always_inline]] inline pack minus_octaves(pack x, pack k) {
   return multiply_add(k, pack(-ln2_low), multiply_add(k, pack(-ln2_high), x));
 }
-
-// exp_in_place replaces each pack by its exponential, within 2 ulp on [-708, 709]. It gives 0 from -709 down and
-// infinity from 710 up, and keeps NaN. The packs advance in step, so that each hides the latency of the others.
 
 #ifdef __AVX512F__
 

@@ -98,7 +98,9 @@ inline model_tree make_extended(const expression& yield, const model_tree& child
     return make_sum(child->name, {yield}, {child}, true);
   std::vector<expression> weights = child->weights;
   for (expression& weight : weights) weight = yield * weight;
-  return make_sum(child->name, std::move(weights), child->children, true);
+  model_node whole = *make_sum(child->name, std::move(weights), child->children, true);
+  whole.label = child->label;
+  return share(std::move(whole));
 }
 
 /// The sum of extended models, as one flat list of species.

@@ -7,19 +7,20 @@
 #include <cstddef>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace fusefit {
 
+namespace detail {
+
 /// A shape, or anything composed of shapes. It is extended if it carries yields.
 template <class M>
 concept composable = requires(const M& m) {
   { M::is_extended } -> std::convertible_to<bool>;
-  { m.tree() } -> std::convertible_to<detail::model_tree>;
+  { m.tree() } -> std::convertible_to<model_tree>;
 };
-
-namespace detail {
 
 template <bool Extended>
 class erased_model {
@@ -86,7 +87,7 @@ using extended_pdf = detail::erased_model<true>;
 /// What functions take for a model: any composition converts to it.
 class any_model {
 public:
-  template <composable M>
+  template <detail::composable M>
   any_model(const M& model) : root_(model.tree()) {} // NOLINT(google-explicit-constructor)
 
   [[nodiscard]] const detail::model_tree& tree() const { return root_; }
@@ -136,7 +137,7 @@ template <detail::mix_argument... Arguments>
 auto mix(const Arguments&... arguments) {
   constexpr std::size_t last = sizeof...(Arguments) - 1;
   constexpr bool alternate = []<std::size_t... I>(std::index_sequence<I...>) {
-    return last >= 2 && last % 2 == 0 && ((composable<Arguments> == (I % 2 == 1 || I == last)) && ...);
+    return last >= 2 && last % 2 == 0 && ((detail::composable<Arguments> == (I % 2 == 1 || I == last)) && ...);
   }(std::index_sequence_for<Arguments...>{});
   static_assert(alternate,
                 "fusefit: mix takes a fraction before every pdf but the last, as in mix(f1, a, f2, b, c)");
@@ -152,7 +153,7 @@ auto mix(const Arguments&... arguments) {
 }
 
 /// The sum of a run-time number of `yield * pdf` terms.
-template <composable Term>
+template <detail::composable Term>
 extended_pdf sum(const std::vector<Term>& terms) {
   static_assert(Term::is_extended, "fusefit: every term of ff::sum needs a yield, as in n * pdf");
   std::vector<detail::model_tree> trees;
@@ -162,8 +163,8 @@ extended_pdf sum(const std::vector<Term>& terms) {
 }
 
 /// The same model, under the name that legends give it.
-template <composable M>
-detail::erased_model<M::is_extended> named(std::string label, const M& model) {
+template <detail::composable M>
+std::conditional_t<M::is_extended, extended_pdf, pdf> named(std::string label, const M& model) {
   detail::model_node copy = *model.tree();
   copy.label = std::move(label);
   return detail::erased_model<M::is_extended>{detail::share(std::move(copy))};

@@ -34,7 +34,7 @@ private:
     return axes;
   }
 
-  static expression by_quadrature(const profile& density, const std::vector<observable>& axes, double tolerance) {
+  static expression by_quadrature(const factored& density, const std::vector<observable>& axes, double tolerance) {
     const scaled_integral integral = quadrature(density, axes, {windows_of(axes), tolerance});
     return integral.value * exp(integral.scale);
   }

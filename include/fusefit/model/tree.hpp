@@ -1,7 +1,7 @@
 // A model's tree with its types erased: what likelihoods, generators and plots read.
 #pragma once
 
-#include <fusefit/model/profile.hpp>
+#include <fusefit/model/factored.hpp>
 #include <fusefit/model/requirement.hpp>
 
 #include <cstddef>
@@ -39,7 +39,7 @@ struct model_node {
   std::vector<expression> weights{};
 
   // A shape's density is `form * exp(-log_norm)`. Without a formula for the integral it takes quadrature.
-  profile form{};
+  factored form{};
   integral_formula log_integral{};
   double tolerance = default_tolerance;
   expression log_norm = 0.0;
@@ -64,26 +64,26 @@ inline constexpr interval either_factor_positive{0, infinity};
 
 /// The density of a subtree, times the exponentials that the parent hands down. Adds to `needs` what has to hold
 /// for each event.
-inline profile density_of(const model_node& node, std::vector<requirement>& needs,
-                          std::vector<expression> handed_down = {}) {
+inline factored density_of(const model_node& node, std::vector<requirement>& needs,
+                           std::vector<expression> handed_down = {}) {
   if (node.type == model_node::kind::shape) {
     append(handed_down, node.form.exponents);
     handed_down.push_back(-node.log_norm);
     return {node.form.factor, std::move(handed_down)};
   }
   if (node.type == model_node::kind::sum) {
-    std::vector<profile> terms;
+    std::vector<factored> terms;
     for (std::size_t i = 0; i < node.children.size(); ++i)
       terms.emplace_back(density_of(*node.children[i], needs, handed_down)).factor *= node.weights[i];
     return mixture_of(terms);
   }
   // Shapes go first, so that a sum among the factors takes their exponents into its own exponentials.
-  profile product{1.0, std::move(handed_down)};
+  factored product{1.0, std::move(handed_down)};
   std::vector<expression> signed_factors;
   for (const bool shapes : {true, false})
     for (const model_tree& child : node.children) {
       if ((child->type == model_node::kind::shape) != shapes) continue;
-      profile next = density_of(*child, needs, product.exponents);
+      factored next = density_of(*child, needs, product.exponents);
       if (child->may_be_negative) signed_factors.push_back(next.factor);
       product = {product.factor * next.factor, std::move(next.exponents)};
     }
@@ -95,7 +95,7 @@ inline profile density_of(const model_node& node, std::vector<requirement>& need
   return product;
 }
 
-inline profile density_of(const model_node& node) {
+inline factored density_of(const model_node& node) {
   std::vector<requirement> ignored;
   return density_of(node, ignored);
 }

@@ -154,7 +154,7 @@ private:
   /// What the two highest Legendre coefficients along an axis say about the error of the rule.
   [[nodiscard]] double rule_error(std::size_t axis, double size) const {
     static const auto polynomials = [] {
-      std::array<std::pair<double, double>, panel_points::order> values;
+      std::array<std::array<double, 2>, panel_points::order> values;
       for (std::size_t i = 0; i < values.size(); ++i)
         values[i] = legendre(values.size() - 1, panel_points::rule()[i].x);
       return values;
@@ -162,8 +162,8 @@ private:
     double odd = 0;
     double even = 0;
     for (std::size_t i = 0; i < values_.size(); ++i) {
-      odd += values_[i] * polynomials[panel_points::place(i, axis)].first;
-      even += values_[i] * polynomials[panel_points::place(i, axis)].second;
+      odd += values_[i] * polynomials[panel_points::place(i, axis)][0];
+      even += values_[i] * polynomials[panel_points::place(i, axis)][1];
     }
     // The rule is exact to twice their degree, so its error is about their square; the power 1.5 is a margin.
     const double tail = 30 * (std::abs(odd) + std::abs(even));

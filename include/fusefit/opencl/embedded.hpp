@@ -83,7 +83,7 @@ typedef PASTE(long, WIDTH) mask;
 INLINE real lesser(real a, real b) { return b < a ? b : a; }
 INLINE real greater(real a, real b) { return b > a ? b : a; }
 
-// On a CPU the library's exp takes twice as long as this one, which is the host's.
+// On a CPU the library's exp takes twice as long as this one, which is the host's for AVX2.
 INLINE real exponential(real x) {
 #if WIDTH == 1
   return exp(x);

@@ -31,6 +31,10 @@ struct series {
   bool in_legend = true;
 };
 
+inline std::string with_unit(const std::string& label, const std::string& unit) {
+  return unit.empty() ? label : label + " [" + unit + ']';
+}
+
 struct axis {
   std::string label{};
   bool logarithmic = false;

@@ -15,6 +15,17 @@
 namespace fusefit {
 namespace detail {
 
+/// A bin that reaches into a gap between windows is drawn over its `parts` inside them, at the height of a whole
+/// one.
+inline mark as_whole_bin(const mark& bin, const windows& parts) {
+  double covered = 0;
+  for (const interval part : parts) covered += part.width();
+  const double factor = bin.across.width() / covered;
+  if (parts.empty() || factor < 1 + 1e-9) return bin;
+  const interval span{parts.front().lo, parts.back().hi};
+  return {span.middle(), factor * bin.y, span, {factor * bin.along.lo, factor * bin.along.hi}};
+}
+
 /// Evenly spaced points, and the quantiles of the events, which crowd into narrow peaks.
 inline std::vector<double> curve_points(const observable& x, const projection& view) {
   std::vector<double> points;
@@ -51,22 +62,23 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
   const projection view{model, data, result, x, options.cuts};
   const std::vector<projected_bin> bins = view.bins(options.bins);
   const double width = view.range().width() / static_cast<double>(options.bins);
-  chart shown{
-      .title = options.title,
-      .x = {.label = x.unit().empty() ? x.label() : concat(x.label(), " [", x.unit(), ']'), .range = view.range()},
-      .y = {.label = concat(data.weighted() ? "Weighted events" : "Events", " / ", significant(width, 3),
-                            x.unit().empty() ? "" : " ", x.unit()),
-            .logarithmic = options.log_y,
-            .from_zero = true}};
+  chart shown{.title = options.title,
+              .x = {.label = with_unit(x.label(), x.unit()), .range = view.range()},
+              .y = {.label = concat(data.weighted() ? "Weighted events" : "Events", " / ", significant(width, 3),
+                                    x.unit().empty() ? "" : " ", x.unit()),
+                    .logarithmic = options.log_y,
+                    .from_zero = true}};
 
   series points{"Data", series::style::points};
   series expected{"Expected"};
   series pulls{"Pull", series::style::bars, 1};
   const double scale = poisson_scale(bins);
   for (const projected_bin& bin : bins) {
-    points.marks.push_back(data_mark(bin, data.weighted()));
-    expected.marks.push_back({bin.edges.middle(), bin.expected, bin.edges});
-    pulls.marks.push_back({bin.edges.middle(), pull_of(bin, data.weighted(), scale), bin.edges});
+    const windows parts = view.inside(bin.edges);
+    points.marks.push_back(as_whole_bin(data_mark(bin, data.weighted()), parts));
+    expected.marks.push_back(as_whole_bin({bin.edges.middle(), bin.expected, bin.edges}, parts));
+    pulls.marks.push_back(
+        {points.marks.back().x, pull_of(bin, data.weighted(), scale), points.marks.back().across});
   }
   shown.layers = {points};
   shown.undrawn = {expected};

@@ -13,11 +13,11 @@ inline pdf decay(const detail::shape_axis& t, const expression& tau, const expre
   const auto smeared = [=](const expression& u) {
     const expression z = (r - u) / detail::sqrt_2;
     const expression scaled = 0.5 * detail::erfcx(abs(z));
-    return detail::profile{select(z < 0, 1 - exp(-z * z) * scaled, scaled),
-                           {select(z < 0, r * (0.5 * r - u), -0.5 * u * u)}};
+    return detail::factored{select(z < 0, 1 - exp(-z * z) * scaled, scaled),
+                            {select(z < 0, r * (0.5 * r - u), -0.5 * u * u)}};
   };
   const auto in_sigmas = [=](const expression& at) { return (at - bias) / sigma; };
-  const detail::profile density = smeared(in_sigmas(t));
+  const detail::factored density = smeared(in_sigmas(t));
   return detail::define({
       .name = "decay",
       .over = {t},
@@ -30,11 +30,11 @@ inline pdf decay(const detail::shape_axis& t, const expression& tau, const expre
             // The antiderivative is tau (Phi(u) - density). Its four terms are scaled by the larger end.
             const expression a = in_sigmas(lo);
             const expression b = in_sigmas(hi);
-            const detail::profile first = smeared(a);
-            const detail::profile last = smeared(b);
+            const detail::factored first = smeared(a);
+            const detail::factored last = smeared(b);
             const expression bell = detail::log_gaussian_integral(a, b);
             const expression top = detail::frozen(max(bell, max(first.exponent(), last.exponent())));
-            const auto scaled = [&](const detail::profile& end) { return end.factor * exp(end.exponent() - top); };
+            const auto scaled = [&](const detail::factored& end) { return end.factor * exp(end.exponent() - top); };
             return top +
                    log(tau * (exp(bell - top) / (detail::sqrt_2 * detail::sqrt_pi) + scaled(first) - scaled(last)));
           },

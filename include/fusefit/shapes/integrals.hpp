@@ -3,7 +3,7 @@
 #pragma once
 
 #include <fusefit/math/gauss_legendre.hpp>
-#include <fusefit/model/profile.hpp>
+#include <fusefit/model/factored.hpp>
 
 #include <concepts>
 #include <cstddef>

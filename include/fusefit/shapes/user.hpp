@@ -67,7 +67,7 @@ inline pdf user_shape(std::vector<observable> over, const expression& formula, s
                                 .may_be_negative = true});
   if (!(wanted.relative > 0 && wanted.relative < 1))
     throw model_error(concat(node.name, ": the accuracy must lie between 0 and 1, but is ", wanted.relative));
-  node.form = profile_of(formula);
+  node.form = factored_form(formula);
   node.tolerance = wanted.relative;
   return pdf{normalised(std::move(node))};
 }

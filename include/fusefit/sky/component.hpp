@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/sky/exposure.hpp>
 #include <fusefit/sky/spectrum.hpp>
 
 #include <cstddef>
@@ -22,6 +23,7 @@ struct component {
   sky::spectrum spectrum;
   std::vector<response> responses; ///< photons that are not listed have none
   expression predicted;            ///< its number of photons
+  interval band;                   ///< of that number, which must be the range of the photons' energies
 };
 
 /// A source from the user's own responses. Its predicted count is ∫ dN/dE exposure dE over the band.
@@ -29,7 +31,7 @@ inline component make_component(std::string name, const spectrum& flux, std::vec
                                 const exposure& exposed, interval band) {
   auto rule = detail::energy_rule(band, exposed.energies());
   for (auto& [energy, weight] : rule) weight *= exposed(energy);
-  return {std::move(name), flux, std::move(responses), detail::spectrum_access::integral(flux, rule)};
+  return {std::move(name), flux, std::move(responses), detail::spectrum_access::integral(flux, rule), band};
 }
 
 /// The same, from a response for every photon.

@@ -56,6 +56,10 @@ public:
     const std::span<const double> energies = photons_[photons_.observables().front()];
     std::vector<response> responses;
     if (from.position) {
+      if (!from.inside_only && separation(*from.position, region_.centre) > region_.radius)
+        throw model_error(detail::concat(
+            "source '", from.name,
+            "' lies outside the region, so most of its photons do too: give it .inside_only = true"));
       const detail::unit_vector centre = detail::direction_of(*from.position);
       const double reach = std::pow(detail::chord_of(instrument_.psf.reach()), 2);
       for (std::size_t i = 0; i < energies.size(); ++i)
@@ -76,7 +80,8 @@ public:
     for (auto& [energy, weight] : rule)
       weight *= instrument_.exposure(energy) *
                 (contained ? instrument_.psf.containment(energy, *from.position, region_) : 1);
-    return {from.name, from.spectrum, std::move(responses), detail::spectrum_access::integral(from.spectrum, rule)};
+    return {from.name, from.spectrum, std::move(responses), detail::spectrum_access::integral(from.spectrum, rule),
+            band()};
   }
 
 private:

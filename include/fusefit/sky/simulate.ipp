@@ -62,7 +62,8 @@ private:
 namespace fusefit::sky {
 
 FUSEFIT_INLINE observation simulate(const std::vector<source>& sources, const observable& energy,
-                                    const region& circle, const instrument& seen_with, std::uint64_t seed) {
+                                    const region& circle, const instrument& seen_with,
+                                    const simulate_options& options) {
   using namespace detail;
   const interval band = energy.windows().front();
   check_band(band);
@@ -71,19 +72,24 @@ FUSEFIT_INLINE observation simulate(const std::vector<source>& sources, const ob
   const double most_exposure = std::ranges::max(seen_with.exposure.values());
   const observable log_energy{"ln E", std::log(band.lo), std::log(band.hi)};
   event_table photons{{energy, {"ra", 0, 360}, {"dec", -90, 90}}, false};
+  std::vector<expression> arguments;
+  for (const source& from : sources) append(arguments, spectrum_access::arguments(from.spectrum));
+  const parameter_point point{parameters_of(arguments), options.at};
   for (std::size_t s = 0; s < sources.size(); ++s) {
     const source& from = sources[s];
     const expression flux = from.spectrum.photon_flux(band.lo, band.hi);
-    const double rate = parameter_point{parameters_of({flux}), {}}.evaluate({flux}).front() * most_exposure *
-                        (from.position ? scatter.total() : 1);
+    const double rate = point.evaluate({flux}).front() * most_exposure * (from.position ? scatter.total() : 1);
     if (!(rate >= 0 && rate < 1e11))
       throw model_error(concat("source '", from.name, "' cannot be simulated with about ", rate, " photons"));
     if (rate == 0) continue;
-    random_stream random{seed, s};
+    random_stream random{options.seed, s};
     const pdf per_log = shape(log_energy, [&](const expression& t) {
       return exp(t + spectrum_access::at_log(from.spectrum, t).exponent());
     });
-    const dataset drawn = generator{per_log, {.events = random.poisson(rate)}}(random);
+    generate_options draw{.events = random.poisson(rate)};
+    for (const parameter& p : any_model{per_log}.parameters())
+      draw.at.push_back({p, point.values[place_of(point.parameters, p)]});
+    const dataset drawn = generator{per_log, draw}(random);
     for (const double t : drawn[log_energy]) {
       const double e = std::clamp(std::exp(t), band.lo, band.hi);
       if (most_exposure * random.uniform() > seen_with.exposure(e)) continue;

@@ -26,14 +26,15 @@ inline std::pair<model_node, event_table> patch_term(const patch& part, std::spa
     columns.front()[i] = std::log(energies[part.photons[i]]);
     for (const auto [source, value] : rows[part.photons[i]]) columns[1 + index_of(part.sources, source)][i] = value;
   }
-  model_node node{.name = "the sum of the sources", .extended = true, .may_be_negative = true, .total = 0.0};
+  // Not searched for a negative density: most combinations of responses are those of no place on the sky.
+  model_node node{.name = "the sum of the sources", .extended = true, .total = 0.0};
   for (const aligned_doubles& values : columns) {
     const auto [least, most] = values.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(values);
     const std::size_t k = node.given.size();
     node.given.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
                             std::nextafter(most, infinity));
   }
-  std::vector<profile> terms;
+  std::vector<factored> terms;
   for (const std::uint32_t s : part.sources) {
     const observable& response = node.given[1 + terms.size()];
     terms.emplace_back(spectrum_access::at_log(sources[s].spectrum, node.given.front())).factor *= response;
@@ -53,8 +54,10 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
                                           const backend& runs_on) {
   using namespace detail;
   if (sources.empty()) throw model_error("a source model needs at least one source");
-  if (photons.weighted()) throw data_error("photons cannot have weights");
-  check_band(photons.observables().front().windows().front());
+  if (photons.weighted() || photons.observables().front().windows().size() != 1)
+    throw data_error("photons need their energies in one window, and no weights");
+  const interval band = photons.observables().front().windows().front();
+  check_band(band);
   likelihood_parts parts;
   std::vector<std::string> names;
   std::vector<expression> predicted;
@@ -62,6 +65,10 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
   for (const component& source : sources) {
     if (enrol(names, source.name) != predicted.size())
       throw model_error(concat("two sources are named '", source.name, '\''));
+    if (!(std::abs(source.band.lo / band.lo - 1) < 1e-9 && std::abs(source.band.hi / band.hi - 1) < 1e-9))
+      throw model_error(concat("source '", source.name, "' is predicted in the band [", source.band.lo, ", ",
+                               source.band.hi, "], but the photons were kept in ",
+                               range_text(photons.observables().front())));
     append(parts.arguments, spectrum_access::arguments(source.spectrum));
     predicted.push_back(source.predicted);
     needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
@@ -104,7 +111,11 @@ FUSEFIT_INLINE double test_statistic(const likelihood& like, const fit_result& r
     throw usage_error("for a test statistic, the amplitude must be a multiple of one parameter");
   likelihood without = at_result(like, result);
   without.fix(scales.front(), 0);
-  if (without.nll() == infinity) return infinity;
+  if (without.nll() == infinity) { // perhaps only because a neighbour's flux is negative
+    for (const parameter& p : without.parameters())
+      without.set(p, likelihood_access::values(like)[place_of(like.all_parameters(), p)]);
+    if (without.nll() == infinity) return infinity;
+  }
   const minimum found = minimise(without, {});
   return found.status == fit_status::converged ? 2 * (found.point.nll - result.nll()) : not_a_number;
 }

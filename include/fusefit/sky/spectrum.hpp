@@ -3,7 +3,7 @@
 
 #include <fusefit/model/requirement.hpp>
 #include <fusefit/shapes/integrals.hpp>
-#include <fusefit/sky/exposure.hpp>
+#include <fusefit/sky/band.hpp>
 
 #include <cmath>
 #include <functional>
@@ -66,7 +66,7 @@ private:
     return {amplitude_, log_shape_(detail::placeholder(detail::op::dummy, 0))};
   }
 
-  [[nodiscard]] detail::profile at_log(const expression& log_energy) const {
+  [[nodiscard]] detail::factored at_log(const expression& log_energy) const {
     return {amplitude_, {-log_norm_, log_shape_(log_energy - log_pivot_)}};
   }
 
@@ -111,7 +111,7 @@ inline spectrum cutoff_power_law(const expression& amplitude, const expression& 
 
 struct fusefit::detail::spectrum_access {
   static std::vector<expression> arguments(const sky::spectrum& s) { return s.arguments(); }
-  static profile at_log(const sky::spectrum& s, const expression& log_energy) { return s.at_log(log_energy); }
+  static factored at_log(const sky::spectrum& s, const expression& log_energy) { return s.at_log(log_energy); }
   static expression integral(const sky::spectrum& s, const std::vector<quadrature_point>& rule) {
     return s.integral(rule);
   }

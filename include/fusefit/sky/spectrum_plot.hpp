@@ -10,8 +10,8 @@
 namespace fusefit::sky {
 
 struct spectrum_plot_options {
-  std::string energy_unit = "MeV";
-  std::string flux_unit = "cm⁻² s⁻¹";
+  std::string energy_unit{}; ///< such as "MeV"
+  std::string flux_unit{};   ///< of a photon flux, such as "cm⁻² s⁻¹"
   std::string title{};
 };
 

@@ -15,10 +15,11 @@ FUSEFIT_INLINE figure plot(const std::vector<source>& sources, const fit_result&
   using namespace detail;
   check_band(band);
   demand_valid(result, "a plot of spectra");
-  chart shown{
-      options.title,
-      {.label = concat("Energy [", options.energy_unit, ']'), .logarithmic = true, .range = band},
-      {.label = concat("E² dN/dE [", options.energy_unit, ' ', options.flux_unit, ']'), .logarithmic = true}};
+  const std::string both_units =
+      options.energy_unit.empty() || options.flux_unit.empty() ? "" : options.energy_unit + ' ' + options.flux_unit;
+  chart shown{options.title,
+              {.label = with_unit("Energy", options.energy_unit), .logarithmic = true, .range = band},
+              {.label = with_unit("E² dN/dE", both_units), .logarithmic = true}};
   double highest = 0;
   for (const source& from : sources) {
     series curve{from.name, series::style::line, 1 + shown.layers.size() / 2};

@@ -90,14 +90,19 @@ FUSEFIT_INLINE kolmogorov_test kolmogorov_smirnov(const any_model& model, const 
   double distance = 0;
   double below = 0;
   double squares = 0;
-  for (const auto& [value, share] : sorted) {
+  for (auto next = sorted.begin(); next != sorted.end();) {
+    const double value = next->first;
+    double share = 0; // of all events at this value
+    for (; next != sorted.end() && next->first == value; ++next) {
+      share += next->second;
+      squares += next->second * next->second;
+    }
     const std::size_t k = detail::find_bin(knots, value);
     const double expected =
         std::lerp(cumulative[k], cumulative[k + 1], (value - knots[k]) / (knots[k + 1] - knots[k])) /
         cumulative.back();
     distance = std::max({distance, std::abs(below - expected), std::abs(below + share - expected)});
     below += share;
-    squares += share * share;
   }
   const double root = 1 / std::sqrt(squares); // of the effective number of events
   return {distance, detail::kolmogorov_tail(distance * (root + 0.12 + 0.11 / root))}; // Stephens' correction

@@ -37,7 +37,7 @@ public:
       return;
     }
     if (node.type == model_node::kind::sum && choose_among_terms(node, point, all)) return;
-    const profile density = density_of(node);
+    const factored density = density_of(node);
     use_function(density.value() / node.total, point, all);
     for (const observable& x : node.over) places_.push_back(index_of_name(function_->observables(), x.name()));
     const auto is_own = [&](std::size_t column) { return contains(own_, column); };
@@ -85,7 +85,7 @@ private:
       sizes.push_back(node.weights[i] * node.children[i]->total);
     }
     std::vector<double> positive;
-    std::vector<profile> kept;
+    std::vector<factored> kept;
     const std::vector<double> found = point.evaluate(sizes);
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (found[i] <= 0) continue;

@@ -11,10 +11,19 @@
 
 namespace fusefit {
 
+namespace detail {
+
+struct sweight_record {
+  std::vector<parameter> yields;
+  std::vector<std::vector<double>> weights; ///< for each of those
+};
+
+} // namespace detail
+
 class sweight_table {
 public:
-  sweight_table(std::vector<parameter> yields, std::vector<std::vector<double>> weights)
-      : yields_(std::move(yields)), weights_(std::move(weights)) {}
+  explicit sweight_table(detail::sweight_record record)
+      : yields_(std::move(record.yields)), weights_(std::move(record.weights)) {}
 
   [[nodiscard]] const std::vector<parameter>& yields() const { return yields_; }
 

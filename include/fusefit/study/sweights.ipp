@@ -19,7 +19,7 @@ namespace detail {
 inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares(const model_node& model) {
   if (!model.extended || model.type != model_node::kind::sum)
     throw usage_error("sWeights need a model that is a sum of yield * pdf terms");
-  const profile whole = density_of(model);
+  const factored whole = density_of(model);
   std::vector<parameter> yields;
   std::vector<expression> shares;
   for (std::size_t i = 0; i < model.children.size(); ++i) {
@@ -34,7 +34,7 @@ inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares
           concat("for sWeights every yield must be a parameter, but that of ", child->name, " is not"));
     const std::size_t species = enrol(yields, leaf_access::as<parameter>(yield));
     shares.resize(yields.size());
-    const profile part = density_of(*child);
+    const factored part = density_of(*child);
     shares[species] += part.factor / whole.factor * exp(part.exponent() - whole.exponent());
   }
   return {yields, shares};
@@ -90,7 +90,7 @@ FUSEFIT_INLINE sweight_table sweights(const any_model& model, const dataset& dat
       for (std::size_t event = 0; event < data.size(); ++event)
         if (const double own = data.weighted() ? data.weights()[event] : 1; own != 0)
           weights[n][event] += own * covariance.data()[n * yields.size() + j] * shares[j][event];
-  return {yields, std::move(weights)};
+  return sweight_table{{yields, std::move(weights)}};
 }
 
 } // namespace fusefit

@@ -35,11 +35,20 @@ struct spread {
   double width_error = 0;
 };
 
+namespace detail {
+
+struct study_record {
+  std::vector<parameter> fitted;
+  std::vector<std::optional<double>> truths; ///< for each of those
+  std::vector<toy_record> toys;
+};
+
+} // namespace detail
+
 class toy_results {
 public:
-  toy_results(std::vector<parameter> fitted, std::vector<std::optional<double>> truths,
-              std::vector<toy_record> toys)
-      : parameters_(std::move(fitted)), truths_(std::move(truths)), toys_(std::move(toys)) {}
+  explicit toy_results(detail::study_record record)
+      : parameters_(std::move(record.fitted)), truths_(std::move(record.truths)), toys_(std::move(record.toys)) {}
 
   /// The free parameters of the fit.
   [[nodiscard]] const std::vector<parameter>& parameters() const { return parameters_; }

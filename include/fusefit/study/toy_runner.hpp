@@ -4,7 +4,7 @@
 #include <fusefit/fit/run.hpp>
 #include <fusefit/likelihood/constraint_term.hpp>
 #include <fusefit/study/generator.hpp>
-#include <fusefit/study/toy_file.hpp>
+#include <fusefit/study/toy_identity.hpp>
 #include <fusefit/study/toys.hpp>
 #include <fusefit/support/threads.hpp>
 
@@ -52,7 +52,7 @@ public:
     std::vector<std::optional<double>> truths;
     truths.reserve(parameters_.size());
     for (const parameter& p : parameters_) truths.push_back(truth_of(p));
-    return {parameters_, std::move(truths), std::move(toys)};
+    return toy_results{study_record{parameters_, std::move(truths), std::move(toys)}};
   }
 
   toy run(std::size_t number, std::size_t thread = 0) {
@@ -100,8 +100,9 @@ private:
   void choose_threads() {
     constexpr double largest_small_toy = 2e6;
     const std::string name = options_.runs_on.name();
-    const std::optional<std::size_t> named =
+    std::optional<std::size_t> named =
         name == "cpu" ? 0 : (name.starts_with("cpu:") ? parse<std::size_t>(name.substr(4)) : std::nullopt);
+    if (named && backend_access::is_users(options_.runs_on)) named.reset();
     if (options_.threads > most_threads)
       throw usage_error(concat("toy_options::threads can be at most ", most_threads));
     const std::size_t threads = named ? thread_count(options_.threads != 0 ? options_.threads : *named) : 1;
@@ -144,37 +145,6 @@ private:
   std::vector<parameter> parameters_;
   std::vector<std::optional<likelihood>> workers_; ///< each thread compiles the model once
 };
-
-/// Adds a model's declarations to an identity, and its density at 32 fixed points, which shows its formulas.
-inline void add_to_identity(study_identity& study, const any_model& model, const parameter_point& point) {
-  for (std::size_t i = 0; i < point.parameters.size(); ++i) {
-    const parameter& p = point.parameters[i];
-    study.names += json_text(p.name());
-    append(study.numbers, {point.values[i], p.min(), p.max(), p.fixed() ? 1.0 : 0.0});
-  }
-  const model_node& root = *model.tree();
-
-  for (const expression& argument : root.arguments)
-    if (const auto value = constant_value(argument); value && *value != 1) study.numbers.push_back(*value);
-  event_table probes{model.observables(), false};
-  for (const observable& x : probes.observables) {
-    study.names += json_text(x.name());
-    for (const interval window : x.windows()) append(study.numbers, {window.lo, window.hi});
-  }
-  constexpr std::size_t count = 32;
-  for (std::size_t i = 0; i < count; ++i) {
-    std::vector<double> row;
-    for (const observable& x : probes.observables) {
-      const interval window = x.windows()[i % x.windows().size()];
-      const std::size_t step = i * (2 * row.size() * row.size() + 8 * row.size() + 1) % count;
-      row.push_back(std::lerp(window.lo, window.hi, (static_cast<double>(step) + 0.37) / count));
-    }
-    probes.add_row(row);
-  }
-  const dataset points{std::move(probes)};
-  append(study.numbers,
-         event_function{{density_of(root).logarithm()}, point, evaluation::careful}(points, points.size()).front());
-}
 
 inline study_identity toy_runner::identity() const {
   study_identity study{.seed = options_.seed, .parameters = parameters_.size()};

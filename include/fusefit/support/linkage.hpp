@@ -9,14 +9,21 @@
 
 namespace fusefit::detail {
 
-/// Eigen aligns and frees memory by the instruction set. So a file whose flags choose another than the library's
-/// would crash; it fails to link for want of this function instead.
-template <int Bytes>
-bool library_compiled_with_same_march();
-template <>
-bool library_compiled_with_same_march<EIGEN_MAX_ALIGN_BYTES>();
+#ifdef FUSEFIT_WITH_OPENCL
+inline constexpr bool with_opencl = true;
+#else
+inline constexpr bool with_opencl = false;
+#endif
 
-inline const bool flags_agree = library_compiled_with_same_march<EIGEN_MAX_ALIGN_BYTES>();
+/// How Eigen aligns and frees memory depends on the instruction set, and on AddressSanitizer. A file that differs
+/// in that from the library would crash; it fails to link for want of this function instead.
+template <int Bytes, int ByMalloc, bool OpenCL>
+bool library_compiled_with_same_flags();
+template <>
+bool library_compiled_with_same_flags<EIGEN_MAX_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED, with_opencl>();
+
+inline const bool flags_agree =
+    library_compiled_with_same_flags<EIGEN_MAX_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED, with_opencl>();
 
 } // namespace fusefit::detail
 

@@ -9,10 +9,19 @@
 
 namespace fusefit {
 
+namespace detail {
+
+/// An expression that is 1 or 0.
+struct truth_value {
+  expression value;
+};
+
+} // namespace detail
+
 /// The result of comparing expressions, for `select`.
 class condition {
 public:
-  explicit condition(expression indicator) : indicator_(std::move(indicator)) {}
+  explicit condition(detail::truth_value truth) : indicator_(std::move(truth.value)) {}
 
   /// 1 where the condition holds, else 0.
   [[nodiscard]] const expression& indicator() const { return indicator_; }
@@ -57,14 +66,14 @@ inline expression tan(const expression& x)    { return sin(x) / cos(x); }
 inline expression sinh(const expression& x)   { return 0.5 * (expm1(x) - expm1(-x)); }
 inline expression cosh(const expression& x)   { return 0.5 * (exp(x) + exp(-x)); }
 
-inline condition operator<(const expression& a, const expression& b)  { return condition{detail::record(detail::op::less, a, b)}; }
-inline condition operator<=(const expression& a, const expression& b) { return condition{detail::record(detail::op::less_equal, a, b)}; }
+inline condition operator<(const expression& a, const expression& b)  { return condition{detail::truth_value{detail::record(detail::op::less, a, b)}}; }
+inline condition operator<=(const expression& a, const expression& b) { return condition{detail::truth_value{detail::record(detail::op::less_equal, a, b)}}; }
 inline condition operator>(const expression& a, const expression& b)  { return b < a; }
 inline condition operator>=(const expression& a, const expression& b) { return b <= a; }
-inline condition equal(const expression& a, const expression& b)      { return condition{detail::record(detail::op::equal, a, b)}; }
-inline condition operator&&(const condition& a, const condition& b)   { return condition{min(a.indicator(), b.indicator())}; }
-inline condition operator||(const condition& a, const condition& b)   { return condition{max(a.indicator(), b.indicator())}; }
-inline condition operator!(const condition& a)                        { return condition{1 - a.indicator()}; }
+inline condition equal(const expression& a, const expression& b)      { return condition{detail::truth_value{detail::record(detail::op::equal, a, b)}}; }
+inline condition operator&&(const condition& a, const condition& b)   { return condition{detail::truth_value{min(a.indicator(), b.indicator())}}; }
+inline condition operator||(const condition& a, const condition& b)   { return condition{detail::truth_value{max(a.indicator(), b.indicator())}}; }
+inline condition operator!(const condition& a)                        { return condition{detail::truth_value{1 - a.indicator()}}; }
 // clang-format on
 
 // These take a plain expression only: a parameter or observable stays what it was declared as.

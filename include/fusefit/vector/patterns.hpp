@@ -1,6 +1,8 @@
 // Expression templates for pieces of a graph. One type both recognises a piece and is its fused SIMD loop.
 #pragma once
 
+#include <fusefit/math/exp.hpp>
+#include <fusefit/symbolic/graph.hpp>
 #include <fusefit/vector/instructions.hpp>
 
 #include <array>

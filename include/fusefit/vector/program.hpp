@@ -7,6 +7,8 @@
 #include <fusefit/symbolic/recipe.hpp>
 #include <fusefit/symbolic/tape.hpp>
 #include <fusefit/vector/fusion.hpp>
+#include <fusefit/vector/lookups.hpp>
+#include <fusefit/vector/reductions.hpp>
 
 #include <algorithm>
 #include <cstddef>

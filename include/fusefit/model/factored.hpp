@@ -12,7 +12,7 @@
 
 namespace fusefit::detail {
 
-struct profile {
+struct factored {
   expression factor = 1.0;
   std::vector<expression> exponents{};
 
@@ -30,11 +30,12 @@ struct profile {
 };
 
 /// A sum, with the size of its largest term taken out as a shift: an event 40 sigma out then underflows nothing.
-inline profile mixture_of(const std::vector<profile>& terms) {
+inline factored mixture_of(const std::vector<factored>& terms) {
   if (terms.size() == 1) return terms.front();
   std::vector<expression> exponents;
   expression top = -largest;
-  for (const profile& term : terms) top = max(top, exponents.emplace_back(term.exponent()) + log(abs(term.factor)));
+  for (const factored& term : terms)
+    top = max(top, exponents.emplace_back(term.exponent()) + log(abs(term.factor)));
   expression sum = 0.0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
     // A term that is 0 has no say in the shift, and must not become 0 times infinity.
@@ -45,13 +46,13 @@ inline profile mixture_of(const std::vector<profile>& terms) {
 }
 
 /// Finds the exponentials in a user's formula.
-inline profile profile_of(const expression& formula) {
-  return expression_walk<profile>{}(formula, [](const expression& e, std::vector<profile>& parts) -> profile {
+inline factored factored_form(const expression& formula) {
+  return expression_walk<factored>{}(formula, [](const expression& e, std::vector<factored>& parts) -> factored {
     const term& t = root_of(e);
     if (t.code == op::exp) return {1.0, {t.operands[0]}};
     if (parts.size() != 2 || (parts[0].exponents.empty() && parts[1].exponents.empty())) return {e};
-    profile& a = parts[0];
-    profile& b = parts[1];
+    factored& a = parts[0];
+    factored& b = parts[1];
     switch (t.code) {
     case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, a.exponents};
     case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, a.exponents};
@@ -76,8 +77,8 @@ inline scaled_integral quadrature(const expression& factor, const expression& ex
   return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
 }
 
-/// The integral of a profile over some observables; the region has the windows of each.
-inline scaled_integral quadrature(const profile& density, const std::vector<observable>& axes, region over) {
+/// The integral of a density over some observables; the region has the windows of each.
+inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region over) {
   if (axes.size() > most_quadrature_axes)
     throw model_error(concat("cannot integrate over ", quoted_names(axes), " together: quadrature takes at most ",
                              most_quadrature_axes, " observables"));

@@ -1,0 +1,40 @@
+// Bands of energy, and integrals over them.
+#pragma once
+
+#include <fusefit/error.hpp>
+#include <fusefit/math/gauss_legendre.hpp>
+#include <fusefit/math/interval.hpp>
+#include <fusefit/support/lists.hpp>
+#include <fusefit/support/text.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+namespace fusefit::detail {
+
+inline void check_band(interval band) {
+  if (!(band.lo > 0 && band.lo < band.hi && std::isfinite(band.hi)))
+    throw model_error(
+        concat("the energy band [", band.lo, ", ", band.hi, "] is not a finite, rising range above 0"));
+}
+
+/// A fixed rule for ∫ dE over a band: six points on panels of at most 0.5 in ln E, which break at the knots.
+inline std::vector<quadrature_point> energy_rule(interval band, std::vector<double> knots = {}) {
+  check_band(band);
+  std::erase_if(knots, [&](double e) { return e <= band.lo || e >= band.hi; });
+  append(knots, {band.lo, band.hi});
+  std::ranges::sort(knots);
+  std::vector<quadrature_point> rule;
+  for (std::size_t k = 1; k < knots.size(); ++k) {
+    const double length = std::log(knots[k] / knots[k - 1]);
+    const auto panels = static_cast<int>(std::ceil(length / 0.5));
+    for (int panel = 0; panel < panels; ++panel)
+      for (const auto [t, weight] : gauss_legendre(6, length * panel / panels, length * (panel + 1) / panels))
+        rule.push_back({knots[k - 1] * std::exp(t), weight * knots[k - 1] * std::exp(t)});
+  }
+  return rule;
+}
+
+} // namespace fusefit::detail
