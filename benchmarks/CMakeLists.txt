@@ -16,8 +16,10 @@ elseif(TARGET with_minuit2)
 endif()
 
 set(yardstick ${FUSEFIT_SHARED_DIR}/yardstick/hand_fused.cpp)
-if(EXISTS ${yardstick} AND FUSEFIT_NATIVE)
-  set_source_files_properties(yardstick.cpp PROPERTIES COMPILE_DEFINITIONS BENCH_YARDSTICK="${yardstick}" COMPILE_OPTIONS -w)
+if(EXISTS ${yardstick} AND FUSEFIT_NATIVE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # It is written for AVX2.
+  set_source_files_properties(yardstick.cpp PROPERTIES COMPILE_DEFINITIONS BENCH_YARDSTICK="${yardstick}"
+                              COMPILE_OPTIONS "-w;-mno-avx512f")
 endif()
 
 if(MPI_CXX_FOUND)
