@@ -28,8 +28,10 @@
 #include <RooRealVar.h>
 #include <RooUniform.h>
 #include <RooVoigtian.h>
+#include <TEnv.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
@@ -39,6 +41,9 @@ namespace {
 class workspace {
 public:
   explicit workspace(const problem& given) : given_(given) {
+    // RooFit loads its kernels once a process, and by default those without SIMD.
+    if (const char* const kernels = std::getenv("ROOFIT_KERNELS")) // NOLINT(concurrency-mt-unsafe): one thread
+      gEnv->SetValue("RooFit.BatchCompute", kernels);
     RooMsgService::instance().setGlobalKillBelow(RooFit::ERROR);
     RooMsgService::instance().setSilentMode(true);
     for (int stream = 0; stream < 2; ++stream) RooMsgService::instance().setStreamStatus(stream, false);
