@@ -188,8 +188,9 @@ private:
 
   bool leave_saddle() {
     std::optional<local_model> lower = point_below_saddle(here_, moving_, nll_, options_.tolerance);
-    if (lower) here_ = *std::move(lower);
-    return lower.has_value();
+    if (!lower) return false;
+    here_ = *std::move(lower);
+    return true;
   }
 
   objective& nll_;

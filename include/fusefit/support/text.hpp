@@ -38,7 +38,7 @@ inline std::string decimals(double value, int places) { return to_text(value, st
 class text_piece {
 public:
   template <printable T>
-  explicit text_piece(const T& part) : part_(&part), append_(append<T>) {}
+  explicit text_piece(const T& part) : part_(static_cast<const void*>(&part)), append_(append<T>) {}
   explicit text_piece(const char* part) : part_(part), append_(append_literal) {}
 
   [[gnu::noinline]] static std::string join(std::initializer_list<text_piece> pieces) {
