@@ -47,7 +47,7 @@ inline minimum minimise(const likelihood& like, fit_options options) {
 /// Also where there are no events: a study counts an empty toy as a failure, and goes on.
 inline fit_result fit_as_it_is(likelihood like, const fit_options& options) {
   for (const auto& [target, value] : options.start)
-    if (contains(like.parameters(), target) || !contains(like.all_parameters(), target)) like.set(target, value);
+    if (contains(likelihood_access::free(like), place_of(like.all_parameters(), target))) like.set(target, value);
   for (const auto& [target, value] : options.fixed) like.fix(target, value);
   return judge(like, minimise(like, options), options.errors);
 }

@@ -12,6 +12,19 @@
 #include <utility>
 #include <vector>
 
+namespace fusefit::detail {
+
+/// The range of the energies, which are the first observable. Throws for photons that cannot be fitted.
+inline interval band_of(const dataset& photons) {
+  const std::vector<interval>& kept = photons.observables().front().windows();
+  if (photons.weighted() || kept.size() != 1)
+    throw data_error("photons need their energies in one window, and no weights");
+  check_band(kept.front());
+  return kept.front();
+}
+
+} // namespace fusefit::detail
+
 namespace fusefit::sky {
 
 struct instrument {
@@ -88,10 +101,9 @@ private:
   dataset inside(const dataset& events) {
     detail::check_region(region_);
     const std::vector<observable>& columns = events.observables();
-    if (columns.size() < 3 || events.weighted() || columns.front().windows().size() != 1)
-      throw data_error("photons need the observables energy (in one window), right ascension and declination, in "
-                       "that order, and no weights");
-    detail::check_band(columns.front().windows().front());
+    if (columns.size() < 3)
+      throw data_error("photons need the observables energy, right ascension and declination, in that order");
+    detail::band_of(events);
     detail::event_table kept{columns, false};
     kept.dropped = events.dropped();
     std::vector<std::span<const double>> values;

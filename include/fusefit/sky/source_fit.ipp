@@ -54,10 +54,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
                                           const backend& runs_on) {
   using namespace detail;
   if (sources.empty()) throw model_error("a source model needs at least one source");
-  if (photons.weighted() || photons.observables().front().windows().size() != 1)
-    throw data_error("photons need their energies in one window, and no weights");
-  const interval band = photons.observables().front().windows().front();
-  check_band(band);
+  const interval band = band_of(photons);
   likelihood_parts parts;
   std::vector<std::string> names;
   std::vector<expression> predicted;
