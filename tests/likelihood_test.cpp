@@ -1,6 +1,8 @@
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
 
+#include <fusefit/support/threads.hpp>
+
 TEST_CASE("the reference models have their nominal NLL", "[backend][reference]") {
   for (const std::string& name : reference::names) {
     const reference::model model{name};
@@ -134,21 +136,28 @@ TEST_CASE("each copy of a likelihood has its own settings") {
 TEST_CASE("a call allocates nothing") {
   const reference::model model{"etaprime29"};
   for (const char* name : {"cpu:1", "cpu:2"}) {
+    INFO(name);
     const ff::likelihood like{model.pdf(), model.data(), ff::backend{name}};
-    numbers x = like.start();
-    numbers gradient = x;
-    const std::size_t at_first = allocations();
-    const double value = like.nll(x);
-    x[0] = -1e4; // which needs the rescue
-    const double impossible = like.nll(x);
+    const numbers usual = like.start();
+    numbers rescued = usual;
+    rescued[0] = -3000; // some densities are negative, so their blocks are done again
+    numbers gradient = usual;
+
+    const std::size_t before_values = allocations();
+    const double value = like.nll(usual);
+    const double impossible = like.nll(rescued);
     const std::size_t after_values = allocations();
-    like.nll_and_gradient(like.start(), gradient); // the first one derives its formulas
-    const std::size_t before_gradient = allocations();
-    x[0] = 900;
-    like.nll_and_gradient(x, gradient);
-    const std::size_t at_last = allocations();
-    CHECK(after_values == at_first);
-    CHECK(at_last == before_gradient);
+    CHECK(after_values == before_values);
     CHECK(value < impossible);
+
+    // The first gradient derives its formulas. Inside a parallel region it keeps to one thread, and must still
+    // make room for the other.
+    ff::detail::parallel_for(1, 2, [&](std::size_t, std::size_t) { like.nll_and_gradient(usual, gradient); });
+    const std::size_t before_gradients = allocations();
+    for (int repeat = 0; repeat < 10; ++repeat) like.nll_and_gradient(usual, gradient);
+    like.nll_and_gradient(rescued, gradient);
+    const std::size_t after_gradients = allocations();
+    CHECK(after_gradients == before_gradients);
+    CHECK(has(like.explain(rescued), "event"));
   }
 }

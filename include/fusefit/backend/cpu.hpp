@@ -29,15 +29,14 @@ public:
   void reserve(const request& work) override {
     const auto data = request_data::of(work);
     cut_into_segments(data, {0, work.events()});
-    for (worker& w : workers_)
-      for (const sample_pass& part : (*data.plan)->samples) w.reserve(*part.loop);
+    for (worker& w : workers_) w.prepare(data);
   }
 
   void add(const request& work, event_range range, std::span<compensated> sums) override {
     const auto data = request_data::of(work);
     const std::size_t effort = cut_into_segments(data, range);
     const std::size_t threads = std::min({workers_.size(), segments_.size(), 1 + effort / effort_for_a_thread});
-    for (std::size_t t = 0; t < threads; ++t) workers_[t].forget_sample();
+    for (std::size_t t = 0; t < threads; ++t) workers_[t].prepare(data);
     parallel_for(segments_.size(), threads, [&](std::size_t i, std::size_t thread) {
       workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]));
     });
@@ -62,21 +61,21 @@ private:
 
   class alignas(128) worker {
   public:
-    void reserve(const event_loop& loop) {
-      fast_.reserve(loop.fast);
-      careful_.reserve(loop.careful);
-      lanes_.reserve(loop.totals());
+    /// Makes room for any segment of the pass, since `add_up` runs in a parallel region and must not throw.
+    void prepare(const request_data& data) {
+      for (const sample_pass& part : (*data.plan)->samples) {
+        fast_.reserve(part.loop->fast);
+        careful_.reserve(part.loop->careful);
+        lanes_.reserve(part.loop->totals());
+      }
+      fast_sample_ = careful_sample_ = none;
     }
-
-    void forget_sample() { fast_sample_ = careful_sample_ = none; }
 
     [[gnu::noinline]] void add_up(const request_data& data, const segment& part, std::span<compensated> totals) {
       const event_loop& loop = *data.pass_of(part.sample).loop;
       const column_pointers columns = (*data.samples)[part.sample].columns;
-      if (std::exchange(fast_sample_, part.sample) != part.sample) {
-        lanes_.reserve(loop.totals());
+      if (std::exchange(fast_sample_, part.sample) != part.sample)
         fast_.load(loop.fast, data.coefficients_of(part.sample));
-      }
       std::ranges::fill(totals, compensated{});
       for (std::size_t at = part.events.begin; at < part.events.end;) {
         const std::size_t end = std::min(at + chunk, part.events.end);
