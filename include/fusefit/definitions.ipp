@@ -14,6 +14,7 @@
 #include <fusefit/plot/figure.ipp>
 #include <fusefit/plot/fit_plot.ipp>
 #include <fusefit/plot/study_plots.ipp>
+#include <fusefit/shapes/antiderivative.ipp>
 #include <fusefit/sky/simulate.ipp>
 #include <fusefit/sky/source_fit.ipp>
 #include <fusefit/sky/spectrum_plot.ipp>

@@ -87,17 +87,28 @@ inline void check_derivatives(const ff::likelihood& like, const numbers& x, doub
   }
 }
 
-/// Value, gradient and both matrices must agree, each to a share of its largest entry.
-inline void check_agreement(const ff::likelihood& like, const ff::likelihood& expected, double tolerance = 1e-10) {
+/// The largest difference in the gradient and in both matrices, with each parameter measured in its own error.
+/// Entry (i, j) of a matrix then counts against the root of the product of entries (i, i) and (j, j).
+inline double disagreement(const ff::likelihood& like, const ff::likelihood& expected) {
   const numbers x = expected.start();
-  CHECK_THAT(like.nll(x), close_to(expected.nll(x)));
-  if (x.empty()) return;
-  const auto agree = [&](const Eigen::MatrixXd& a, const Eigen::MatrixXd& b) {
-    CHECK((a - b).cwiseAbs().sum() <= tolerance * (1 + b.cwiseAbs().sum()));
-  };
-  agree(like.gradient(x), expected.gradient(x));
-  agree(like.score_outer_product(x), expected.score_outer_product(x));
-  agree(like.hessian(x), expected.hessian(x));
+  const Eigen::MatrixXd outer = expected.score_outer_product(x);
+  const Eigen::MatrixXd hessian = expected.hessian(x);
+  const Eigen::VectorXd unit = outer.diagonal()
+                                   .cwiseAbs()
+                                   .cwiseMax(hessian.diagonal().cwiseAbs())
+                                   .cwiseMax(1e-300)
+                                   .cwiseSqrt()
+                                   .cwiseInverse();
+  const Eigen::MatrixXd units = unit * unit.transpose();
+  Eigen::MatrixXd all(unit.size(), 2 * unit.size() + 1);
+  all << (like.gradient(x) - expected.gradient(x)).cwiseProduct(unit),
+      (like.score_outer_product(x) - outer).cwiseProduct(units), (like.hessian(x) - hessian).cwiseProduct(units);
+  return all.allFinite() ? all.cwiseAbs().maxCoeff() : infinity;
+}
+
+inline void check_agreement(const ff::likelihood& like, const ff::likelihood& expected, double tolerance = 1e-10) {
+  CHECK_THAT(like.nll(expected.start()), close_to(expected.nll()));
+  if (!expected.parameters().empty()) CHECK(disagreement(like, expected) <= tolerance);
 }
 
 inline void check_fit(const reference::model& model, const ff::fit_result& result) {

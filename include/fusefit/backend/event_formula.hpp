@@ -7,6 +7,7 @@
 #include <fusefit/symbolic/derivative.hpp>
 #include <fusefit/symbolic/recipe.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -136,6 +137,9 @@ public:
         times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
     for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
     r.stores = copy(stored);
+    if (mode == evaluation::fast && kind != pass_kind::value)
+      for (const node_id sum : hidden_sums(g_, std::array{factor_, exponent_}))
+        r.checks.push_back({g.make(op::abs, copy(sum)), least_factor, 1 / least_factor});
     if (!has_outer_product(kind)) return r;
     for (const node_id score : list.scores) {
       r.left.push_back(times(kind == pass_kind::variance ? g.multiply(weight, weight) : weight, copy(score)));

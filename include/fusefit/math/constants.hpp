@@ -17,6 +17,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double largest = std::numeric_limits<double>::max();
 inline constexpr double smallest = std::numeric_limits<double>::min();
+inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 inline constexpr double pi = std::numbers::pi;
 inline constexpr double sqrt_pi = 1 / std::numbers::inv_sqrtpi;
 inline constexpr double sqrt_2 = std::numbers::sqrt2;

@@ -20,9 +20,10 @@ inline bool overlap(const std::vector<observable>& a, const std::vector<observab
 
 /// The logarithm of a shape's closed-form integral over some windows.
 inline expression log_integral_over(const model_node& shape, const windows& parts) {
-  std::vector<expression> terms;
-  for (const interval window : parts) terms.push_back(shape.log_integral(window.lo, window.hi));
-  return log_sum_exp(terms);
+  if (parts.size() == 1) return shape.log_integral(parts.front().lo, parts.front().hi);
+  std::vector<factored> terms;
+  for (const interval window : parts) terms.push_back({1.0, {shape.log_integral(window.lo, window.hi)}});
+  return log_of_sum(terms);
 }
 
 /// Completes a shape with its normalisation.

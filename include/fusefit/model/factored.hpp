@@ -4,6 +4,7 @@
 #include <fusefit/model/observable.hpp>
 #include <fusefit/numeric/region.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -27,6 +28,10 @@ struct factored {
 
   [[nodiscard]] expression value() const { return factor * exp(exponent()); }
   [[nodiscard]] expression logarithm() const { return log(factor) + exponent(); }
+
+  friend factored operator*(const expression& scale, factored f) {
+    return {scale * f.factor, std::move(f.exponents)};
+  }
 };
 
 /// A sum, with the size of its largest term taken out as a shift: an event 40 sigma out then underflows nothing.
@@ -45,25 +50,40 @@ inline factored mixture_of(const std::vector<factored>& terms) {
   return {sum, {record(op::shift, top)}};
 }
 
-/// Finds the exponentials in a user's formula.
+/// exp(e) for an exponent that holds an exponential itself, as in exp(-exp(x)). Where that has left all range the
+/// result is 0 and so are its derivatives, which would otherwise be 0 times infinity.
+inline factored double_exponential(const expression& e) { return {1.0, {select(e > -1e100, e, frozen(e))}}; }
+
+/// Finds the exponentials in a user's formula. Those inside other functions stay there, but their sums are shifted.
 inline factored factored_form(const expression& formula) {
   return expression_walk<factored>{}(formula, [](const expression& e, std::vector<factored>& parts) -> factored {
     const term& t = root_of(e);
-    if (t.code == op::exp) return {1.0, {t.operands[0]}};
-    if (parts.size() != 2 || (parts[0].exponents.empty() && parts[1].exponents.empty())) return {e};
-    factored& a = parts[0];
-    factored& b = parts[1];
-    switch (t.code) {
-    case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, a.exponents};
-    case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, a.exponents};
-    case op::add: return mixture_of(parts);
-    case op::subtract: return mixture_of({a, {-b.factor, b.exponents}});
-    default: return {e};
+    const auto is_plain = [](const factored& part) { return part.exponents.empty(); };
+    const auto value_of = [&](const factored& part) { return is_plain(part) ? part.factor : part.value(); };
+    if (t.code == op::exp)
+      return root_of(parts[0].exponent()).has_observable ? double_exponential(parts[0].value())
+                                                         : factored{1.0, {value_of(parts[0])}};
+    if (parts.empty()) return {e};
+    factored& a = parts.front();
+    factored& b = parts.back();
+    if (!std::ranges::all_of(parts, is_plain)) {
+      switch (t.code) {
+      case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, a.exponents};
+      case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, a.exponents};
+      case op::add: return mixture_of(parts);
+      case op::subtract: return mixture_of({a, {-b.factor, b.exponents}});
+      case op::sqrt: return {sqrt(a.factor), {0.5 * a.exponent()}};
+      case op::log: return {a.logarithm()};
+      default: break;
+      }
     }
+    std::vector<expression> operands(parts.size());
+    std::ranges::transform(parts, operands.begin(), value_of);
+    return {record(t.code, std::move(operands), t.attached)};
   });
 }
 
-/// An integral as `value * exp(scale)`. The scale is NaN where the quadrature cannot reach its accuracy.
+/// An integral as `value * exp(scale)`. The scale is not finite where the quadrature cannot reach its accuracy.
 struct scaled_integral {
   expression value;
   expression scale;
@@ -95,14 +115,14 @@ inline expression pairwise_sum(std::span<const expression> terms) {
   return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
 }
 
-/// log(Σ exp(terms)). Terms may be -infinity.
-inline expression log_sum_exp(const std::vector<expression>& terms) {
-  if (terms.size() == 1) return terms.front();
+/// The logarithm of a sum of numbers that are the same for all points. Exponents may be -infinity.
+inline expression log_of_sum(const std::vector<factored>& terms) {
+  if (terms.size() == 1) return terms.front().logarithm();
   expression top = -largest;
-  for (const expression& term : terms) top = max(top, term);
+  for (const factored& term : terms) top = max(top, term.exponent());
   top = frozen(top);
   expression sum = 0.0;
-  for (const expression& term : terms) sum += exp(term - top);
+  for (const factored& term : terms) sum += term.factor * exp(term.exponent() - top);
   return top + log(sum);
 }
 

@@ -30,6 +30,7 @@ public:
   }
 
   [[nodiscard]] graph& nodes() { return nodes_; }
+  [[nodiscard]] const graph& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<parameter>& parameters() const { return parameters_; }
 
   /// The observable behind each column of a loop that was cut from this graph.

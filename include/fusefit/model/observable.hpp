@@ -99,6 +99,17 @@ inline std::vector<windows> windows_of(const std::vector<observable>& observable
   return axes;
 }
 
+/// The n-th of a sequence of points that spread evenly over the windows, and avoid round numbers.
+inline std::vector<double> probe_point(const std::vector<observable>& observables, std::size_t n) {
+  std::vector<double> point;
+  for (const observable& x : observables) {
+    const interval window = x.windows()[n % x.windows().size()];
+    const double turns = 0.53 + static_cast<double>(n) * std::sqrt(2.1 + static_cast<double>(point.size()));
+    point.push_back(std::lerp(window.lo, window.hi, turns - std::floor(turns)));
+  }
+  return point;
+}
+
 inline std::size_t index_of_name(const std::vector<observable>& list, const std::string& name) {
   return static_cast<std::size_t>(std::ranges::find(list, name, &observable::name) - list.begin());
 }

@@ -20,6 +20,12 @@ using model_tree = std::shared_ptr<const model_node>;
 /// The logarithm of a shape's integral between two numbers.
 using integral_formula = std::function<expression(double lo, double hi)>;
 
+struct parameter_point;
+
+/// What the NLL takes on trust, since checking it costs too much for each call. A fit checks it at its minimum. It
+/// says how it is false at a point, or gives an empty text.
+using claim = std::function<std::string(const parameter_point&)>;
+
 struct model_node {
   enum class kind : std::uint8_t { shape, product, sum };
 
@@ -30,6 +36,7 @@ struct model_node {
   std::vector<observable> given{};     ///< and conditional on these
   std::vector<expression> arguments{}; ///< of the whole subtree, as they were written
   std::vector<requirement> needs{};    ///< of the whole subtree
+  std::vector<claim> claims{};         ///< of the whole subtree
   bool extended = false;
   bool may_be_negative = false;
   expression total = 1.0; ///< the density's integral: the yield, if it is extended
@@ -48,6 +55,7 @@ struct model_node {
   void inherit(const model_node& child) {
     append(arguments, child.arguments);
     append(needs, child.needs);
+    append(claims, child.claims);
     for (const observable& x : child.given) enrol_observable(given, x);
     may_be_negative |= child.may_be_negative;
   }

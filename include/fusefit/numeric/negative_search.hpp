@@ -13,7 +13,7 @@
 
 namespace fusefit::detail {
 
-/// A point of the region at which a formula is negative, by branch and bound.
+/// A point of the region at which a formula is negative by more than its rounding, by branch and bound.
 ///
 /// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The others
 /// are halved, lowest bound first, and probed at their centres, until none is left or the budget is spent.
@@ -29,6 +29,8 @@ inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::
       point[axis].lo = point[axis].hi = choose(point[axis], axis);
     bounds.enclose(point);
     if (found || bounds.bounds(formula).hi >= 0) return;
+    bounds.enclose_with_rounding(point);
+    if (bounds.bounds(formula).hi >= 0) return;
     found.emplace();
     for (const interval side : point) found->push_back(side.lo);
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/math/interval.hpp>
+#include <fusefit/symbolic/op.hpp>
 
 #include <array>
 #include <cstddef>
@@ -36,7 +37,6 @@ inline std::size_t widest_side(std::span<const interval> sides, const std::vecto
   return widest;
 }
 
-inline constexpr std::size_t most_quadrature_axes = 3;
 inline constexpr double default_tolerance = 1e-11;
 
 /// What a survey integrates over: the windows of dummy variables 0, 1, ...

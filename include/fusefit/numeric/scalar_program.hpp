@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <list>
 #include <map>
 #include <memory>
 #include <span>
@@ -24,12 +25,18 @@ public:
     for (const node_id id : integrals) integrands.push_back(g[id].operands[0]);
     const loop_body body{g, integrands};
     coefficients_ = body.coefficients;
-    for (const std::size_t axis : body.columns) columns_.push_back(points_.column(axis));
+    for (const std::size_t dummy : body.columns) {
+      if (dummy < most_quadrature_axes)
+        columns_.push_back(points_.column(dummy));
+      else
+        columns_.push_back(told_.emplace_back(cut_dummy::numbered(dummy), points_.size()).second.data());
+    }
     columns_.push_back(points_.column(points.axes()));
 
     recipe sums;
     const node_id weight = sums.nodes.leaf(op::column, body.columns.size());
-    for (const node_id f : for_evaluation(body.nodes, sums.nodes, evaluation::fast)(body.roots))
+    const evaluation mode = hidden_sums(body.nodes, body.roots).empty() ? evaluation::fast : evaluation::careful;
+    for (const node_id f : for_evaluation(body.nodes, sums.nodes, mode)(body.roots))
       sums.sums.push_back(sums.nodes.multiply(weight, f));
     program_ = assemble(sums);
     lanes_.reserve(totals_.size());
@@ -41,6 +48,7 @@ public:
     machine_.load(program_, coefficients);
     for (const panel& p : survey_->panels()) {
       points_.lay_out(p);
+      for (auto& [dummy, column] : told_) std::ranges::fill(column, survey_->tell(dummy, p));
       machine_.run(columns_, 0, points_.size(), lanes_);
     }
     std::ranges::fill(totals_, compensated{});
@@ -52,6 +60,7 @@ private:
   lane_totals lanes_;
   const survey* survey_;
   panel_points points_;
+  std::list<std::pair<cut_dummy, std::vector<double>>> told_;
   std::vector<compensated> totals_;
   std::vector<node_id> coefficients_;
   std::vector<const double*> columns_;

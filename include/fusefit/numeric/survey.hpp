@@ -1,115 +1,99 @@
-// Adaptive Gauss-Legendre quadrature of `factor * exp(exponent)`.
+// Chooses the panels for the adaptive quadrature of `factor * exp(exponent)`.
 //
-// A panel's error has two parts: what its highest Legendre coefficients say, and what interval arithmetic says
-// could hide between its points. The worst panel is halved until their sum is within the tolerance.
+// It starts from the boxes between the integrand's cuts. The worst panel is halved until the sum of the errors is
+// within the tolerance.
 #pragma once
 
-#include <fusefit/math/gauss_legendre.hpp>
-#include <fusefit/numeric/region.hpp>
-#include <fusefit/symbolic/enclosure.hpp>
-#include <fusefit/symbolic/rewrite.hpp>
-#include <fusefit/vector/machine.hpp>
+#include <fusefit/numeric/panel.hpp>
+#include <fusefit/numeric/partition.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-struct panel {
-  std::array<interval, most_quadrature_axes> sides{};
-  double value = 0;
-  double size = 0; ///< the integral of the absolute value
-  double error = 0;
-  std::size_t worst_axis = 0;
-};
-
-/// The points of one panel, as columns: the axes, then the weight.
-class panel_points {
-public:
-  static constexpr std::size_t order = 16;
-
-  explicit panel_points(std::size_t axes) : axes_(axes), data_((axes + 1) * size()) {}
-
-  [[nodiscard]] std::size_t size() const { return std::size_t{1} << (4 * axes_); }
-  [[nodiscard]] const double* column(std::size_t axis) const { return &data_[axis * size()]; }
-  [[nodiscard]] static std::size_t place(std::size_t point, std::size_t axis) {
-    return (point >> (4 * axis)) % order;
-  }
-
-  static const std::vector<quadrature_point>& rule() {
-    static const auto points = gauss_legendre(order);
-    return points;
-  }
-
-  void lay_out(const panel& p) {
-    const auto& points = rule();
-    for (std::size_t i = 0; i < size(); ++i) {
-      double weight = 1;
-      for (std::size_t axis = 0; axis < axes_; ++axis) {
-        const double half = p.sides[axis].width() / 2;
-        data_[axis * size() + i] = p.sides[axis].middle() + half * points[place(i, axis)].x;
-        weight *= half * points[place(i, axis)].weight;
-      }
-      data_[axes_ * size() + i] = weight;
-    }
-  }
-
-private:
-  std::size_t axes_;
-  std::vector<double> data_;
-};
-
 class survey {
 public:
-  survey(const graph& g, node_id id)
-      : survey(*static_cast<const region*>(g.attached(id).get()), loop_body{g, g[id].used()}) {}
+  survey(const graph& g, node_id id) : survey(g, id, *static_cast<const region*>(g.attached(id).get())) {}
 
   /// The uniform nodes whose values run() takes.
-  [[nodiscard]] const std::vector<node_id>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const std::vector<node_id>& coefficients() const { return body_.coefficients; }
   [[nodiscard]] const std::vector<panel>& panels() const { return panels_; }
   [[nodiscard]] std::size_t axes() const { return region_.axes.size(); }
 
-  /// Chooses the panels. Returns about the largest exponent, or NaN if the accuracy is out of reach.
+  /// The value of a `cut_dummy` throughout a panel.
+  [[nodiscard]] double tell(const cut_dummy& asked, const panel& p) const {
+    return partitions_[asked.axis].piece_at(p.sides[asked.axis].middle()).ends[asked.side][asked.what];
+  }
+
+  /// Chooses the panels. Returns about the largest exponent; or NaN if the integrand has no finite integral, or
+  /// infinity if all the panels allowed cannot reach the accuracy.
   double run(std::span<const double> coefficients) {
+    if (last_ == outcome::out_of_panels && std::equal(coefficients.begin(), coefficients.end(), inputs_.begin()))
+      return infinity;
     std::ranges::copy(coefficients, inputs_.begin());
-    bounds_.set_inputs(inputs_);
+    for (partition& axis : partitions_) axis.update(inputs_);
     inputs_.back() = find_scale();
-    bounds_.set_inputs(inputs_);
-    machine_.load(program_, inputs_);
-    if (refine()) return inputs_.back();
+    start_between_cuts();
+    last_ = refine(integrand_, axes() == 3 ? 4000 : 30'000);
+    if (last_ == outcome::reached) {
+      resolve_absent_terms();
+      return inputs_.back();
+    }
     panels_.clear();
-    return not_a_number;
+    return last_ == outcome::out_of_panels ? infinity : not_a_number;
   }
 
 private:
-  enum : std::uint8_t { integrand, exponent };
+  enum class outcome : std::uint8_t { reached, not_finite, out_of_panels };
 
-  survey(region over, loop_body body)
-      : region_(std::move(over)), coefficients_(body.coefficients), columns_(body.columns),
-        inputs_(coefficients_.size() + 1), points_(axes()), values_(points_.size()), bounds_(compile(body)) {
-    for (const box& sides : boxes_of(region_.axes)) std::ranges::copy(sides, start_.emplace_back().sides.begin());
+  survey(const graph& g, node_id id, region over)
+      : region_(std::move(over)), body_(g, roots_of(g, id, axes())), inputs_(coefficients().size() + 1),
+        parts_(for_evaluation(body_.nodes, fast_, evaluation::fast)(std::span{body_.roots}.first(2))),
+        scaled_(fast_.multiply(
+            parts_[0],
+            fast_.make(op::exp, fast_.subtract(parts_[1], fast_.leaf(op::input, coefficients().size()))))),
+        integrand_(fast_, scaled_, body_.columns, axes()), exponent_(tape{fast_, std::array{parts_[1]}}) {
+    std::span<const node_id> switches = std::span{body_.roots}.subspan(2);
+    for (std::size_t axis = 0; axis < axes(); ++axis) {
+      const std::size_t count = switches_along(g, id, axis).size();
+      partitions_.emplace_back(region_.axes[axis], body_.nodes, switches.first(count),
+                               index_of(body_.columns, axis));
+      switches = switches.subspan(count);
+    }
+    for (const node_id term : fast_.needed(std::array{scaled_})) {
+      const node& scale = fast_[fast_.split(term).scale];
+      if (fast_[term].varies() && scale.code == op::input && g[coefficients()[scale.datum]].differentiable)
+        enrol<std::size_t>(scales_, scale.datum);
+    }
     panels_.reserve(1024);
   }
 
-  tape compile(loop_body& body) {
-    recipe map;
-    graph& g = map.nodes;
-    const std::vector<node_id> parts = for_evaluation(body.nodes, g, evaluation::fast)(body.roots);
-    const node_id scale = g.leaf(op::input, coefficients_.size());
-    map.stores = {g.multiply(parts[0], g.make(op::exp, g.subtract(parts[1], scale)))};
-    program_ = assemble(map);
-    return {g, std::array{map.stores[0], parts[1]}};
+  /// The factor, the exponent, and the switches of each axis.
+  static std::vector<node_id> roots_of(const graph& g, node_id id, std::size_t axes) {
+    std::vector<node_id> roots{g[id].operands[0], g[id].operands[1]};
+    for (std::size_t axis = 0; axis < axes; ++axis) append(roots, switches_along(g, id, axis));
+    return roots;
   }
 
-  void enclose(const panel& p) {
-    std::array<interval, most_quadrature_axes> sides{};
-    for (std::size_t i = 0; i < columns_.size(); ++i) sides[i] = p.sides[columns_[i]];
-    bounds_.enclose(sides);
+  void start_between_cuts() {
+    panels_.assign(1, {});
+    for (std::size_t axis = 0; axis < axes(); ++axis) {
+      const std::vector<partition::piece>& pieces = partitions_[axis].pieces();
+      const std::size_t before = panels_.size();
+      panels_.resize(before * pieces.size());
+      for (std::size_t i = 0; i < panels_.size(); ++i) {
+        panels_[i] = panels_[i % before];
+        panels_[i].sides[axis] = pieces[i / before].range;
+      }
+    }
   }
 
   /// Takes the panel with the largest error off the heap, and puts its halves on after `assess` has seen them.
@@ -128,8 +112,7 @@ private:
   }
 
   template <std::invocable<panel&> Assess>
-  void restart(Assess assess) {
-    panels_.assign(start_.begin(), start_.end());
+  void assess_all(Assess assess) {
     for (panel& p : panels_) assess(p);
     std::ranges::make_heap(panels_, {}, &panel::error);
   }
@@ -137,66 +120,29 @@ private:
   /// Branch and bound for the largest exponent, until it is known to within 100.
   double find_scale() {
     double reached = -infinity;
+    const auto bounds_on = [&](const panel& p) {
+      exponent_.enclose(sides_of(p, body_.columns));
+      return exponent_.bounds(0);
+    };
     const auto assess = [&](panel& p) {
-      enclose(p);
-      p.error = bounds_.bounds(exponent).hi;
+      p.error = bounds_on(p).hi;
       p.worst_axis = widest_side(p.sides, region_.axes);
       panel centre = p;
       for (interval& side : centre.sides) side = {side.middle(), side.middle()};
-      enclose(centre);
-      reached = max(reached, bounds_.bounds(exponent).lo);
+      reached = max(reached, bounds_on(centre).lo);
     };
-    restart(assess);
-    while (panels_.front().error > reached + 100 && panels_.size() < 500) halve_worst(assess);
+    exponent_.set_inputs(inputs_);
+    start_between_cuts();
+    assess_all(assess);
+    for (int splits = 0; panels_.front().error > reached + 100 && splits < 500; ++splits) halve_worst(assess);
     return std::isfinite(reached) ? reached : 0;
   }
 
-  /// What the two highest Legendre coefficients along an axis say about the error of the rule.
-  [[nodiscard]] double rule_error(std::size_t axis, double size) const {
-    static const auto polynomials = [] {
-      std::array<std::array<double, 2>, panel_points::order> values;
-      for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = legendre(values.size() - 1, panel_points::rule()[i].x);
-      return values;
-    }();
-    double odd = 0;
-    double even = 0;
-    for (std::size_t i = 0; i < values_.size(); ++i) {
-      odd += values_[i] * polynomials[panel_points::place(i, axis)][0];
-      even += values_[i] * polynomials[panel_points::place(i, axis)][1];
-    }
-    // The rule is exact to twice their degree, so its error is about their square; the power 1.5 is a margin.
-    const double tail = 30 * (std::abs(odd) + std::abs(even));
-    return tail == 0 ? 0 : tail * std::sqrt(std::min(1.0, tail / size));
-  }
-
-  void integrate(panel& p) {
-    points_.lay_out(p);
-    std::array<const double*, most_quadrature_axes> columns{};
-    for (std::size_t i = 0; i < columns_.size(); ++i) columns[i] = points_.column(columns_[i]);
-    machine_.map(columns, values_.size(), std::array{values_.data()});
-    p.value = p.size = 0;
-    for (std::size_t i = 0; i < values_.size(); ++i) {
-      values_[i] *= points_.column(axes())[i];
-      p.value += values_[i];
-      p.size += std::abs(values_[i]);
-    }
-    enclose(p);
-    p.error = bounds_.hidden(integrand);
-    for (std::size_t axis = 0; axis < axes(); ++axis) p.error *= p.sides[axis].width();
-    p.worst_axis = widest_side(p.sides, region_.axes);
-    for (std::size_t axis = 0; axis < axes(); ++axis)
-      if (const double error = rule_error(axis, p.size); error > p.error) {
-        p.error = error;
-        p.worst_axis = axis;
-      }
-    if (std::isnan(p.error)) p.error = infinity;
-  }
-
-  bool refine() {
-    const auto assess = [this](panel& p) { integrate(p); };
-    restart(assess);
-    const std::size_t most_panels = axes() == 3 ? 4000 : 30'000;
+  outcome refine(panel_integrator& integrate, std::size_t most_panels) {
+    const auto assess = [&](panel& p) { integrate(p, region_.axes); };
+    if (panels_.size() >= most_panels) return outcome::out_of_panels;
+    integrate.set_inputs(inputs_);
+    assess_all(assess);
     while (panels_.size() < most_panels) {
       double size = 0;
       double error = 0;
@@ -204,26 +150,42 @@ private:
         size += p.size;
         error += p.error;
       }
-      if (!std::isfinite(size)) return false;
-      if (error <= region_.tolerance * size) return true;
+      // A factor that undoes a huge exponent, as in exp(x) / (1 + exp(x)), leaves nothing above the underflow.
+      if (!std::isfinite(size) || (inputs_.back() > 680 && size > 0 && size < 1e-280)) return outcome::not_finite;
+      if (error <= region_.tolerance * size) return outcome::reached;
       const interval side = panels_.front().sides[panels_.front().worst_axis];
-      if (side.middle() == side.lo || side.middle() == side.hi) return false;
+      if (side.middle() == side.lo || side.middle() == side.hi) return outcome::not_finite;
       for (std::size_t splits = 1 + panels_.size() / 32; splits > 0; --splits) halve_worst(assess);
     }
-    return false;
+    return outcome::out_of_panels;
+  }
+
+  /// A term whose scale is 0, such as an absent peak, leaves no trace in the integrand. It is all of the derivative
+  /// with respect to that scale, so the panels must resolve it too.
+  void resolve_absent_terms() {
+    for (const std::size_t k : scales_) {
+      if (inputs_[k] != 0) continue;
+      if (!absent_.contains(k)) {
+        const sparse_gradient slope = forward_derivatives{fast_, {k}}(scaled_);
+        absent_.try_emplace(k, fast_, slope.empty() ? zero_node : slope.front().second, body_.columns, axes());
+      }
+      refine(absent_.at(k), panels_.size() + 2000);
+    }
   }
 
   region region_;
-  std::vector<node_id> coefficients_;
-  std::vector<std::size_t> columns_;
+  loop_body body_;
   std::vector<double> inputs_; ///< the coefficients, then the scale
-  panel_points points_;
-  std::vector<double> values_;
-  program program_;
-  machine machine_;
-  enclosure bounds_;
-  std::vector<panel> start_;
+  graph fast_;
+  std::vector<node_id> parts_; ///< the factor and the exponent
+  node_id scaled_;
+  panel_integrator integrand_;
+  enclosure exponent_;
+  std::vector<partition> partitions_;
+  std::vector<std::size_t> scales_; ///< the coefficients that multiply a term, and depend on a parameter
+  std::map<std::size_t, panel_integrator> absent_;
   std::vector<panel> panels_;
+  outcome last_ = outcome::reached;
 };
 
 } // namespace fusefit::detail

@@ -61,7 +61,7 @@ inline pdf argus(const detail::shape_axis& x, const expression& m0, const expres
             const expression top = select(u(hi) < u(lo), u(lo), 1.0);
             const expression in_u = root ? detail::log_root_exponential_integral(c, u(hi), top)
                                          : detail::log_power_exponential_integral(p, c, u(hi), top);
-            return detail::unless_empty(u(hi), u(lo), log(0.5 * square(m0)) + in_u);
+            return select(u(hi) < u(lo), log(0.5 * square(m0)) + in_u, -detail::infinity);
           },
   });
 }

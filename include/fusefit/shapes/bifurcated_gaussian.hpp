@@ -9,7 +9,7 @@ namespace fusefit {
 inline pdf bifurcated_gaussian(const detail::shape_axis& x, const expression& mean, const expression& sigma_left,
                                const expression& sigma_right) {
   const auto side = [](const expression& from, const expression& to, const expression& sigma) {
-    return detail::unless_empty(from, to, log(sigma) + detail::log_gaussian_integral(from / sigma, to / sigma));
+    return detail::unless_empty(from, to, sigma * detail::gaussian_integral(from / sigma, to / sigma));
   };
   return detail::define({
       .name = "bifurcated_gaussian",
@@ -20,7 +20,7 @@ inline pdf bifurcated_gaussian(const detail::shape_axis& x, const expression& me
       .log_integral =
           [=](double lo, double hi) {
             const expression peak = min(max(0.0, lo - mean), hi - mean);
-            return detail::log_sum_exp({side(lo - mean, peak, sigma_left), side(peak, hi - mean, sigma_right)});
+            return detail::log_of_sum({side(lo - mean, peak, sigma_left), side(peak, hi - mean, sigma_right)});
           },
   });
 }

@@ -15,15 +15,18 @@ struct power_tail {
   [[nodiscard]] expression log_base(const expression& excess) const { return log1p(alpha / n * excess); }
 
   /// Of the part of [from, to] that lies in the tail.
-  [[nodiscard]] expression log_integral(const expression& from, const expression& to) const {
-    const expression start = max(from, alpha);
-    const expression power = log_exponential_integral(1 - n, log_base(start - alpha), log_base(to - alpha));
-    return unless_empty(start, to, log(n / alpha) - 0.5 * square(alpha) + power);
+  [[nodiscard]] factored integral(const expression& from, const expression& to) const {
+    const expression start = max(alpha, from);
+    factored power = n / alpha * exponential_integral(1 - n, log_base(start - alpha), log_base(to - alpha));
+    power.exponents.push_back(-0.5 * square(alpha));
+    return unless_empty(start, to, power);
   }
 };
 
-inline expression log_core_integral(const expression& from, const expression& to) {
-  return unless_empty(from, to, log_gaussian_integral(from, to));
+/// In a tie, `min` and `max` take the derivatives of their second argument. That must be the end of the range, here
+/// and in the tail, so that a junction on the edge leaves the empty piece out of the derivatives too.
+inline factored core_integral(const expression& from, const expression& to) {
+  return unless_empty(from, to, gaussian_integral(from, to));
 }
 
 } // namespace detail
@@ -48,8 +51,8 @@ inline pdf crystal_ball(const detail::shape_axis& x, const expression& mean, con
           [=](double lo, double hi) {
             const expression from = min(towards_tail(lo), towards_tail(hi));
             const expression to = max(towards_tail(lo), towards_tail(hi));
-            return log(sigma) + detail::log_sum_exp({detail::log_core_integral(from, min(to, tail.alpha)),
-                                                     tail.log_integral(from, to)});
+            return log(sigma) +
+                   detail::log_of_sum({detail::core_integral(from, min(tail.alpha, to)), tail.integral(from, to)});
           },
   });
 }
@@ -76,9 +79,8 @@ inline pdf double_crystal_ball(const detail::shape_axis& x, const expression& me
           [=](double lo, double hi) {
             const expression from = (lo - mean) / sigma;
             const expression to = (hi - mean) / sigma;
-            const expression middle = detail::log_core_integral(max(from, -alpha_left), min(to, alpha_right));
-            return log(sigma) +
-                   detail::log_sum_exp({left.log_integral(-to, -from), middle, right.log_integral(from, to)});
+            const detail::factored middle = detail::core_integral(max(-alpha_left, from), min(alpha_right, to));
+            return log(sigma) + detail::log_of_sum({left.integral(-to, -from), middle, right.integral(from, to)});
           },
   });
 }

@@ -13,8 +13,10 @@ inline pdf exponential(const detail::shape_axis& x, const expression& slope) {
       .over = {x},
       .arguments = {slope},
       .exponent = slope * (x - origin),
-      .log_integral = [=](double lo,
-                          double hi) { return detail::log_exponential_integral(slope, lo - origin, hi - origin); },
+      .log_integral =
+          [=](double lo, double hi) {
+            return detail::exponential_integral(slope, lo - origin, hi - origin).logarithm();
+          },
   });
 }
 

@@ -15,7 +15,7 @@ inline pdf gaussian(const detail::shape_axis& x, const expression& mean, const e
       .exponent = -0.5 / square(sigma) * square(x - mean),
       .log_integral =
           [=](double lo, double hi) {
-            return log(sigma) + detail::log_gaussian_integral((lo - mean) / sigma, (hi - mean) / sigma);
+            return log(sigma) + detail::gaussian_integral((lo - mean) / sigma, (hi - mean) / sigma).logarithm();
           },
   });
 }

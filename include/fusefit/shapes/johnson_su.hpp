@@ -18,7 +18,7 @@ inline pdf johnson_su(const detail::shape_axis& x, const expression& mu, const e
       .exponent = -0.5 * square(normal(x)),
       .log_integral =
           [=](double lo, double hi) {
-            return log(lambda / delta) + detail::log_gaussian_integral(normal(lo), normal(hi));
+            return log(lambda / delta) + detail::gaussian_integral(normal(lo), normal(hi)).logarithm();
           },
   });
 }

@@ -13,8 +13,10 @@ inline pdf power_law(const detail::shape_axis& x, const expression& index) {
       .arguments = {index},
       .needs = {detail::positive(x.windows().front().lo, "the start of the range")},
       .exponent = -index * log(x),
-      .log_integral = [=](double lo,
-                          double hi) { return detail::log_exponential_integral(1 - index, log(lo), log(hi)); },
+      .log_integral =
+          [=](double lo, double hi) {
+            return detail::exponential_integral(1 - index, log(lo), log(hi)).logarithm();
+          },
   });
 }
 

@@ -1,10 +1,12 @@
 // A user's own formula as a shape.
 #pragma once
 
+#include <fusefit/shapes/antiderivative.hpp>
 #include <fusefit/shapes/define.hpp>
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -52,7 +54,7 @@ expression call_formula(const Formula& formula, const std::tuple<Operands...>& o
 }
 
 inline pdf user_shape(std::vector<observable> over, const expression& formula, std::vector<expression> arguments,
-                      integral_formula log_integral, accuracy wanted) {
+                      const std::optional<expression>& primitive, accuracy wanted) {
   // A formula may also have captured parameters and conditions.
   for (const parameter& p : parameters_of({formula})) arguments.push_back(p);
   std::vector<observable> all = over;
@@ -60,15 +62,18 @@ inline pdf user_shape(std::vector<observable> over, const expression& formula, s
     if (!has_name(over, x)) arguments.push_back(x);
     enrol_observable(all, x);
   }
-  model_node node = shape_node({.name = "shape",
-                                .over = std::move(over),
-                                .arguments = std::move(arguments),
-                                .log_integral = std::move(log_integral),
-                                .may_be_negative = true});
+  model_node node = shape_node(
+      {.name = "shape", .over = std::move(over), .arguments = std::move(arguments), .may_be_negative = true});
   if (!(wanted.relative > 0 && wanted.relative < 1))
     throw model_error(concat(node.name, ": the accuracy must lie between 0 and 1, but is ", wanted.relative));
   node.form = factored_form(formula);
   node.tolerance = wanted.relative;
+  if (primitive) {
+    node.log_integral = [x = node.over, whole = *primitive](double lo, double hi) {
+      return log(substitute(whole, x, {hi}) - substitute(whole, x, {lo}));
+    };
+    node.claims.push_back(antiderivative_claim(node, *primitive));
+  }
   return pdf{normalised(std::move(node))};
 }
 
@@ -93,7 +98,7 @@ pdf shape(const observable (&over)[N], const Formula& formula,
   const auto operands = std::tuple_cat(detail::as_operands(arguments)...);
   const auto list = std::apply([](const auto&... e) { return std::vector<expression>{e...}; }, operands);
   return detail::user_shape({over, over + N}, detail::call_formula(formula, std::tuple_cat(axes, operands)), list,
-                            {}, wanted);
+                            std::nullopt, wanted);
 }
 
 /// A shape in one observable: `shape(t, [](auto t, auto tau) { return exp(-t / tau); }, tau)`.
@@ -102,18 +107,15 @@ pdf shape(const detail::shape_axis& x, const Formula& formula, const Arguments&.
   return shape<1>({x}, formula, arguments...);
 }
 
-/// A shape that is normalised by the antiderivative that comes with it, and so may be conditional.
+/// A shape that is normalised by the antiderivative that comes with it, and so may be conditional. One that is not
+/// the formula's is refused.
 template <std::copy_constructible Formula, std::copy_constructible Antiderivative,
           std::convertible_to<expression>... Arguments>
 pdf shape(const detail::shape_axis& x, const with_antiderivative<Formula, Antiderivative>& formulas,
           const Arguments&... arguments) {
   const std::tuple operands{expression(x), expression(arguments)...};
-  const auto log_integral = [over = observable{x}, primitive = detail::call_formula(
-                                                       formulas.antiderivative, operands)](double lo, double hi) {
-    return log(detail::substitute(primitive, {over}, {hi}) - detail::substitute(primitive, {over}, {lo}));
-  };
   return detail::user_shape({x}, detail::call_formula(formulas.formula, operands), {expression(arguments)...},
-                            log_integral, {});
+                            detail::call_formula(formulas.antiderivative, operands), {});
 }
 
 } // namespace fusefit

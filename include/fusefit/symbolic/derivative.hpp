@@ -1,6 +1,7 @@
 // Exact derivatives of a graph's nodes, as further nodes of the same graph.
 #pragma once
 
+#include <fusefit/symbolic/moving_cuts.hpp>
 #include <fusefit/symbolic/rewrite.hpp>
 
 #include <array>
@@ -123,12 +124,12 @@ private:
     graph& g = *g_;
     const node n = g[id];
     if (!n.differentiable) return {};
+    if (n.code == op::integral)
+      return merge((*this)(with_moving_cuts(g, n.operands[0], n.operands[1])), {},
+                   [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
     bool moves = false;
     for (const node_id operand : n.used()) moves |= !(*this)(operand).empty();
     if (!moves) return {};
-    if (n.code == op::integral)
-      return merge((*this)(n.operands[0]), {},
-                   [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
     if (const auto fork = as_branch(g, id))
       return merge((*this)(fork->yes), (*this)(fork->no),
                    [&](node_id x, node_id y) { return g.make(op::select, fork->test, x, y); });

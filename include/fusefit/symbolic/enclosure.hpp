@@ -131,6 +131,19 @@ public:
     }
   }
 
+  /// The same with every number widened by its rounding, so that the bounds hold the exact values.
+  void enclose_with_rounding(std::span<const interval> sides) {
+    const auto widened = [](interval a) {
+      return interval{a.lo * (1 - std::copysign(8 * epsilon, a.lo)), a.hi * (1 + std::copysign(8 * epsilon, a.hi))};
+    };
+    for (const tape::source& column : tape_.columns()) bounds_[column.place] = widened(sides[column.number]);
+    for (const tape::step& s : tape_.steps()) {
+      const auto [a, b, c] = s.operands;
+      const interval found = bound(s, bounds_[a], bounds_[b], bounds_[c]);
+      bounds_[s.result] = is_comparison(s.code) || is_lookup(s.code) ? found : widened(found);
+    }
+  }
+
   [[nodiscard]] interval bounds(std::size_t formula) const { return bounds_[tape_.outputs()[formula]]; }
 
   /// The height of what samples of the box could miss: peaks, steps and kinks.

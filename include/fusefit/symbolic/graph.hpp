@@ -108,6 +108,7 @@ public:
 
   node_id subtract(node_id a, node_id b) {
     if (b == zero_node) return a;
+    if (a == b && nodes_[a].varies()) return zero_node;
     const bool has_scale = nodes_[b].varies() && split(b).scale != one_node;
     return a == zero_node || has_scale ? add(a, multiply(constant(-1), b)) : plain(op::subtract, {a, b});
   }
@@ -168,6 +169,7 @@ private:
     }
     if (is_comparison(code) || is_lookup(code) || code == op::frozen || code == op::shift || code == op::survey)
       n.differentiable = false;
+    if (code == op::integral) n.differentiable = true; // a step may move, though nothing under it has a derivative
     return intern(n);
   }
 

@@ -62,6 +62,8 @@ enum class op : std::uint8_t {
   dummy,      ///< a variable of integration
 };
 
+inline constexpr std::size_t most_quadrature_axes = 3;
+
 constexpr bool is_arithmetic(op code) { return code <= op::unit; }
 constexpr bool is_lookup(op code) { return code == op::bin || code == op::entry; }
 constexpr bool is_quadrature(op code) { return code == op::survey || code == op::integral; }

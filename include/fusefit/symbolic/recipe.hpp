@@ -22,13 +22,13 @@ struct recipe {
     bool operator==(const check&) const = default;
   };
 
-  graph nodes;
-  std::vector<check> checks; ///< an event outside one of these needs careful evaluation
-  node_id product = no_node; ///< its logarithm adds to total 0; checked against `least_factor`
-  std::vector<node_id> sums;
-  std::vector<node_id> left;
-  std::vector<node_id> right;
-  std::vector<node_id> stores; ///< written out for each event
+  graph nodes{};
+  std::vector<check> checks{}; ///< an event outside one of these needs careful evaluation
+  node_id product = no_node;   ///< its logarithm adds to total 0; checked against `least_factor`
+  std::vector<node_id> sums{};
+  std::vector<node_id> left{};
+  std::vector<node_id> right{};
+  std::vector<node_id> stores{}; ///< written out for each event
 
   [[nodiscard]] std::size_t totals() const { return sums.size() + triangle_size(left.size()); }
 

@@ -100,6 +100,21 @@ inline copier for_evaluation(const graph& source, graph& target, evaluation mode
           }};
 }
 
+/// The sums of exponentials that something is divided by, or whose logarithm is taken. In fast evaluation one of
+/// them can overflow and leave the value finite, as in 1 / (1 + exp(x)), but not its derivatives.
+inline std::vector<node_id> hidden_sums(const graph& g, std::span<const node_id> roots) {
+  std::vector<node_id> found;
+  std::vector<char> shifted(g.size());
+  for (const node_id id : g.needed(roots, [&](node_id n) { return g[n].code == op::shift; })) {
+    const node& n = g[id];
+    shifted[id] = static_cast<char>(n.code == op::shift || shifted[n.operands[0]] != 0 ||
+                                    shifted[n.operands[1]] != 0 || shifted[n.operands[2]] != 0);
+    const node_id inner = n.code == op::divide ? n.operands[1] : (n.code == op::log ? n.operands[0] : zero_node);
+    if (shifted[inner] != 0) enrol(found, inner);
+  }
+  return found;
+}
+
 /// The part of some formulas that runs for every event or quadrature point, cut from the part that runs once.
 struct loop_body {
   graph nodes;
