@@ -1,4 +1,4 @@
-#include "support/checks.hpp"
+#include "support/brute_force.hpp"
 
 TEST_CASE("a count's profile interval and limit have their closed forms") {
   const ff::observable x{"x", 0, 1};
@@ -66,4 +66,58 @@ TEST_CASE("a weighted profile is scaled to its errors") {
   const ff::likelihood like{ff::gaussian(x, mean, 1),
                             ff::dataset{{x, numbers{1, 3}}, ff::weights(numbers{10, 10})}};
   CHECK_THAT(ff::profile_interval(like, ff::fit(like), mean).upper, near(2 + std::sqrt(0.5), 1e-4));
+}
+
+TEST_CASE("a profile follows the lowest branch", "[slow]") {
+  const ff::observable m{"m", 5, 7};
+  const ff::parameter alpha{"alpha", 1.5, {.min = 0.1, .max = 10}};
+  const ff::parameter n{"n", 5, {.min = 0}};
+  const ff::likelihood like{ff::crystal_ball(m, ff::parameter{"mean", 6}, ff::parameter{"sigma", 0.1}, alpha, n),
+                            ff::read_csv(reference::file("crystal_ball_300.csv"), {m})};
+  const ff::fit_result result = ff::fit(like);
+  const ff::profile_bounds bounds = ff::profile_interval(like, result, n);
+  CHECK(bounds.valid);
+  CHECK_THAT(bounds.lower, near(6.346, 0.002));
+
+  const auto lowest = [&](ff::interval alphas, double at) {
+    const brute::box sides{{5.9, 6.1}, {0.05, 0.2}, alphas, {at, at}};
+    return brute::minima([&](const numbers& x) { return like.nll(x); }, sides).front().value - result.nll();
+  };
+  for (const ff::scan_point& point : ff::scan(like, result, n, {50, 2, 8, 4, 12}).points)
+    CHECK_THAT(point.delta_nll, near(lowest({0.1, 4}, point.value), 1e-3));
+}
+
+TEST_CASE("a contour about a minimum on a limit runs along that limit") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter s{"s", 1, {.min = 0}};
+  const ff::parameter b{"b", 4, {.min = 0}};
+  const ff::likelihood like = ff::likelihood{(s + b) * ff::uniform(x), events(x, numbers(3, 0.5))} +
+                              ff::likelihood{b * ff::uniform(x), events(x, numbers(6, 0.5))};
+  const auto nll = [](double u, double v) { return u + 2 * v - 3 * std::log(u + v) - 6 * std::log(v); };
+  for (const bool swapped : {false, true}) {
+    const ff::profile_contour region = ff::contour(like, ff::fit(like), swapped ? b : s, swapped ? s : b);
+    CHECK(region.valid);
+    REQUIRE(region.points.size() == 48);
+    numbers on_limit;
+    for (const ff::contour_point& point : region.points) {
+      const auto [u, v] = swapped ? std::pair{point.y, point.x} : std::pair{point.x, point.y};
+      CHECK(point.at_limit == (u == 0));
+      if (point.at_limit)
+        on_limit.push_back(v);
+      else
+        CHECK_THAT(nll(u, v) - nll(0, 4.5), near(1.14787, 1e-3));
+    }
+    REQUIRE((on_limit.size() > 2 && on_limit.size() < 24));
+    CHECK_THAT(std::ranges::min(on_limit), near(2.570, 1e-3));
+    CHECK_THAT(std::ranges::max(on_limit), near(7.170, 1e-3));
+  }
+}
+
+TEST_CASE("an interval takes in a second dip") {
+  const ff::parameter a{"a", 0.9};
+  // (a² - 1)² / 1.6 has minima at -1 and 1, with a hill of 0.625 between them.
+  const ff::likelihood like = ff::constraint(a * a, 1, std::sqrt(0.8));
+  const ff::profile_bounds bounds = ff::profile_interval(like, ff::fit(like), a);
+  CHECK(bounds.valid);
+  CHECK_THAT(bounds.lower, near(-std::sqrt(1 + std::sqrt(0.8)), 1e-4));
 }

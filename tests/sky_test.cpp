@@ -1,4 +1,4 @@
-#include "support/checks.hpp"
+#include "support/brute_force.hpp"
 #include "support/sky_field.hpp"
 
 #include <fusefit/model/event_function.hpp>
@@ -198,3 +198,56 @@ TEST_CASE("a field of several patches fits on the device", "[opencl]") {
   check_pulls(field, result);
 }
 #endif
+
+TEST_CASE("a power law has its closed-form integrals at any index") {
+  const sky::exposure rising{numbers{1, 10, 100}, numbers{2, 5, 3}};
+  for (const double index : {-7000.0, -30.0, -3.01, -2.99, 0.5, 4.99, 5.01, 30.0, 7000.0, 1e7}) {
+    INFO(index);
+    const double rate = 1 - index;
+    const sky::spectrum in_band = sky::power_law(3.0, index, sky::in_band(1, 100));
+    CHECK_THAT(value_of(sky::make_component("a", in_band, numbers{}, sky::exposure{2}, {1, 100}).predicted),
+               close_to(6));
+    const double edge = index < 0 ? 100 : 1;
+    const double flux = (std::pow(100 / edge, rate) - std::pow(1 / edge, rate)) * edge / rate;
+    const sky::spectrum power = sky::power_law(1.0, index, sky::at_pivot(edge));
+    CHECK_THAT(value_of(power.photon_flux(1, 100)) / flux, close_to(1, 1e-11));
+    const double seen = brute::integral([&](double e) { return rising(e) * std::pow(e / edge, -index); },
+                                        {1, 1.00001, 1.01, 10, 99, 100});
+    CHECK_THAT(value_of(sky::make_component("a", power, numbers{}, rising, {1, 100}).predicted) / seen,
+               close_to(1, 1e-7));
+  }
+}
+
+TEST_CASE("an absent source with a free index has a test statistic in every field", "[slow]") {
+  const ff::observable energy{"energy", 1, 1000};
+  const auto spectrum = [](const std::string& name, double flux) {
+    return sky::power_law(ff::parameter{name + "_flux", flux, {.min = 0}}, ff::parameter{name + "_index", 2.2},
+                          sky::in_band(1, 1000));
+  };
+  const std::vector sources{sky::uniform_background("background", spectrum("background", 500)),
+                            sky::point_source("absent", {10, 10}, spectrum("absent", 5))};
+  const sky::instrument telescope{sky::psf::king({.sigma = 0.2, .reach = 1.5}), sky::exposure{1.0}};
+  int significant = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const ff::likelihood like = sky::make_likelihood(
+        sky::simulate({sources[0]}, energy, {{10, 10}, 3}, telescope, {.seed = seed}), sources);
+    const ff::fit_result result = ff::fit(like);
+    INFO("seed " << seed << ": " << result);
+    const double statistic = sky::test_statistic(like, result, sources[1].spectrum);
+    CHECK(statistic >= 0);
+    significant += statistic > 9.21 ? 1 : 0; // 1 % of a χ² with two degrees of freedom
+  }
+  CHECK(significant < 9);
+}
+
+TEST_CASE("a spectrum that is too sharp for its integral makes a fit doubtful") {
+  const ff::observable energy{"energy", 1, 100};
+  const ff::dataset photons = events(energy, numbers(100, 10));
+  const auto fitted = [&](double curvature) {
+    const sky::spectrum line = sky::log_parabola(ff::parameter{"k", 1}, 0.0, curvature, sky::at_pivot(10));
+    return ff::fit(sky::make_likelihood(
+        photons, {sky::make_component("line", line, numbers(100, 1), sky::exposure{1}, {1, 100})}));
+  };
+  CHECK(fitted(1).valid());
+  CHECK(has(fitted(3000).message(), "source 'line' is too steep or too sharp"));
+}

@@ -87,3 +87,31 @@ TEST_CASE("a shape with its antiderivative can be conditional") {
              close_to(-0.5 - std::log(2 * -std::expm1(-2.5))));
   CHECK_REFUSED(model_error, ff::shape(t, formulas.formula, tau), "conditional on 'tau'");
 }
+
+TEST_CASE("an antiderivative that is not the formula's is refused") {
+  const ff::observable x{"x", 0, 2};
+  const auto rising = [](auto t, auto k) { return exp(k * t); };
+  const ff::with_antiderivative wrong{rising, [](auto t, auto k) { return -exp(k * t) / (k * k); }};
+  for (const double k : {-2.0, -1.0}) // at -1 it is right by chance
+    CHECK_REFUSED(model_error, ff::shape(x, wrong, ff::parameter{"k", k}), "shape(x): the antiderivative is not",
+                  "k = ");
+  CHECK_REFUSED(model_error, ff::shape(x, wrong, -ff::observable{"k", 0.5, 2}), "the antiderivative is not");
+  const ff::with_antiderivative torn{[](auto t) { return select(t < 1, 2.0, 1.0); },
+                                     [](auto t) { return select(t < 1, 2 * t, t); }};
+  CHECK_REFUSED(model_error, ff::shape(x, torn), "the antiderivative is not");
+
+  const ff::with_antiderivative pole{[](auto t) { return 1 / sqrt(t); }, [](auto t) { return 2 * sqrt(t); }};
+  CHECK_THAT(ff::log_density(ff::shape(x, pole), events(x, {1})).front(), close_to(-1.5 * std::log(2)));
+}
+
+TEST_CASE("a fit checks an antiderivative again at its minimum") {
+  const ff::observable x{"x", -1, 1};
+  const ff::with_antiderivative for_positive{[](auto t, auto k) { return 1 + k * t * t; },
+                                             [](auto t, auto k) { return t + abs(k) * t * t * t / 3; }};
+  const ff::parameter k{"k", 1, {.min = -0.9}};
+  const ff::likelihood like{ff::shape(x, for_positive, k), events(x, {0.1, -0.5, 0.9})};
+  CHECK(ff::fit(like + ff::constraint(k, 0.5, 0.01)).valid());
+  const ff::fit_result outside = ff::fit(like + ff::constraint(k, -0.5, 0.01));
+  CHECK(outside.status() == ff::fit_status::doubtful);
+  CHECK(has(outside.message(), "the antiderivative is not"));
+}

@@ -1,9 +1,9 @@
-// The covariance at a minimum, and the parameters for which there is none.
+// The inverse of the Hessian, and the parameters for which there is none.
 #pragma once
 
-#include <fusefit/fit/objective.hpp>
 #include <fusefit/fit/steering.hpp>
 #include <fusefit/fit/subspace.hpp>
+#include <fusefit/math/constants.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -17,6 +17,8 @@ namespace fusefit::detail {
 struct curvature_report {
   Eigen::MatrixXd covariance;
   std::vector<bool> unconstrained;
+
+  [[nodiscard]] bool complete() const { return !contains(unconstrained, true); }
 };
 
 /// The inverse, with the diagonal lifted if that is needed, and whether the matrix was positive without it.
@@ -31,27 +33,27 @@ inline double largest_on_diagonal(const Eigen::MatrixXd& matrix) {
   return most;
 }
 
-/// Inverts the Hessian for the parameters that are `included`.
-inline curvature_report invert_hessian(const local_model& point, const std::vector<bool>& included) {
-  const Eigen::Index size = point.gradient.size();
+/// Inverts the Hessian, or what stands in for it, for the parameters that are `included`.
+inline curvature_report invert(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& outer,
+                               const std::vector<bool>& included) {
+  const Eigen::Index size = hessian.rows();
   curvature_report report{Eigen::MatrixXd::Zero(size, size), std::vector<bool>(included.size())};
   subspace curved;
   for (Eigen::Index p = 0; p < size; ++p) {
     if (!included[static_cast<std::size_t>(p)]) continue;
     // What is left of a curvature after its parts have cancelled to rounding is none.
-    if (point.hessian(p, p) > std::max(steering::least_curvature, 1e-12 * std::abs(point.outer(p, p))))
-      curved.add(p, point.hessian(p, p));
+    if (hessian(p, p) > std::max(steering::least_curvature, 1e-12 * std::abs(outer(p, p))))
+      curved.add(p, hessian(p, p));
     else
       report.unconstrained[static_cast<std::size_t>(p)] = true;
   }
   if (curved.size() == 0) return report;
 
-  const auto [inflation, positive] = lifted_inverse(curved.curvatures(point.hessian));
+  const auto [inflation, positive] = lifted_inverse(curved.curvatures(hessian));
   const double worst = largest_on_diagonal(inflation);
   // Along a curved valley, such as that of a * b, the Hessian is singular only exactly at the minimum. The scores'
   // outer product is singular all along it.
-  const bool valley =
-      worst > 1e3 && largest_on_diagonal(lifted_inverse(curved.curvatures(point.outer)).first) > 1e12;
+  const bool valley = worst > 1e3 && largest_on_diagonal(lifted_inverse(curved.curvatures(outer)).first) > 1e12;
   const bool singular = !positive || worst > 1e12 || valley;
   for (Eigen::Index i = 0; i < curved.size(); ++i) {
     if (singular && inflation(i, i) > 1e-3 * worst)
@@ -59,24 +61,6 @@ inline curvature_report invert_hessian(const local_model& point, const std::vect
     for (Eigen::Index j = 0; j < curved.size(); ++j)
       report.covariance(curved.member(i), curved.member(j)) =
           (inflation(i, j) + inflation(j, i)) / 2 * (curved.unit(i) * curved.unit(j));
-  }
-  return report;
-}
-
-/// The inverse of the whole Hessian if there is one. A minimum on a limit need not have one; the parameters there
-/// then get the distance over which the NLL rises by 0.5, and the others their covariance with those held.
-inline curvature_report covariance_at(const local_model& point, const std::vector<bool>& at_limit) {
-  curvature_report report = invert_hessian(point, std::vector(at_limit.size(), true));
-  if (!contains(report.unconstrained, true) || !contains(at_limit, true)) return report;
-  std::vector<bool> inside = at_limit;
-  inside.flip();
-  report = invert_hessian(point, inside);
-  for (Eigen::Index p = 0; p < point.gradient.size(); ++p) {
-    if (inside[static_cast<std::size_t>(p)]) continue;
-    const double slope = std::abs(point.gradient(p));
-    const double error = 1 / (slope + std::sqrt(slope * slope + std::max(0.0, point.hessian(p, p))));
-    report.covariance(p, p) = error * error;
-    report.unconstrained[static_cast<std::size_t>(p)] = !std::isfinite(error * error);
   }
   return report;
 }

@@ -28,26 +28,53 @@ struct tactics {
 class descent {
 public:
   descent(objective& nll, const fit_options& options, std::vector<double> start, tactics style)
-      : nll_(nll), options_(options), start_(std::move(start)), curvatures_(start_.size()), memory_(style.memory),
-        damping_(style.damping), first_pass_(nll.passes()) {}
+      : nll_(nll), options_(options), start_(std::move(start)), curvatures_(start_.size()),
+        impossible_limits_(start_.size(), not_a_number), memory_(style.memory), damping_(style.damping),
+        first_pass_(nll.passes()) {}
 
   minimum run() {
-    here_ = nll_(start_, pass_kind::outer);
-    if (!here_.usable) here_ = possible_point_near(std::move(here_), nll_, options_.max_passes);
+    here_ = possible_point_near(nll_(start_, pass_kind::outer), nll_, options_.max_passes);
     const fit_status status = here_.usable ? descend() : fit_status::impossible_start;
     if (here_.usable && !here_.exact && status != fit_status::cancelled) here_ = nll_(here_.x, pass_kind::hessian);
     if (status == fit_status::converged && is_newton_) polish();
-    return {std::move(here_), status, distance_, nll_.passes()};
+    std::vector<bool> at_limit(start_.size());
+    for (Eigen::Index p = 0; p < std::ssize(at_limit) && here_.usable; ++p)
+      at_limit[p] = touches_impossible_limit(p);
+    return {.point = std::move(here_), .status = status, .distance = distance_, .at_limit = std::move(at_limit)};
   }
 
   /// Whether it ended with a positive Hessian, and with a curvature for every parameter that could move.
   [[nodiscard]] bool ended_well() const { return is_newton_ && !has_flat_; }
 
 private:
-  [[nodiscard]] const parameter& declared(Eigen::Index p) const {
-    return nll_.parameters()[static_cast<std::size_t>(p)];
+  [[nodiscard]] double position(Eigen::Index p) const { return here_.x[p]; }
+
+  /// The limit that a move in some direction leads to, and the way there.
+  [[nodiscard]] double limit(Eigen::Index p, double direction) const {
+    return direction < 0 ? nll_.limits()[p].lo : nll_.limits()[p].hi;
   }
-  [[nodiscard]] double position(Eigen::Index p) const { return here_.x[static_cast<std::size_t>(p)]; }
+  [[nodiscard]] double room(Eigen::Index p, double direction) const { return limit(p, direction) - position(p); }
+
+  /// A width cannot land on a limit of 0. It has arrived when nothing is left to gain on the way there.
+  [[nodiscard]] bool touches_impossible_limit(Eigen::Index p) const {
+    const double slope = here_.gradient(p);
+    return room(p, -slope) != 0 && limit(p, -slope) == impossible_limits_[p] &&
+           std::abs(slope * room(p, -slope)) < 1e-3 * options_.tolerance &&
+           std::abs(slope) > std::abs(room(p, -slope) * here_.outer(p, p));
+  }
+
+  /// Far from 0, the doubles may lie a good share of an error apart. The best of them is then the minimum.
+  [[nodiscard]] bool is_on_best_double(Eigen::Index p, double curvature) const {
+    const double spacing = std::nextafter(std::abs(position(p)), infinity) - std::abs(position(p));
+    const double rise = curvature * spacing * spacing;
+    return rise > 0.01 * options_.tolerance && rise < nll_.unit() &&
+           std::abs(here_.gradient(p)) <= 0.51 * curvature * spacing;
+  }
+
+  [[nodiscard]] bool is_pinned(Eigen::Index p, double curvature) const {
+    const double slope = here_.gradient(p);
+    return (slope != 0 && room(p, -slope) == 0) || touches_impossible_limit(p) || is_on_best_double(p, curvature);
+  }
 
   fit_status descend() {
     choose_model(0);
@@ -75,16 +102,15 @@ private:
     moving_ = {};
     has_flat_ = false;
     for (Eigen::Index p = 0; p < here_.gradient.size(); ++p) {
+      if (nll_.limits()[p].width() == 0) continue;
       const double slope = here_.gradient(p);
-      const bool pinned =
-          (position(p) <= declared(p).min() && slope > 0) || (position(p) >= declared(p).max() && slope < 0);
       double curvature = std::max(std::abs(here_.outer(p, p)), here_.exact ? std::abs(here_.hessian(p, p)) : 0.0);
-      if (curvature == 0) curvature = slope * slope;
+      if (curvature < steering::negligible_curvature * slope * slope) curvature = slope * slope;
       double& remembered = curvatures_[static_cast<std::size_t>(p)];
       remembered = std::max(curvature, memory * remembered);
       if (curvature <= steering::least_curvature)
         has_flat_ = true;
-      else if (!pinned)
+      else if (!is_pinned(p, curvature))
         moving_.add(p, remembered);
     }
     slopes_ = moving_.slopes(here_.gradient);
@@ -120,15 +146,17 @@ private:
         if (held[static_cast<std::size_t>(i)]) continue;
         const Eigen::Index p = moving_.member(i);
         const double move = -uphill(i) * moving_.unit(i);
-        x[static_cast<std::size_t>(p)] = std::clamp(position(p) + move, declared(p).min(), declared(p).max());
-        const double room = (move < 0 ? declared(p).min() : declared(p).max()) - position(p);
-        if (move != 0 && room / move < first_share) std::tie(first, first_share) = std::pair{i, room / move};
+        x[p] = nll_.within_limits(p, position(p) + move);
+        if (const double share = room(p, move) / move; move != 0 && share < first_share)
+          std::tie(first, first_share) = std::pair{i, share};
       }
       if (first < 0) break;
       const Eigen::Index p = moving_.member(first);
       double& target = x[static_cast<std::size_t>(p)];
-      if (std::abs(target - position(p)) > steering::landing * moving_.unit(first) || shy_of_limits_)
+      if (std::abs(target - position(p)) > steering::landing * moving_.unit(first))
         target = std::lerp(position(p), target, is_newton_ ? steering::bold_approach : steering::wary_approach);
+      else if (shy_of_limits_)
+        target = std::lerp(position(p), target, steering::close_approach);
       const double held_step = (target - position(p)) / moving_.unit(first);
       for (Eigen::Index i = 0; i < slopes.size(); ++i) {
         slopes(i) += matrix(i, first) * held_step;
@@ -140,10 +168,16 @@ private:
     return x;
   }
 
-  [[nodiscard]] double predicted_gain(const std::vector<double>& x) const {
+  /// In the subspace's units.
+  [[nodiscard]] Eigen::VectorXd step_to(const std::vector<double>& x) const {
     Eigen::VectorXd step(moving_.size());
     for (Eigen::Index i = 0; i < step.size(); ++i)
       step(i) = (x[static_cast<std::size_t>(moving_.member(i))] - position(moving_.member(i))) / moving_.unit(i);
+    return step;
+  }
+
+  [[nodiscard]] double predicted_gain(const std::vector<double>& x) const {
+    const Eigen::VectorXd step = step_to(x);
     return -step.dot(slopes_) - 0.5 * step.dot(times(matrix_, step));
   }
 
@@ -157,6 +191,8 @@ private:
     local_model trial = nll_(x, needs_hessian_ ? pass_kind::hessian : pass_kind::outer);
     const double gain = (here_.nll - trial.nll) / predicted;
     shy_of_limits_ = !trial.usable;
+    for (std::size_t p = 0; p < x.size() && !trial.usable; ++p)
+      if (nll_.is_on_limit(p, x[p])) impossible_limits_[p] = x[p];
     if (!trial.usable || gain < steering::least_gain) {
       if (trial.usable && !here_.exact) needs_hessian_ = true;
       return raise_damping();
@@ -169,16 +205,24 @@ private:
                 : std::move(trial);
   }
 
-  /// Newton's last step is too short to change the Hessian, and a value is enough to confirm it.
+  /// Newton's last step is too short to change the Hessian, and a value is enough to confirm it. Not so along a
+  /// narrow valley, where it may be a fair share of the error that each parameter would have alone.
   void polish() {
     if (distance_ < 1e-12 || nll_.passes() >= options_.max_passes) return;
     damping_ = steering::least_damping;
-    std::vector<double> x = damped_point();
-    if (const double value = nll_.value(x); value <= here_.nll) {
-      distance_ = std::abs(distance_ - (here_.nll - value));
-      here_.x = std::move(x);
-      here_.nll = value;
-    }
+    local_model last{.x = damped_point()};
+    const Eigen::VectorXd step = step_to(last.x);
+    const bool is_long =
+        std::any_of(step.data(), step.data() + step.size(), [&](double s) { return s * s > 4e-4 * nll_.unit(); });
+    if (is_long)
+      last = nll_(last.x, pass_kind::hessian);
+    else
+      last.nll = nll_.value(last.x);
+    if (!(last.nll <= here_.nll)) return;
+    distance_ = std::abs(distance_ - (here_.nll - last.nll));
+    if (last.usable) here_ = last;
+    here_.x = std::move(last.x);
+    here_.nll = last.nll;
   }
 
   void raise_damping() {
@@ -197,6 +241,7 @@ private:
   const fit_options& options_;
   std::vector<double> start_;
   std::vector<double> curvatures_;
+  std::vector<double> impossible_limits_; ///< where each parameter lay on a limit in an impossible trial, or NaN
   local_model here_;
   subspace moving_;
   Eigen::VectorXd slopes_;

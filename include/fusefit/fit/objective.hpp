@@ -2,9 +2,11 @@
 #pragma once
 
 #include <fusefit/fit/options.hpp>
+#include <fusefit/fit/terrain.hpp>
 #include <fusefit/likelihood/access.hpp>
 #include <fusefit/math/matrices.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <span>
@@ -39,19 +41,61 @@ struct minimum {
   fit_status status = fit_status::converged;
   double distance = infinity;
   std::size_t passes = 0;
-  std::size_t batches = 0; ///< of a minimiser that stayed on a device; 0 for the host's loop
+  std::size_t batches = 0;      ///< of a minimiser that stayed on a device; 0 for the host's loop
+  std::vector<bool> at_limit{}; ///< also a hair from a limit that is an impossible point
+  std::vector<roughness> rough{};
+  terrain around{};
 };
+
+/// The likelihood with its free parameters set to `x`.
+inline likelihood moved_to(likelihood like, const std::vector<double>& x) {
+  for (std::size_t p = 0; p < x.size(); ++p) like.set(like.parameters()[p], x[p]);
+  return like;
+}
 
 class objective {
 public:
-  explicit objective(const likelihood& like) : like_(&like) {}
+  explicit objective(const likelihood& like) : like_(&like) { release_all(); }
 
-  [[nodiscard]] const std::vector<parameter>& parameters() const { return like_->parameters(); }
+  [[nodiscard]] const std::vector<interval>& limits() const { return limits_; }
+  [[nodiscard]] bool is_on_limit(std::size_t p, double x) const { return x == limits_[p].lo || x == limits_[p].hi; }
+  [[nodiscard]] double within_limits(std::size_t p, double x) const {
+    return std::clamp(x, limits_[p].lo, limits_[p].hi);
+  }
+
+  /// Narrows a parameter's limits to one value.
+  void hold(std::size_t p, double x) { limits_[p] = {x, x}; }
+
+  void release_all() {
+    limits_.clear();
+    for (const parameter& p : like_->parameters()) limits_.push_back({p.min(), p.max()});
+  }
+
+  /// What small weights shrink the NLL by.
+  [[nodiscard]] double unit() const { return likelihood_access::state(*like_).events.nll_unit; }
+  /// Those that count towards `max_passes`, and the others.
   [[nodiscard]] std::size_t passes() const { return passes_; }
+  [[nodiscard]] std::size_t scanned() const { return scanned_; }
 
   double value(std::span<const double> x) {
     ++passes_;
     return like_->nll(x);
+  }
+
+  double scan_value(std::span<const double> x) {
+    ++scanned_;
+    return like_->nll(x);
+  }
+
+  [[nodiscard]] std::vector<roughness> roughness_at(std::span<const double> x) const {
+    return likelihood_access::at(
+        *like_, x, [&](likelihood_state& state) { return state.roughness_of(likelihood_access::free(*like_)); });
+  }
+
+  [[nodiscard]] bool is_hopeless_at(std::span<const double> x) const {
+    return likelihood_access::at(*like_, x, [&](likelihood_state& state) {
+      return is_hopeless(state.calls(), like_->parameters(), state.point);
+    });
   }
 
   local_model operator()(const std::vector<double>& x, pass_kind kind) {
@@ -63,7 +107,9 @@ public:
 
 private:
   const likelihood* like_;
+  std::vector<interval> limits_;
   std::size_t passes_ = 0;
+  std::size_t scanned_ = 0;
 };
 
 } // namespace fusefit::detail

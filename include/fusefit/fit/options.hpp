@@ -20,6 +20,7 @@ enum class fit_status : std::uint8_t {
   cancelled,             ///< by the progress callback
   not_positive_definite, ///< the Hessian: some parameter is unconstrained
   negative_density,      ///< at the minimum, somewhere in the range
+  doubtful,              ///< it converged, but its NLL or its errors cannot be trusted
 };
 
 constexpr std::string_view to_string(fit_status status) {
@@ -31,6 +32,7 @@ constexpr std::string_view to_string(fit_status status) {
   case fit_status::cancelled: return "cancelled";
   case fit_status::not_positive_definite: return "not_positive_definite";
   case fit_status::negative_density: return "negative_density";
+  case fit_status::doubtful: return "doubtful";
   }
   return "unknown";
 }
@@ -38,7 +40,7 @@ constexpr std::string_view to_string(fit_status status) {
 namespace detail {
 
 inline std::optional<fit_status> status_named(std::string_view name) {
-  for (auto number = std::uint8_t{0}; number <= static_cast<std::uint8_t>(fit_status::negative_density); ++number)
+  for (auto number = std::uint8_t{0}; number <= static_cast<std::uint8_t>(fit_status::doubtful); ++number)
     if (to_string(static_cast<fit_status>(number)) == name) return static_cast<fit_status>(number);
   return std::nullopt;
 }

@@ -18,20 +18,19 @@
 namespace fusefit::detail {
 
 /// Tries points further and further from an impossible start: nearer to 0, inside the limits, and at random.
-/// Gives the start back if none is possible.
+/// Gives the start back if it is possible, or none is.
 inline local_model possible_point_near(local_model start, objective& nll, std::size_t max_passes) {
+  if (start.usable || nll.is_hopeless_at(start.x)) return start;
   random_stream random{0, 0};
   for (std::size_t attempt = 0; attempt < 200 && nll.passes() < max_passes; ++attempt) {
     const double reach = 0.01 * std::pow(1.04, static_cast<double>(attempt));
     std::vector<double> x = start.x;
     for (std::size_t p = 0; p < x.size(); ++p) {
-      const parameter& limits = nll.parameters()[p];
-      const double span = x[p] != 0 ? std::abs(x[p]) : std::min(1.0, limits.max() - limits.min());
+      const interval limits = nll.limits()[p];
+      const double span = x[p] != 0 ? std::abs(x[p]) : std::min(1.0, limits.width());
       const double moved = attempt % 3 == 2 && random.uniform() < 0.5 ? x[p] / (1 + 10 * reach)
                                                                       : x[p] + span * reach * random.normal();
-      x[p] = moved > limits.min() && moved < limits.max()
-                 ? moved
-                 : std::clamp(2 * x[p] - moved, limits.min(), limits.max());
+      x[p] = moved > limits.lo && moved < limits.hi ? moved : std::clamp(2 * x[p] - moved, limits.lo, limits.hi);
     }
     if (!std::isfinite(nll.value(x))) continue;
     if (local_model found = nll(x, pass_kind::outer); found.usable) return found;
@@ -47,8 +46,8 @@ inline local_model stretched_step(const std::vector<double>& origin, local_model
   for (int doubling = 0; doubling < 30 && nll.passes() + 1 < max_passes; ++doubling) {
     std::vector<double> x = best.x;
     for (std::size_t p = 0; p < x.size(); ++p) {
-      const parameter& limits = nll.parameters()[p];
-      x[p] = std::clamp(2 * x[p] - origin[p], std::midpoint(x[p], limits.min()), std::midpoint(x[p], limits.max()));
+      const interval limits = nll.limits()[p];
+      x[p] = std::clamp(2 * x[p] - origin[p], std::midpoint(x[p], limits.lo), std::midpoint(x[p], limits.hi));
     }
     const double value = nll.value(x);
     if (!(value < best.nll)) break;
@@ -74,8 +73,7 @@ inline std::optional<local_model> point_below_saddle(const local_model& saddle, 
     std::vector<double> x = saddle.x;
     for (Eigen::Index i = 0; i < direction.size(); ++i) {
       const auto p = static_cast<std::size_t>(moving.member(i));
-      x[p] = std::clamp(x[p] + length * direction(i) * moving.unit(i), nll.parameters()[p].min(),
-                        nll.parameters()[p].max());
+      x[p] = nll.within_limits(p, x[p] + length * direction(i) * moving.unit(i));
     }
     if (!(nll.value(x) < saddle.nll - tolerance)) continue;
     if (local_model lower = nll(x, pass_kind::hessian); lower.usable) return lower;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/fit/options.hpp>
+#include <fusefit/fit/terrain.hpp>
 
 #include <Eigen/Core>
 
@@ -45,7 +46,10 @@ struct fit_record {
   std::vector<estimate> estimates{}; ///< for each of `all`
   std::vector<parameter> free{};
   Eigen::MatrixXd covariance{};
-  Eigen::MatrixXd inverse_hessian{};
+  std::vector<double> nll_scales{};  ///< for each of `free`: what makes the NLL rise by 0.5 over its error
+  std::vector<parameter> on_steps{}; ///< those that move a step
+  std::vector<std::string> notes{};
+  terrain around{};
 };
 
 struct result_access;
@@ -56,11 +60,13 @@ class fit_result {
 public:
   explicit fit_result(detail::fit_record record) : record_(std::move(record)) {}
 
-  /// The fit converged, its Hessian is positive definite, and the density is nowhere negative.
+  /// The fit converged, its Hessian is positive definite, the density is nowhere negative, and nothing casts doubt.
   [[nodiscard]] bool valid() const { return status() == fit_status::converged; }
   [[nodiscard]] fit_status status() const { return record_.status; }
   /// Why it is not valid; empty if it is.
   [[nodiscard]] const std::string& message() const { return record_.message; }
+  /// What a reader should know of a fit, valid or not, such as a term without events.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return record_.notes; }
 
   [[nodiscard]] double nll() const { return record_.nll; }
   /// The estimated NLL still to be gained.
@@ -118,7 +124,7 @@ public:
   /// A function of the parameters, with its error propagated linearly.
   [[nodiscard]] measurement propagate(const expression& quantity) const;
 
-  /// The status, then a line for each parameter.
+  /// The status, a line for each parameter, then the notes.
   [[nodiscard]] std::string summary() const;
   /// Numbers that are not finite are written as null.
   [[nodiscard]] std::string to_json() const;

@@ -83,6 +83,7 @@ FUSEFIT_INLINE std::string fit_result::summary() const {
                e.fixed ? " fixed" : "", e.at_limit ? " at limit" : "", e.unconstrained ? " unconstrained" : "");
     text += concat("  ", trim(line), '\n');
   }
+  for (const std::string& note : notes()) text += concat("note: ", note, '\n');
   return text;
 }
 
@@ -101,7 +102,7 @@ FUSEFIT_INLINE std::string fit_result::to_json() const {
         concat("\n    [", join(std::span{covariance().data() + i * size, size}, ", ", json_number), ']'));
   return concat("{\n  \"format\": \"fusefit-fit-result\",\n  \"version\": 1,\n  \"valid\": ", flag(valid()),
                 ",\n  \"status\": ", json_text(to_string(status())), ",\n  \"message\": ", json_text(message()),
-                ",\n  \"nll\": ", json_number(nll()),
+                ",\n  \"notes\": [", join(notes(), ", ", json_text), "],\n  \"nll\": ", json_number(nll()),
                 ",\n  \"distance_to_minimum\": ", json_number(distance_to_minimum()), ",\n  \"passes\": ", passes(),
                 ",\n  \"on_device\": ", flag(on_device()), ",\n  \"events\": ", events(),
                 ",\n  \"dropped\": ", dropped(),

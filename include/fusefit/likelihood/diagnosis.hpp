@@ -4,6 +4,7 @@
 #include <fusefit/likelihood/evaluator.hpp>
 #include <fusefit/numeric/negative_search.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <span>
@@ -66,7 +67,7 @@ inline std::string find_fault(evaluator& calls, const likelihood_parts& parts, s
   for (std::size_t p = 0; p < values.size(); ++p)
     if (!std::isfinite(values[p]))
       return concat("parameter '", compiled.parameters()[p].name(), "' is ", values[p]);
-  const std::span<const double> prepared = calls.call_for(pass_kind::value, {}).plan.prepare.run(values);
+  const std::span<const double> prepared = calls.prepare(values);
   if (const std::size_t broken = compiled.broken_need(prepared); broken < compiled.needs().size())
     return compiled.needs()[broken].complaint(prepared[compiled.first_need() + broken]);
   for (std::size_t t = 0; t < parts.terms.size(); ++t) {
@@ -78,13 +79,28 @@ inline std::string find_fault(evaluator& calls, const likelihood_parts& parts, s
   return {};
 }
 
+/// Whether an impossible point is not worth leaving: no free parameter has a say in what is wrong, or a quadrature
+/// has run out of panels, which takes long and would happen again.
+inline bool is_hopeless(evaluator& calls, const std::vector<parameter>& free, std::span<const double> values) {
+  const std::vector<requirement>& needs = calls.compiled().needs();
+  const std::span<const double> found = calls.prepare(values).subspan(calls.compiled().first_need());
+  for (std::size_t i = 0; i < needs.size(); ++i) {
+    if (needs[i].allowed.contains(found[i])) continue;
+    if (root_of(needs[i].value).code == op::survey && found[i] == infinity) return true;
+    if (std::ranges::none_of(parameters_of({needs[i].value}),
+                             [&](const parameter& p) { return contains(free, p); }))
+      return true;
+  }
+  return free.empty();
+}
+
 /// Searches every term's whole range for a negative density. It keeps its tapes from one search to the next.
 class positivity_check {
 public:
   /// Says where a density is negative; empty if it is nowhere.
   std::string operator()(evaluator& calls, const likelihood_parts& parts, std::span<const double> values) {
     const std::vector<compiled_term>& terms = calls.compiled().terms();
-    const std::span<const double> prepared = calls.call_for(pass_kind::value, {}).plan.prepare.run(values);
+    const std::span<const double> prepared = calls.prepare(values);
     for (std::size_t t = 0; t < terms.size(); ++t) {
       if (t == bounds_.size()) bounds_.emplace_back(parts_tape(*terms[t].formula, evaluation::fast));
       if (!parts.terms[t].model->may_be_negative) continue;

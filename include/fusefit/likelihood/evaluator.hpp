@@ -64,6 +64,11 @@ public:
     return calls_.front();
   }
 
+  /// The coefficients of every term, then the values of the requirements. Valid until the next call.
+  std::span<const double> prepare(std::span<const double> parameters) {
+    return value_call_.plan.prepare.run(parameters);
+  }
+
   [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
                                     std::span<const double> prepared) const {
     return request_data{&groups_[group_index].samples, &plan.passes[group_index], prepared}.as_request();

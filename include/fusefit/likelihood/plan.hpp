@@ -52,6 +52,7 @@ public:
   }
 
   [[nodiscard]] const std::vector<parameter>& parameters() const { return scalars_.parameters(); }
+  [[nodiscard]] const graph& scalars() const { return scalars_.nodes(); }
   [[nodiscard]] const std::vector<compiled_term>& terms() const { return terms_; }
   [[nodiscard]] const std::vector<backend>& backends() const { return backends_; }
   [[nodiscard]] const std::vector<requirement>& needs() const { return needs_; }

@@ -3,6 +3,7 @@
 
 #include <fusefit/likelihood/diagnosis.hpp>
 #include <fusefit/likelihood/peers.hpp>
+#include <fusefit/likelihood/roughness.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -34,6 +35,7 @@ struct likelihood_state {
   std::vector<double> point = std::vector<double>(parameters.size()); ///< all parameters' values, for the next call
   std::unique_ptr<evaluator> compiled{};
   positivity_check find_negative{};
+  roughness_check find_roughness{};
 
   explicit likelihood_state(likelihood_parts declared) : parts(std::move(declared)) {}
 
@@ -74,6 +76,19 @@ struct likelihood_state {
     others->add(results, point, failure);
     if (!std::isfinite(results.front())) results.front() = infinity;
     return results;
+  }
+
+  /// The worst that any process finds: the terms of a source model follow its own photons.
+  std::vector<roughness> roughness_of(const std::vector<std::size_t>& free) {
+    std::vector<roughness> kinds = find_roughness(calls(), free, point);
+    if (!others) return kinds;
+    constexpr std::size_t levels = static_cast<std::size_t>(roughness::shared_step) + 1;
+    std::vector<double> votes(levels * kinds.size());
+    for (std::size_t i = 0; i < kinds.size(); ++i) votes[levels * i + static_cast<std::size_t>(kinds[i])] = 1;
+    others->add(votes, point, nullptr);
+    for (std::size_t i = 0; i < votes.size(); ++i)
+      if (votes[i] > 0) kinds[i / levels] = static_cast<roughness>(i % levels);
+    return kinds;
   }
 
   [[nodiscard]] std::string from_any_process(const std::string& text) const {

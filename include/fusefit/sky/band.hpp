@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -20,12 +21,23 @@ inline void check_band(interval band) {
         concat("the energy band [", band.lo, ", ", band.hi, "] is not a finite, rising range above 0"));
 }
 
-/// A fixed rule for ∫ dE over a band: six points on panels of at most 0.5 in ln E, which break at the knots.
-inline std::vector<quadrature_point> energy_rule(interval band, std::vector<double> knots = {}) {
+/// The ends of a band and the knots between them, in rising order.
+inline std::vector<double> knots_in(interval band, std::vector<double> knots) {
   check_band(band);
   std::erase_if(knots, [&](double e) { return e <= band.lo || e >= band.hi; });
   append(knots, {band.lo, band.hi});
   std::ranges::sort(knots);
+  // The tables of an instrument often share their energies, but for rounding.
+  knots.erase(std::unique(knots.begin(), knots.end(), [](double a, double b) { return b - a < 1e-13 * b; }),
+              knots.end());
+  knots.resize(std::max<std::size_t>(knots.size(), 2));
+  knots.back() = band.hi;
+  return knots;
+}
+
+/// A fixed rule for ∫ dE over a band: six points on panels of at most 0.5 in ln E, which break at the knots.
+inline std::vector<quadrature_point> energy_rule(interval band, std::vector<double> knots = {}) {
+  knots = knots_in(band, std::move(knots));
   std::vector<quadrature_point> rule;
   for (std::size_t k = 1; k < knots.size(); ++k) {
     const double length = std::log(knots[k] / knots[k - 1]);

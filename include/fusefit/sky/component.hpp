@@ -29,9 +29,8 @@ struct component {
 /// A source from the user's own responses. Its predicted count is ∫ dN/dE exposure dE over the band.
 inline component make_component(std::string name, const spectrum& flux, std::vector<response> responses,
                                 const exposure& exposed, interval band) {
-  auto rule = detail::energy_rule(band, exposed.energies());
-  for (auto& [energy, weight] : rule) weight *= exposed(energy);
-  return {std::move(name), flux, std::move(responses), detail::spectrum_access::integral(flux, rule), band};
+  const detail::energy_weight weight{band, exposed.energies(), exposed};
+  return {std::move(name), flux, std::move(responses), detail::spectrum_access::integral(flux, weight), band};
 }
 
 /// The same, from a response for every photon.

@@ -89,12 +89,13 @@ public:
     const bool contained = from.position && from.inside_only;
     std::vector<double> knots = instrument_.exposure.energies();
     if (contained) detail::append(knots, instrument_.psf.energies());
-    auto rule = detail::energy_rule(band(), knots);
-    for (auto& [energy, weight] : rule)
-      weight *= instrument_.exposure(energy) *
-                (contained ? instrument_.psf.containment(energy, *from.position, region_) : 1);
-    return {from.name, from.spectrum, std::move(responses), detail::spectrum_access::integral(from.spectrum, rule),
-            band()};
+    const auto exposed = [&](double energy) {
+      return instrument_.exposure(energy) *
+             (contained ? instrument_.psf.containment(energy, *from.position, region_) : 1);
+    };
+    const detail::energy_weight weight{band(), knots, exposed};
+    return {from.name, from.spectrum, std::move(responses),
+            detail::spectrum_access::integral(from.spectrum, weight), band()};
   }
 
 private:

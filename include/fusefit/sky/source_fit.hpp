@@ -20,7 +20,7 @@ likelihood make_likelihood(const observation& seen, const std::vector<source>& s
 measurement integral_flux(const spectrum& flux, const fit_result& result, double lo, double hi);
 
 /// Twice the rise of the minimised NLL when the source is removed, by setting the parameter of its amplitude to 0.
-/// Infinite if some photon then has no source; NaN if that fit does not converge.
+/// Infinite if some photon then has no source; NaN if that fit does not converge, or ends below the result.
 double test_statistic(const likelihood& like, const fit_result& result, const spectrum& flux);
 
 } // namespace fusefit::sky

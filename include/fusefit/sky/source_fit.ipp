@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/fit/profiler.hpp>
+#include <fusefit/fit/at_result.hpp>
 #include <fusefit/model/event_function.hpp>
 #include <fusefit/sky/patches.hpp>
 #include <fusefit/sky/source_fit.hpp>
@@ -46,6 +46,20 @@ inline std::pair<model_node, event_table> patch_term(const patch& part, std::spa
   return {std::move(node), std::move(table)};
 }
 
+/// That the fixed rule resolves a source's spectrum, to a tenth of the error of its count.
+inline claim resolution_claim(const sky::component& source, const expression& share_resolved) {
+  return
+      [name = source.name, formulas = std::vector{source.predicted, share_resolved}](const parameter_point& point) {
+        const std::vector<double> found = point.evaluate(formulas);
+        const double count = std::abs(found[0]);
+        if (count == 0 || std::abs(count / found[1] - count) < 0.1 * std::sqrt(std::max(count, 1.0)))
+          return std::string{};
+        return concat("the spectrum of source '", name,
+                      "' is too steep or too sharp for its integral over energy, which is ",
+                      significant(found[1], 4), " of the true one: limit its parameters");
+      };
+}
+
 } // namespace fusefit::detail
 
 namespace fusefit::sky {
@@ -59,6 +73,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
   std::vector<std::string> names;
   std::vector<expression> predicted;
   std::vector<requirement> needs;
+  std::vector<claim> claims;
   for (const component& source : sources) {
     if (enrol(names, source.name) != predicted.size())
       throw model_error(concat("two sources are named '", source.name, '\''));
@@ -70,6 +85,8 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
     predicted.push_back(source.predicted);
     needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
                                                     "' is not finite; a cut-off must be above 0")));
+    if (const auto share = spectrum_access::share_resolved(source.spectrum, band))
+      claims.push_back(resolution_claim(source, *share));
   }
   append(parts.arguments, predicted);
 
@@ -79,6 +96,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
     if (parts.terms.empty()) { // the first term carries what belongs to the whole
       node.total = pairwise_sum(predicted);
       node.needs = needs;
+      node.claims = claims;
       table.dropped = photons.dropped();
     }
     parts.terms.push_back({share(std::move(node)), dataset{std::move(table)}, runs_on});
@@ -114,7 +132,9 @@ FUSEFIT_INLINE double test_statistic(const likelihood& like, const fit_result& r
     if (without.nll() == infinity) return infinity;
   }
   const minimum found = minimise(without, {});
-  return found.status == fit_status::converged ? 2 * (found.point.nll - result.nll()) : not_a_number;
+  const double statistic = 2 * (found.point.nll - result.nll());
+  // Both minima are known to a tolerance only. Below that, the fit had missed its own.
+  return found.status == fit_status::converged && statistic > -0.01 ? std::max(statistic, 0.0) : not_a_number;
 }
 
 } // namespace fusefit::sky

@@ -1,0 +1,152 @@
+// The NLL along a line, from values alone: for parameters in which it is too rough for derivatives.
+#pragma once
+
+#include <fusefit/fit/covariance.hpp>
+#include <fusefit/fit/objective.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <numbers>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// A move of parameter `p` by about its error, with the `followers` staying near their best values.
+inline Eigen::VectorXd line_of(const local_model& point, std::size_t p, std::vector<bool> followers) {
+  const auto row = static_cast<Eigen::Index>(p);
+  for (Eigen::Index i = 0; i < point.outer.rows(); ++i)
+    followers[i] = i == row || (followers[i] && point.outer(i, i) > steering::least_curvature);
+  if (const curvature_report report = invert(point.outer, point.outer, followers); report.complete())
+    return report.covariance.col(row) / std::sqrt(report.covariance(row, row));
+  Eigen::VectorXd alone = Eigen::VectorXd::Zero(point.outer.rows());
+  alone(row) = point.outer(row, row) > steering::least_curvature ? 1 / std::sqrt(point.outer(row, row))
+                                                                 : 1e-9 * std::max(std::abs(point.x[p]), 1e-9);
+  return alone;
+}
+
+/// Samples the line outwards until the NLL has risen for good, and then wherever the likelihood is largest.
+class line_scan {
+public:
+  /// `unit` is the rise of the NLL over which the likelihood falls by a factor of e.
+  line_scan(objective& nll, const local_model& origin, std::size_t p, Eigen::VectorXd line, double unit)
+      : nll_(nll), origin_(origin.x), line_(std::move(line)), unit_(unit), lowest_(origin.nll),
+        samples_{{0, origin.nll}} {
+    const double speed = line_(static_cast<Eigen::Index>(p));
+    reach_out((nll.limits()[p].lo - origin.x[p]) / speed);
+    reach_out((nll.limits()[p].hi - origin.x[p]) / speed);
+    for (std::size_t i = 0; i < refinements && samples_.size() > 1; ++i) refine();
+  }
+
+  /// Whether the NLL never rises by half a unit, on a side that has no limit.
+  [[nodiscard]] bool is_open() const { return open_; }
+
+  /// The bottoms of the few lowest dips, as points.
+  std::vector<std::vector<double>> dips() {
+    std::vector<std::array<sample, 3>> found;
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      const std::array around{samples_[i - std::min<std::size_t>(i, 1)], samples_[i],
+                              samples_[std::min(i + 1, samples_.size() - 1)]};
+      if (around[1].nll <= std::min({around[0].nll, around[2].nll, lowest_ + unit_})) found.push_back(around);
+    }
+    std::ranges::sort(found, {}, [](const auto& around) { return std::pair{around[1].nll, around[1].t}; });
+    found.resize(std::min(found.size(), most_dips));
+    std::vector<std::vector<double>> points;
+    for (const auto& around : found) points.push_back(point_at(bottom_of(around).t));
+    return points;
+  }
+
+  /// How far from the origin, in lengths of the line, 68.3 % of the likelihood lies.
+  [[nodiscard]] double spread() const {
+    const auto mass_within = [&](double reach) {
+      double mass = 0;
+      for (std::size_t i = 1; i < samples_.size(); ++i)
+        mass += std::max(0.0, std::min(samples_[i].t, reach) - std::max(samples_[i - 1].t, -reach)) *
+                (height(samples_[i - 1]) + height(samples_[i]));
+      return mass;
+    };
+    interval reach{0, std::max(-samples_.front().t, samples_.back().t)};
+    const double wanted = std::erf(1 / sqrt_2) * mass_within(reach.hi);
+    for (int step = 0; step < 100; ++step)
+      (mass_within(reach.middle()) < wanted ? reach.lo : reach.hi) = reach.middle();
+    return reach.hi;
+  }
+
+private:
+  static constexpr std::size_t refinements = 96;
+  static constexpr std::size_t most_dips = 4;
+
+  struct sample {
+    double t = 0;
+    double nll = 0;
+  };
+
+  [[nodiscard]] std::vector<double> point_at(double t) const {
+    std::vector<double> x = origin_;
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = nll_.within_limits(i, x[i] + t * line_.data()[i]);
+    return x;
+  }
+
+  sample take(double t) {
+    const sample taken{t, nll_.scan_value(point_at(t))};
+    lowest_ = std::min(lowest_, taken.nll);
+    samples_.insert(std::ranges::lower_bound(samples_, t, {}, &sample::t), taken);
+    return taken;
+  }
+
+  [[nodiscard]] double height(const sample& s) const { return std::exp((lowest_ - s.nll) / unit_); }
+
+  /// A modest rise that lasts ends the search too: beyond the range of the events, the NLL levels off.
+  void reach_out(double room) {
+    if (room == 0) return;
+    double rise = 0;
+    for (int doubling = 0, high = 0; doubling < 50; ++doubling) {
+      const double t = std::copysign(std::min(std::ldexp(0.25, doubling), std::abs(room)), room);
+      const double value = take(t).nll;
+      rise = (value - lowest_) / unit_;
+      high = rise > 2 ? high + 1 : 0;
+      if (rise > 10 || high == 4 || t == room) return;
+    }
+    open_ = open_ || rise < 0.5;
+  }
+
+  /// Halves the gap that may hold the most likelihood, with a bias towards the tails, where a dip may hide.
+  void refine() {
+    const auto promise = [&](std::size_t i) {
+      return (samples_[i].t - samples_[i - 1].t) *
+             std::sqrt(std::max(height(samples_[i - 1]), height(samples_[i])));
+    };
+    std::size_t best = 1;
+    for (std::size_t i = 2; i < samples_.size(); ++i) best = promise(i) > promise(best) ? i : best;
+    take(std::midpoint(samples_[best - 1].t, samples_[best].t));
+  }
+
+  /// A golden-section search between the neighbours of a low sample.
+  sample bottom_of(std::array<sample, 3> around) {
+    auto& [below, low, above] = around;
+    for (int step = 0; step < 26 && below.t < above.t; ++step) {
+      const bool upwards = above.t - low.t > low.t - below.t;
+      const sample next = take(std::lerp(low.t, upwards ? above.t : below.t, 2 - std::numbers::phi));
+      if (next.nll < low.nll)
+        (upwards ? below : above) = std::exchange(low, next);
+      else
+        (upwards ? above : below) = next;
+    }
+    return low;
+  }
+
+  objective& nll_;
+  std::vector<double> origin_;
+  Eigen::VectorXd line_;
+  double unit_;
+  double lowest_;
+  std::vector<sample> samples_; ///< by rising t
+  bool open_ = false;
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,123 @@
+// Fresh starts, for an NLL that may have several minima.
+#pragma once
+
+#include <fusefit/fit/search.hpp>
+#include <fusefit/math/random.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// Draws points about a minimum. The same calls give the same points.
+class scatter {
+public:
+  /// One error for each free parameter; any may be infinite.
+  explicit scatter(std::vector<double> errors) : errors_(std::move(errors)) {}
+
+  /// The lowest of a few draws, which is far more likely than any one to lie near a minimum.
+  std::vector<double> operator()(objective& nll, const std::vector<double>& about) {
+    std::pair<double, std::vector<double>> best{infinity, about};
+    const double boldness = random_.uniform();
+    for (int draws = random_.uniform() < 0.5 ? 2 : 12; draws > 0; --draws) {
+      std::vector<double> x = about;
+      for (std::size_t p = 0; p < x.size(); ++p) x[p] = moved(x[p], errors_[p], nll.limits()[p], boldness);
+      if (const double value = nll.scan_value(x); value < best.first) best = {value, std::move(x)};
+    }
+    return best.second;
+  }
+
+private:
+  /// Anywhere between two limits, with a liking for their neighbourhoods; or else a few errors away. A move that
+  /// would cross a limit ends anywhere on the way.
+  double moved(double x, double error, interval limits, double boldness) {
+    if (std::isfinite(limits.width()) && (!std::isfinite(error) || random_.uniform() < 0.4 + boldness))
+      return std::lerp(limits.lo, limits.hi, (1 - std::cos(pi * random_.uniform())) / 2);
+    const double room = std::min(x - limits.lo, limits.hi - x);
+    const double step = room > 0 && random_.uniform() < 0.5 ? std::min(error, room) : error;
+    const double target = std::isfinite(step) ? x + 3 * step * random_.normal() : x;
+    const double allowed = std::clamp(target, limits.lo, limits.hi);
+    return allowed == target ? target : std::lerp(x, allowed, random_.uniform());
+  }
+
+  std::vector<double> errors_;
+  random_stream random_{0, 2};
+};
+
+/// A few starts are enough while they all agree. Where they do not, the lowest minimum may have a small basin.
+inline constexpr std::size_t starts_while_agreed = 10;
+inline constexpr std::size_t most_starts = 60;
+/// Minima whose NLLs are closer than this are the same.
+inline constexpr double same_minimum = 1e-4;
+
+/// Rough errors at a minimum, if it is worth a search for others; else none.
+///
+/// It is where the limits say how far to search, and the events say little: some parameter of a shape has a limit
+/// on each side, and some parameter is within a few errors of one. Yields and fractions alone have one minimum.
+inline std::vector<double> errors_if_weak(const likelihood& like, const minimum& found) {
+  constexpr std::size_t most_events = 100'000;
+  const local_model& point = found.point;
+  const auto is_boxed_shape = [&](Eigen::Index p) {
+    const bool linear = point.outer(p, p) > 0 && std::abs(point.hessian(p, p) / point.outer(p, p) - 1) < 1e-9;
+    return std::isfinite(like.parameters()[p].max() - like.parameters()[p].min()) && !linear;
+  };
+  if (!point.usable || !point.exact || like.events() > most_events) return {};
+  bool boxed = false;
+  for (Eigen::Index p = 0; p < point.outer.rows(); ++p) boxed = boxed || is_boxed_shape(p);
+  if (!boxed) return {};
+  const curvature_report report = invert(point.outer, point.outer, std::vector(point.x.size(), true));
+  std::vector<double> errors;
+  bool weak = found.status != fit_status::converged;
+  for (Eigen::Index p = 0; p < point.outer.rows(); ++p) {
+    const double room = std::min(point.x[p] - like.parameters()[p].min(), like.parameters()[p].max() - point.x[p]);
+    const double unit = likelihood_access::state(like).events.nll_unit;
+    errors.push_back(report.unconstrained[p] ? infinity : std::sqrt(unit * report.covariance(p, p)));
+    weak = weak || room <= 5 * errors.back();
+    if (report.unconstrained[p]) errors.back() = point.x[p] != 0 ? std::abs(point.x[p]) : 1;
+  }
+  return weak ? errors : std::vector<double>{};
+}
+
+/// Minimises from the likelihood's start, and where the minimum is weak from scattered ones too.
+inline minimum lowest_minimum(const likelihood& like, const fit_options& options) {
+  constexpr double highest_rival = 6;
+  minimum best = minimise(like, options);
+  if (best.status != fit_status::converged && best.status != fit_status::stalled) return best;
+  terrain around{errors_if_weak(like, best)};
+  if (!around.is_weak()) return best;
+
+  scatter draw{around.errors};
+  objective nll{like};
+  const double same = same_minimum * nll.unit() + options.tolerance;
+  std::vector<local_model> minima{best.point};
+  std::size_t passes = best.passes;
+  for (std::size_t i = 0; i < (minima.size() == 1 ? starts_while_agreed : most_starts); ++i) {
+    minimum other = minimise(moved_to(like, draw(nll, best.point.x)), options);
+    passes += other.passes;
+    if (other.status == fit_status::cancelled) {
+      best.status = other.status;
+      break;
+    }
+    if (other.status != fit_status::converged) continue;
+    if (std::ranges::all_of(minima, [&](const local_model& m) { return std::abs(m.nll - other.point.nll) > same; }))
+      minima.push_back(other.point);
+    if (other.point.nll < best.point.nll + (best.status == fit_status::converged ? -same : same))
+      best = std::move(other);
+  }
+  // Here even the last, short step of a descent changes the Hessian.
+  if (local_model exact = nll(best.point.x, pass_kind::hessian); exact.usable) best.point = std::move(exact);
+  for (const local_model& m : minima)
+    if (const double rise = m.nll - best.point.nll; rise > same && rise < highest_rival)
+      around.rivals.push_back(m.x);
+  if (const double rise = minima.front().nll - best.point.nll; rise > same) around.first_rise = rise;
+  best.around = std::move(around);
+  best.passes = passes + nll.passes() + nll.scanned();
+  return best;
+}
+
+} // namespace fusefit::detail
