@@ -126,3 +126,52 @@ TEST_CASE("scans, contours, pulls and spectra are plotted from their numbers") {
   for (const numbers& row : series_of(pulls, "\"40 toys, 0 failed\"")) counted += row[3];
   CHECK(counted == 40);
 }
+
+TEST_CASE("a weighted bin that falls short is held to the variance that the model expects") {
+  const ff::observable x{"x", 0, 10};
+  numbers values{9.5};
+  numbers weights{0.01};
+  for (int i = 0; i < 18; ++i) {
+    values.push_back(0.25 + 0.5 * i);
+    weights.push_back(1);
+  }
+  const ff::dataset data{{x, values}, ff::weights(weights)};
+  const auto model = 20.0 * ff::uniform(x);
+  const ff::fit_result result = ff::fit(model, data);
+  CHECK_THAT(ff::chi_square(model, data, result, x, {.bins = 10}).statistic, near(1.99 * 1.99 / 2, 0.01));
+  CHECK_THAT(series_of(ff::plot(model, data, result, x, {.bins = 10}), "Pull").back()[3],
+             near(-1.99 / std::sqrt(2), 0.01));
+}
+
+TEST_CASE("weighted p-values are near uniform", "[slow]") {
+  const ff::observable x{"x", 0, 1};
+  const ff::pdf falling = ff::exponential(x, -3);
+  // Random weights; weights that undo the slope; and a flat background that negative weights take away.
+  const auto toy = [&](int kind, std::size_t count, std::uint64_t seed) {
+    const ff::dataset drawn = ff::generate(falling, {.events = count, .seed = seed});
+    numbers values(drawn[x].begin(), drawn[x].end());
+    numbers weights;
+    random_stream random{seed, 9};
+    for (const double value : values)
+      weights.push_back(kind == 1 ? std::exp(3 * value) : -std::log(random.uniform()));
+    for (std::size_t i = 0; i < count && kind == 2; ++i) {
+      values.push_back(random.uniform());
+      weights.push_back(0.6 * random.normal());
+    }
+    return ff::dataset{{x, values}, ff::weights(weights)};
+  };
+  for (const int kind : {0, 1, 2})
+    for (const std::size_t count : {100U, 2000U}) {
+      const ff::pdf model = kind == 1 ? ff::uniform(x) : falling;
+      numbers p;
+      for (std::uint64_t seed = 0; seed < 200; ++seed) {
+        const ff::dataset data = toy(kind, count, seed);
+        p.push_back(ff::chi_square(model, data, ff::fit(model, data), x, {.bins = 25}).p_value);
+      }
+      std::ranges::sort(p);
+      INFO("kind " << kind << " with " << count << " events");
+      CHECK(p.front() > 1e-6);
+      for (const std::size_t k : {20U, 100U, 180U})
+        CHECK_THAT(p[k], near(static_cast<double>(k) / 200, k == 100 ? 0.13 : 0.07));
+    }
+}

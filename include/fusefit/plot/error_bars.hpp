@@ -22,7 +22,7 @@ inline interval poisson_interval(double count) {
 }
 
 inline mark data_mark(const projected_bin& bin, bool weighted) {
-  const double error = std::sqrt(bin.variance);
+  const double error = std::sqrt(bin.squares());
   return {bin.edges.middle(), bin.observed, bin.edges,
           weighted ? interval{bin.observed - error, bin.observed + error} : poisson_interval(bin.observed)};
 }

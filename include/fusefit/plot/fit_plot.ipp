@@ -72,13 +72,13 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
   series points{"Data", series::style::points};
   series expected{"Expected"};
   series pulls{"Pull", series::style::bars, 1};
-  const double scale = poisson_scale(bins);
+  const std::vector<residual> residuals = residuals_of(bins);
   for (const projected_bin& bin : bins) {
     const windows parts = view.inside(bin.edges);
     points.marks.push_back(as_whole_bin(data_mark(bin, data.weighted()), parts));
     expected.marks.push_back(as_whole_bin({bin.edges.middle(), bin.expected, bin.edges}, parts));
-    pulls.marks.push_back(
-        {points.marks.back().x, pull_of(bin, data.weighted(), scale), points.marks.back().across});
+    const double pull = data.weighted() ? residuals[pulls.marks.size()].pull() : deviance_pull(bin);
+    pulls.marks.push_back({points.marks.back().x, pull, points.marks.back().across});
   }
   shown.layers = {points};
   shown.undrawn = {expected};

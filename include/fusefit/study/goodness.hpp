@@ -29,7 +29,8 @@ struct kolmogorov_test {
   double p_value = 1; ///< for a model that was not fitted to these events; too high for one that was
 };
 
-/// The binned likelihood-ratio chi-square, 2 Σ (μ - n + n ln(n / μ)). With weights, Σ (Σw - μ)² / Σw².
+/// The binned likelihood-ratio chi-square, 2 Σ (μ - n + n ln(n / μ)). With weights it is Σ (Σw - μ)² / V, where V
+/// is the variance that the model expects of a bin, and sparse bins are joined.
 chi_square_test chi_square(const any_model& model, const dataset& data, const fit_result& result,
                            const observable& x, const chi_square_options& options = {});
 

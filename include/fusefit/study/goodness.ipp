@@ -53,23 +53,32 @@ distribution_at(const projection& view, const std::vector<std::pair<double, doub
   return {knots, cumulative};
 }
 
+inline std::vector<double> pulls_to_test(const std::vector<projected_bin>& bins, bool weighted) {
+  std::vector<double> pulls;
+  if (weighted)
+    for (const residual& r : without_sparse_bins(residuals_of(bins))) pulls.push_back(r.pull());
+  else
+    for (const projected_bin& bin : bins) pulls.push_back(deviance_pull(bin));
+  return pulls;
+}
+
 } // namespace detail
 
 FUSEFIT_INLINE chi_square_test chi_square(const any_model& model, const dataset& data, const fit_result& result,
                                           const observable& x, const chi_square_options& options) {
   const detail::projection view{model, data, result, x, options.cuts};
   std::vector<detail::projected_bin> bins = view.bins(options.bins);
-  std::erase_if(bins, [](const detail::projected_bin& bin) { return bin.expected == 0 && bin.variance == 0; });
+  std::erase_if(bins, [](const detail::projected_bin& bin) { return bin.expected == 0 && bin.squares() == 0; });
+  const std::vector<double> pulls = detail::pulls_to_test(bins, data.weighted());
   chi_square_test test;
-  const double scale = detail::poisson_scale(bins);
-  for (const detail::projected_bin& bin : bins)
-    test.statistic += std::pow(detail::pull_of(bin, data.weighted(), scale), 2);
+  for (const double pull : pulls) test.statistic += pull * pull;
   const auto free = std::ranges::count_if(view.parameters(), [&](const parameter& p) { return !result[p].fixed; });
   const std::size_t used = options.fitted.value_or(static_cast<std::size_t>(free)) + (model.extended() ? 0 : 1);
-  if (bins.size() <= used)
-    throw usage_error(detail::concat(bins.size(), " bins leave no degree of freedom after the ", used,
-                                     " that the fit used: take more bins"));
-  test.degrees_of_freedom = bins.size() - used;
+  if (pulls.size() <= used)
+    throw usage_error(detail::concat(
+        pulls.size(), " bins leave no degree of freedom after the ", used, " that the fit used: ",
+        pulls.size() < bins.size() ? "the weighted events are too few to fill more" : "take more bins"));
+  test.degrees_of_freedom = pulls.size() - used;
   test.p_value = std::exp(detail::log_chi_square_tail(test.statistic, test.degrees_of_freedom));
   return test;
 }

@@ -6,6 +6,7 @@
 #include <fusefit/model/compose.hpp>
 #include <fusefit/model/event_function.hpp>
 #include <fusefit/model/marginal.hpp>
+#include <fusefit/study/pulls.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -50,13 +51,6 @@ inline std::vector<double> evaluate_rows(const expression& formula, const parame
   return results;
 }
 
-struct projected_bin {
-  interval edges;
-  double observed = 0; ///< the sum of the weights
-  double variance = 0; ///< and of their squares
-  double expected = 0;
-};
-
 class projection {
 public:
   /// `x` may have narrower windows than in the model, and so may the `cuts` on other observables.
@@ -88,9 +82,7 @@ public:
     for (std::size_t event = 0; event < values.size(); ++event) {
       std::size_t place = find_bin(edges, values[event]);
       if (place > 0 && inside({edges[place], edges[place + 1]}).empty()) --place; // on a window's closed upper end
-      const double weight = selected_.weighted() ? selected_.weights()[event] : 1;
-      all[place].observed += weight;
-      all[place].variance += weight * weight;
+      all[place].add(selected_.weighted() ? selected_.weights()[event] : 1);
     }
     const auto [conditions, shares] = average_over(all_.size());
     for (std::size_t i = 0; i < count; ++i) {
@@ -100,7 +92,7 @@ public:
       cuts.push_back(x_.within(inside(all[i].edges)));
       all[i].expected = weighted_sum(evaluate_rows(marginal{{}, cuts}(*root_), point_, conditions), shares);
     }
-    std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.variance == 0; });
+    std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.squares() == 0; });
     return all;
   }
 
@@ -179,27 +171,5 @@ private:
   dataset selected_;
   double scale_;
 };
-
-/// The mean weight that makes a weighted count behave like a Poisson one (Bohm and Zech); 1 without weights.
-inline double poisson_scale(const std::vector<projected_bin>& bins) {
-  double sum = 0;
-  double squares = 0;
-  for (const projected_bin& bin : bins) {
-    sum += bin.observed;
-    squares += bin.variance;
-  }
-  return sum > 0 ? squares / sum : 1;
-}
-
-/// A bin's signed share of the chi-square: the root of its Poisson deviance, or with weights its residual over
-/// its error.
-inline double pull_of(const projected_bin& bin, bool weighted, double scale) {
-  const double excess = bin.observed - bin.expected;
-  if (excess == 0) return 0;
-  if (weighted) return excess / std::sqrt(bin.variance > 0 ? bin.variance : scale * bin.expected);
-  const double deviance =
-      2 * ((bin.observed > 0 ? bin.observed * std::log(bin.observed / bin.expected) : 0) - excess);
-  return std::copysign(std::sqrt(max(deviance, 0.0)), excess);
-}
 
 } // namespace fusefit::detail

@@ -1,0 +1,100 @@
+// How far the bins of a projection lie from their expectations, in units of their errors.
+#pragma once
+
+#include <fusefit/math/interval.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// The sums of the sizes of some weights, and of their squares.
+struct weight_sums {
+  double sizes = 0;
+  double squares = 0;
+};
+
+struct projected_bin {
+  interval edges;
+  double expected = 0;
+  double observed = 0; ///< the sum of the weights
+  weight_sums positive{};
+  weight_sums negative{};
+
+  void add(double weight) {
+    observed += weight;
+    weight_sums& sums = weight < 0 ? negative : positive;
+    sums = {sums.sizes + std::abs(weight), sums.squares + weight * weight};
+  }
+
+  [[nodiscard]] double squares() const { return positive.squares + negative.squares; }
+};
+
+/// For each bin, the mean sums of a bin around it, from just enough neighbours to hold 20 events' worth of weights.
+inline std::vector<weight_sums> local_sums(const std::vector<projected_bin>& bins,
+                                           weight_sums projected_bin::* sign) {
+  constexpr double enough = 20;
+  std::vector<weight_sums> below(1);
+  for (const projected_bin& bin : bins)
+    below.push_back({below.back().sizes + (bin.*sign).sizes, below.back().squares + (bin.*sign).squares});
+  std::vector<weight_sums> means;
+  for (std::size_t i = 0; i < bins.size(); ++i)
+    for (std::size_t reach = 0; means.size() == i; reach += 1 + reach / 4) {
+      const std::size_t first = i - std::min(i, reach);
+      const std::size_t end = std::min(i + reach + 1, bins.size());
+      const weight_sums sums{below[end].sizes - below[first].sizes, below[end].squares - below[first].squares};
+      const auto count = static_cast<double>(end - first);
+      if ((sums.squares > 0 && sums.sizes * sums.sizes >= enough * sums.squares) || end - first == bins.size())
+        means.push_back({sums.sizes / count, sums.squares / count});
+    }
+  return means;
+}
+
+/// A weighted bin against the model.
+struct residual {
+  double excess = 0;
+  double variance = 0;
+  double events = 0; ///< the unweighted count that is expected to be as precise
+
+  [[nodiscard]] double pull() const { return excess == 0 ? 0 : excess / std::sqrt(variance); }
+};
+
+/// A bin's own Σw² will not do for its variance: it is smallest just where the bin falls short. So the variance is
+/// that of the expected content, made up of such weights as lie around the bin.
+inline std::vector<residual> residuals_of(const std::vector<projected_bin>& bins) {
+  const std::vector<weight_sums> positive = local_sums(bins, &projected_bin::positive);
+  const std::vector<weight_sums> negative = local_sums(bins, &projected_bin::negative);
+  std::vector<residual> residuals;
+  for (std::size_t i = 0; i < bins.size(); ++i) {
+    const double weight = positive[i].sizes > 0 ? positive[i].squares / positive[i].sizes : 1;
+    const double variance = weight * (bins[i].expected + negative[i].sizes) + negative[i].squares;
+    residuals.push_back({bins[i].observed - bins[i].expected, variance, variance / (weight * weight)});
+  }
+  return residuals;
+}
+
+/// Joins neighbours until each expects 1.5 events' worth. Sparser ones would not add up to a χ² distribution.
+inline std::vector<residual> without_sparse_bins(const std::vector<residual>& residuals) {
+  constexpr double enough = 1.5;
+  double events_left = 0;
+  for (const residual& r : residuals) events_left += r.events;
+  std::vector<residual> joined;
+  for (const residual& r : residuals) {
+    if (joined.empty() || (joined.back().events >= enough && events_left >= enough)) joined.emplace_back();
+    residual& sum = joined.back();
+    sum = {sum.excess + r.excess, sum.variance + r.variance, sum.events + r.events};
+    events_left -= r.events;
+  }
+  return joined;
+}
+
+/// The signed root of an unweighted bin's Poisson deviance.
+inline double deviance_pull(const projected_bin& bin) {
+  const double excess = bin.observed - bin.expected;
+  const double half = (bin.observed > 0 ? bin.observed * std::log(bin.observed / bin.expected) : 0) - excess;
+  return std::copysign(std::sqrt(std::max(2 * half, 0.0)), excess);
+}
+
+} // namespace fusefit::detail
