@@ -16,22 +16,41 @@ left_out='^$'
 core_packages=(g++ cmake ninja-build libeigen3-dev libxsimd-dev)
 extra_packages=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd libcfitsio-dev libopenmpi-dev openmpi-bin)
 
-# Installs Debian packages that are missing. Where it cannot, it names them and goes on.
+# Says what to do now, and again if the script fails, when it is the last thing on the screen.
+advise() {
+  advice=$1
+  echo "$advice" >&2
+  trap '(($? == 0)) || printf "\nThat failed, perhaps for want of packages. %s\n" "$advice" >&2' EXIT
+}
+
+apt_get() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >/dev/null
+}
+
+# Installs Debian packages that are missing. Where it cannot, it says what to do and goes on, since they may be there
+# by other means. CI stops instead, or it would pass with tests left out.
 need() {
-  local missing=() package sudo=()
+  local missing=() package obstacle
   if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian. If the build fails, install your system's equivalents of: $*" >&2
+    advise "This is not Debian, so install what your system has for these of Debian's: $*"
     return
   fi
   for package; do
     [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || sudo=(sudo)
   echo "Installing ${missing[*]}" >&2
-  { "${sudo[@]}" apt-get update -qq &&
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null; } ||
-    echo "Could not install them. If the build fails, ask for: ${missing[*]}" >&2
+  if ((EUID != 0)) && ! { command -v sudo >/dev/null && sudo true; }; then
+    obstacle="Installing takes root or sudo. Have an administrator run this"
+  else
+    apt_get update || true # the sources that matter may still work
+    apt_get install -y --no-install-recommends "${missing[@]}" && return
+    obstacle="apt could not install them. Check the network and apt's sources, run this as root"
+  fi
+  advise "$obstacle, then try again:"$'\n'"  apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+  [[ -z ${CI:-} ]]
 }
 
 # Installs a conda-forge package into a prefix of its own under the cache.
