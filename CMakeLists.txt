@@ -22,6 +22,10 @@ set_target_properties(fusefit_native PROPERTIES EXPORT_NAME native)
 target_link_libraries(fusefit_native INTERFACE fusefit)
 
 include(cmake/dependencies.cmake)
+fusefit_find_required(reason)
+if(reason)
+  message(FATAL_ERROR "fusefit: ${reason}")
+endif()
 fusefit_link_dependencies(fusefit fusefit_native BUILD_INTERFACE)
 fusefit_add_public_compiled(src/fusefit.cpp)
 

@@ -1,11 +1,37 @@
 # Finds what the headers need, on the machine where they are used. The source tree and the installed package share it.
+
+# Sets `reason` to why fusefit cannot be used, or to nothing. A project's own targets for Eigen and xsimd come first.
+function(fusefit_find_required reason)
+  set(missing "")
+  if(NOT TARGET Eigen3::Eigen)
+    find_package(Eigen3 QUIET NO_MODULE)
+  endif()
+  if(NOT TARGET Eigen3::Eigen)
+    list(APPEND missing "Eigen was not found: install it (libeigen3-dev on Debian), or set Eigen3_DIR.")
+  endif()
+  if(TARGET xsimd)
+    set(FUSEFIT_XSIMD_DIR $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES> PARENT_SCOPE)
+  elseif(TARGET xsimd::xsimd)
+    set(FUSEFIT_XSIMD_DIR $<TARGET_PROPERTY:xsimd::xsimd,INTERFACE_INCLUDE_DIRECTORIES> PARENT_SCOPE)
+  else()
+    find_package(xsimd QUIET)
+    find_path(FUSEFIT_XSIMD_DIR xsimd/xsimd.hpp HINTS ${xsimd_INCLUDE_DIRS})
+    if(NOT FUSEFIT_XSIMD_DIR)
+      list(APPEND missing "xsimd was not found: install it (libxsimd-dev on Debian), or set FUSEFIT_XSIMD_DIR.")
+    endif()
+  endif()
+  list(JOIN missing " " text)
+  set(${reason} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Links what fusefit_find_required found, and what is optional.
 #
 # `scope` is BUILD_INTERFACE in the source tree, which keeps these out of the exported targets.
 function(fusefit_link_dependencies target native_target scope)
-  find_package(Eigen3 REQUIRED NO_MODULE)
+  if(fusefit_FIND_QUIETLY)
+    set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
+  endif()
   # Only its headers: Debian's xsimd target links to xtl, which nothing here needs.
-  find_package(xsimd QUIET)
-  find_path(FUSEFIT_XSIMD_DIR xsimd/xsimd.hpp HINTS ${xsimd_INCLUDE_DIRS} REQUIRED)
   target_include_directories(${target} SYSTEM INTERFACE $<${scope}:${FUSEFIT_XSIMD_DIR}>)
   find_package(OpenMP COMPONENTS CXX)
   set(libraries Eigen3::Eigen)

@@ -91,3 +91,5 @@ foreach(route target IN ZIP_LISTS routes targets)
   add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DLINK=${target} -DSOURCE=${PROJECT_SOURCE_DIR}
            -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
 endforeach()
+add_test(NAME consumer.dependencies COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+         -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/dependencies/run.cmake)
