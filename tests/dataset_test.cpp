@@ -33,6 +33,41 @@ TEST_CASE("a view reads the caller's columns in place", "[backend]") {
   CHECK_THAT(ff::likelihood(ff::polynomial(x, 1.0), data).nll(), close_to(-std::log(1.5 * 2.5 * 2 / 64)));
 }
 
+TEST_CASE("a column owns a temporary, and a view holds on to it") {
+  const ff::observable x{"x", 0, 9};
+  const auto constant = [](double value) -> const numbers { return {value, value + 1}; };
+  std::vector<ff::column> columns;
+  for (const double first : {1.0, 3.0}) {
+    columns.emplace_back(x, numbers{first, first + 1});
+    columns.emplace_back(x, constant(first));
+    columns.emplace_back(x, std::array{first, first + 1});
+    columns.emplace_back(x, std::initializer_list<double>{first, first + 1});
+    columns.emplace_back(x, std::vector{static_cast<float>(first), static_cast<float>(first + 1)});
+  }
+  std::vector<ff::dataset> views;
+  for (const ff::column& values : columns) {
+    const ff::column weights = ff::weights(numbers{5, static_cast<double>(views.size())});
+    views.push_back(ff::dataset::view({values, weights}));
+  }
+  columns.clear();
+  const std::vector<numbers> in_freed_memory(100, numbers{8, 8});
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    INFO(i);
+    CHECK(std::ranges::equal(views[i][x], i < 5 ? numbers{1, 2} : numbers{3, 4}));
+    CHECK(std::ranges::equal(views[i].weights(), numbers{5, static_cast<double>(i)}));
+  }
+}
+
+TEST_CASE("a view copies neither a named array nor one that is moved in") {
+  const ff::observable x{"x", 0, 9};
+  numbers values{1, 2};
+  const double* const place = values.data();
+  CHECK(ff::dataset::view({{x, values}, ff::weights(values)}).weights().data() == place);
+  CHECK(ff::dataset::view({{x, values}, ff::weights(std::span{values})}).weights().data() == place);
+  const ff::dataset moved = ff::dataset::view({{x, std::move(values)}});
+  CHECK(moved[x].data() == place);
+}
+
 TEST_CASE("bad columns are refused with their row") {
   const ff::observable x{"x", 0, 1};
   const ff::observable y{"y", 0, 1};

@@ -24,6 +24,7 @@ struct event_table {
   double typical_weight = 1;            ///< Σ w² / Σ |w|
   std::vector<aligned_doubles> owned{}; ///< empty for a view
   std::vector<const double*> columns{};
+  std::vector<column> viewed{}; ///< keeps alive the temporaries that a view reads
 
   event_table(std::vector<observable> of, bool has_weights) : observables(std::move(of)), weighted(has_weights) {
     if (observables.empty()) throw data_error("a dataset needs at least one observable");
@@ -74,8 +75,8 @@ public:
     table_ = std::make_shared<const detail::event_table>(std::move(table));
   }
 
-  /// Reads the caller's arrays where they are; they must outlive it and its likelihoods, unchanged.
-  /// Floats, or an event to drop, force a copy all the same: see is_view().
+  /// Reads the caller's arrays where they are; they must outlive it and its likelihoods, unchanged. It holds on
+  /// to temporaries. Floats, or an event to drop, force a copy all the same: see is_view().
   static dataset view(const std::vector<column>& columns) { return {columns, true}; }
 
   [[nodiscard]] std::size_t size() const { return table_->size; }
@@ -178,6 +179,7 @@ private:
       table.owned.clear();
       for (const column& c : columns) table.columns.push_back(c.doubles_.data());
       table.size = rows;
+      table.viewed = std::move(columns);
       return table;
     }
     for (auto& values : table.owned) values.reserve(rows);
