@@ -134,6 +134,27 @@ TEST_CASE("each copy of a likelihood has its own settings") {
 }
 
 TEST_CASE("a call allocates nothing") {
+  if (!allocations_are_counted()) {
+    WARN("skipped: allocations are counted only with the GNU C library and without sanitizers");
+    return;
+  }
+  // The pointer is volatile, so that the compiler cannot leave an allocation out.
+  const void* volatile kept = nullptr;
+  struct alignas(256) aligned_byte {
+    char value;
+  };
+  const std::size_t at_first = allocations();
+  kept = std::make_unique<char>().get();
+  const std::size_t after_new = allocations();
+  kept = std::make_unique<aligned_byte>().get();
+  const std::size_t after_aligned_new = allocations();
+  kept = Eigen::VectorXd{100}.data();
+  const std::size_t after_eigen = allocations();
+  REQUIRE(kept != nullptr);
+  REQUIRE(after_new == at_first + 1);
+  REQUIRE(after_aligned_new == at_first + 2);
+  REQUIRE(after_eigen == at_first + 3);
+
   const reference::model model{"etaprime29"};
   for (const char* name : {"cpu:1", "cpu:2"}) {
     INFO(name);
@@ -143,6 +164,7 @@ TEST_CASE("a call allocates nothing") {
     rescued[0] = -3000; // some densities are negative, so their blocks are done again
     numbers gradient = usual;
 
+    ff::detail::parallel_for(2, 2, [](std::size_t, std::size_t) {}); // OpenMP makes its threads at their first use
     const std::size_t before_values = allocations();
     const double value = like.nll(usual);
     const double impossible = like.nll(rescued);

@@ -2,5 +2,9 @@
 
 #include <cstddef>
 
-/// How often operator new has been called, on any thread. Under a sanitizer, which has its own, always 0.
+/// Not under a sanitizer, which has its own allocator, nor with another C library than GNU's.
+bool allocations_are_counted();
+
+/// How often malloc or one of its kin has been called, on any thread. Every operator new calls one, and so does
+/// Eigen.
 std::size_t allocations();
