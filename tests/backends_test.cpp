@@ -1,8 +1,10 @@
 #include "support/checks.hpp"
 
+#include <fusefit/support/escape.hpp>
 #include <fusefit/support/threads.hpp>
 
 #include <cstdlib>
+#include <set>
 #include <thread>
 
 namespace {
@@ -27,6 +29,16 @@ ff::backend own_backend() {
   return {"halves", [] { return std::make_unique<two_halves>(); }};
 }
 // [own_backend]
+
+/// The quota that a process would find among these files, given as pairs of a name and its contents.
+std::size_t quota_among(const std::vector<std::pair<std::string, std::string>>& files) {
+  const scratch_folder root;
+  for (const auto& [name, contents] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    ff::detail::write_file(root / name, contents);
+  }
+  return ff::detail::cpu_quota(root / "");
+}
 
 } // namespace
 
@@ -63,6 +75,76 @@ TEST_CASE("any number of threads gives the same bits", "[threads]") {
     CHECK(many.hessian(x) == one.hessian(x));
   }
 }
+
+#ifdef __linux__
+TEST_CASE("passes of unlike cost keep the same threads") {
+  const auto running_threads = [] {
+    return std::set<std::filesystem::path>(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+  };
+  const reference::model mass{"mass"};
+  const ff::likelihood like{mass.pdf(), ff::generate(mass.pdf(), {.events = 100'000}), ff::backend{"cpu:32"}};
+  CHECK(std::isfinite(like.gradient(like.start()).sum()));
+  const auto team = running_threads();
+  for (int pair = 0; pair < 3; ++pair) CHECK(std::isfinite(like.nll() + like.gradient(like.start()).sum()));
+  CHECK(std::ranges::includes(team, running_threads()));
+}
+#endif
+
+TEST_CASE("a CPU quota is the smallest of the nested groups, in whole cores") {
+  const auto version_2 = [](const char* top, const char* outer, const char* inner) {
+    return quota_among({{"proc/self/cgroup", "0::/pod/job:1\n"},
+                        {"proc/self/mountinfo", "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                                                "30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"},
+                        {"sys/fs/cgroup/cpu.max", top},
+                        {"sys/fs/cgroup/pod/cpu.max", outer},
+                        {"sys/fs/cgroup/pod/job:1/cpu.max", inner},
+                        {"sys/fs/cgroup/other/cpu.max", "100000 100000\n"}});
+  };
+  CHECK(version_2("", "max 100000\n", "400000 100000\n") == 4);
+  CHECK(version_2("", "125000 50000\n", "400000 100000\n") == 3);
+  CHECK(version_2("1000 100000\n", "max 100000\n", "max 100000\n") == 1);
+  CHECK(version_2("5 0", "text", "max 100000\n") == ff::detail::no_quota);
+
+  // A container's mount starts at its own group.
+  const auto version_1 = [](const std::string& group, const char* outer, const char* inner) {
+    return quota_among({{"proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:" + group + "\n0::/\n"},
+                        {"proc/self/mountinfo", "31 22 0:27 / /sets rw - cgroup cgroup rw,cpuset\n"
+                                                "32 22 0:28 /box /my\\040cpu rw - cgroup cgroup rw,cpu,cpuacct\n"},
+                        {"my cpu/cpu.cfs_quota_us", outer},
+                        {"my cpu/cpu.cfs_period_us", "100000\n"},
+                        {"my cpu/job/cpu.cfs_quota_us", inner},
+                        {"my cpu/job/cpu.cfs_period_us", "10000\n"}});
+  };
+  CHECK(version_1("/box", "600000\n", "20000\n") == 6);
+  CHECK(version_1("/box/job", "600000\n", "20000\n") == 2);
+  CHECK(version_1("/box/job", "600000\n", "-1\n") == 6);
+  CHECK(version_1("/box/job", "-1\n", "-1\n") == ff::detail::no_quota);
+  CHECK(version_1("/elsewhere", "600000\n", "20000\n") == ff::detail::no_quota);
+  CHECK(quota_among({}) == ff::detail::no_quota);
+}
+
+#ifdef _OPENMP
+TEST_CASE("the default number of threads follows a quota, unless the user has chosen one") {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  const int threads_before = omp_get_max_threads();
+  const char* const variable = std::getenv("OMP_NUM_THREADS");
+  const std::string variable_before = variable != nullptr ? variable : "";
+  const auto cores = static_cast<std::size_t>(omp_get_num_procs());
+
+  unsetenv("OMP_NUM_THREADS");
+  omp_set_num_threads(omp_get_num_procs() + 1);
+  CHECK(ff::detail::default_threads(1) == cores + 1);
+  omp_set_num_threads(omp_get_num_procs());
+  CHECK(ff::detail::default_threads(1) == 1);
+  CHECK(ff::detail::default_threads(cores + 5) == cores);
+  setenv("OMP_NUM_THREADS", std::to_string(cores).c_str(), 1);
+  CHECK(ff::detail::default_threads(1) == cores);
+
+  omp_set_num_threads(threads_before);
+  variable_before.empty() ? unsetenv("OMP_NUM_THREADS") : setenv("OMP_NUM_THREADS", variable_before.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+#endif
 
 TEST_CASE("likelihoods give their own bits in turn, from threads, and inside a parallel region",
           "[backend][threads]") {

@@ -18,7 +18,7 @@ namespace fusefit::detail {
 
 class cpu_engine final : public engine {
 public:
-  /// 0 threads leaves their number to OpenMP.
+  /// 0 threads asks for the default number.
   explicit cpu_engine(std::size_t threads) : workers_(thread_count(threads)) {}
 
   [[nodiscard]] std::string describe() const override {
@@ -35,7 +35,8 @@ public:
   void add(const request& work, event_range range, std::span<compensated> sums) override {
     const auto data = request_data::of(work);
     const std::size_t effort = cut_into_segments(data, range);
-    const std::size_t threads = std::min({workers_.size(), segments_.size(), 1 + effort / effort_for_a_thread});
+    // One thread or all: OpenMP ends threads and makes new ones whenever a team changes its size.
+    const std::size_t threads = segments_.size() > 1 && effort >= effort_for_a_team ? workers_.size() : 1;
     for (std::size_t t = 0; t < threads; ++t) workers_[t].prepare(data);
     parallel_for(segments_.size(), threads, [&](std::size_t i, std::size_t thread) {
       workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]));
@@ -47,8 +48,8 @@ public:
   }
 
 private:
-  /// Events times instructions: about ten microseconds, which repays waking a thread.
-  static constexpr std::size_t effort_for_a_thread = 60'000;
+  /// Events times instructions: about ten microseconds, which repays waking the threads.
+  static constexpr std::size_t effort_for_a_team = 60'000;
   /// SIMD lanes are emptied into compensated sums after this many events.
   static constexpr std::size_t chunk = 4096;
 

@@ -1,24 +1,39 @@
 // OpenMP, or one thread where the program is built without it.
 #pragma once
 
+#include <fusefit/support/cpu_quota.hpp>
+
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdlib>
 
 namespace fusefit::detail {
 
 inline constexpr std::size_t most_threads = 4096;
 
-/// The threads to use when `wanted` are asked for; 0 leaves it to OpenMP.
-inline std::size_t thread_count([[maybe_unused]] std::size_t wanted) {
+/// OpenMP's number of threads, cut down to `quota` unless the user has chosen that number.
+inline std::size_t default_threads([[maybe_unused]] std::size_t quota) {
 #ifdef _OPENMP
-  return wanted != 0 ? wanted : static_cast<std::size_t>(omp_get_max_threads());
+  const char* const variable = std::getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
+  const bool chosen = (variable != nullptr && *variable != '\0') || omp_get_max_threads() != omp_get_num_procs();
+  return std::min(static_cast<std::size_t>(omp_get_max_threads()), chosen ? no_quota : quota);
 #else
   return 1;
 #endif
+}
+
+/// The threads to use when `wanted` are asked for; 0 asks for the default.
+inline std::size_t thread_count([[maybe_unused]] std::size_t wanted) {
+#ifdef _OPENMP
+  if (wanted != 0) return wanted;
+#endif
+  static const std::size_t quota = cpu_quota();
+  return default_threads(quota);
 }
 
 /// Calls `work(item, thread)` for every item. `work` must not throw. One thread opens no parallel region.
