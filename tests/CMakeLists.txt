@@ -84,6 +84,7 @@ if(TARGET with_root)
 endif()
 
 add_subdirectory(misuse)
+add_subdirectory(released)
 
 set(routes package subdirectory fetch)
 set(targets compiled native fusefit)
