@@ -92,6 +92,9 @@ TEST_CASE("an error on one rank reaches all") {
   CHECK_REFUSED(usage_error, like.nll(numbers{is_last() ? 0.1 : 0.2}), last_rank(), "other parameter values");
   CHECK_REFUSED(model_error, ff::mpi::toy_study(model, {.toys = 2, .seed = is_last() ? 1U : 2U, .events = 5}),
                 last_rank(), "its study");
+  CHECK_REFUSED(model_error,
+                ff::mpi::toy_study(ff::polynomial(x, slope, is_last() ? 0.1 : 0.2), {.toys = 2, .events = 5}),
+                last_rank(), "another model");
 }
 
 TEST_CASE("toys over the ranks are those of one process, also after a kill") {

@@ -23,6 +23,15 @@ struct small_study {
   ff::extended_pdf model = n * ff::gaussian(x, mean, 1.0);
 };
 
+/// A study of `model(first)` resumes its own file, and one of `model(second)` is refused it.
+void check_told_apart(const std::function<ff::any_model(double)>& model, double first, double second) {
+  const scratch_folder folder;
+  const ff::toy_options options{.toys = 1, .events = 20, .checkpoint = folder / "toys.txt"};
+  const std::string written = ff::toy_study(model(first), options).to_csv();
+  CHECK(ff::toy_study(model(first), options).to_csv() == written);
+  CHECK_REFUSED(data_error, ff::toy_study(model(second), options), "another model");
+}
+
 } // namespace
 
 TEST_CASE("2,000 toys of 10,000 events have unit pulls", "[slow]") {
@@ -87,7 +96,7 @@ TEST_CASE("a study resumes from a file that was cut anywhere") {
   const std::string expected = ff::toy_study(small.model, {.toys = 12, .seed = 3}).to_csv();
   CHECK(ff::toy_study(small.model, options).to_csv() == expected);
   const std::string whole = contents_of(options.checkpoint);
-  for (std::size_t length = 0; length <= whole.size(); length += 97) {
+  for (std::size_t length = 0; length <= whole.size(); length += whole.size() - length > 1500 ? 997 : 97) {
     ff::detail::write_file(options.checkpoint, whole.substr(0, length));
     CHECK(ff::toy_study(small.model, options).to_csv() == expected);
     CHECK(contents_of(options.checkpoint).size() == whole.size()); // no toy is lost or repeated
@@ -103,22 +112,73 @@ TEST_CASE("a study resumes from a file that was cut anywhere") {
   std::string damaged = whole;
   damaged[whole.size() - 30] ^= 1;
   ff::detail::write_file(options.checkpoint, damaged);
-  CHECK_REFUSED(data_error, ff::toy_study(small.model, options), "line 16 is damaged");
+  CHECK_REFUSED(data_error, ff::toy_study(small.model, options),
+                "line " + std::to_string(std::ranges::count(whole, '\n')) + " is damaged");
   ff::detail::write_file(options.checkpoint, "my thesis\n");
   CHECK_REFUSED(data_error, ff::toy_study(small.model, options), "not a file of toys");
   CHECK(contents_of(options.checkpoint) == "my thesis\n");
 }
 
-TEST_CASE("a file is refused for a model that differs only in a narrow peak") {
+TEST_CASE("a file is refused for a model that differs only in one bin") {
   const ff::observable m{"m", 5, 7};
-  const ff::parameter width{"width", 0.001, {.min = 0}};
-  const auto model = [&](double scale) {
-    return ff::mix(0.5, ff::gaussian(m, 5.3, scale * width), ff::uniform(m));
+  const auto beside_peak = [&](const ff::pdf& shape) {
+    return ff::mix(ff::parameter{"f", 0.5}, ff::gaussian(m, 6, 0.1), shape);
   };
+  const auto tall_bin = [&](double place) {
+    numbers contents(200, 1);
+    contents[static_cast<std::size_t>(place)] = 50;
+    return ff::histogram(m, contents);
+  };
+  for (const double place : {0, 97, 103, 195})
+    check_told_apart([&](double at) { return beside_peak(tall_bin(at)); }, place, place + 4);
+  check_told_apart([&](double lo) { return beside_peak(ff::histogram(m, {5, lo, lo + 0.001, 7}, {0, 1, 0})); }, 6,
+                   6.00001);
+}
+
+TEST_CASE("a file is refused for a model that differs only in a narrow feature") {
+  const ff::observable m{"m", 5, 7};
+  const ff::observable t{"t", 0, 1};
+  const ff::parameter f{"f", 0.5, {.min = 0, .max = 1}};
+  const auto on_flat = [&](const ff::pdf& peak) { return ff::mix(f, peak, ff::uniform(m)); };
+  check_told_apart([&](double width) { return on_flat(ff::gaussian(m, 5.3, width)); }, 0.002, 0.0012);
+  check_told_apart(
+      [&](double at) { return on_flat(ff::shape(m, [=](auto x) { return 1 + exp(-square((x - at) / 1e-5)); })); },
+      5.3, 5.3001);
+  check_told_apart(
+      [&](double at) { return on_flat(ff::shape(m, [=](auto x) { return select(abs(x - at) < 1e-4, 9, 1); })); },
+      5.3, 5.301);
+  check_told_apart([&](double at) { return on_flat(ff::gaussian(m, at, 1e-4)) * ff::exponential(m, -1); }, 5.3,
+                   5.3 + 1e-6);
+  check_told_apart(
+      [&](double at) {
+        return ff::mix(select(abs(t - at) < 1e-3, 0.1, f), ff::gaussian(m, 6, 0.1), ff::uniform(m)) *
+               ff::uniform(t);
+      },
+      0.5, 0.503);
+}
+
+TEST_CASE("a file is refused for a model that differs only away from the true values") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter a{"a", 0, {.min = -0.5}};
+  check_told_apart(
+      [&](double power) { return ff::shape(x, [=](auto u, auto b) { return 1 + b * pow(u, power); }, a); }, 1, 2);
+  check_told_apart([&](double scale) { return ff::mix(scale * a, ff::gaussian(x, 0.5, 0.3), ff::uniform(x)); }, 1,
+                   2);
+}
+
+TEST_CASE("a file is resumed by the same densities, however they are written") {
+  const ff::parameter width{"width", 0.01, {.min = 0}};
+  const ff::parameter end{"end", 0.9, {.fixed = true}};
+  const ff::observable x{"x", 0, 1};
+  const auto bell = [](auto u, auto w) { return exp(-u * u / (2 * w * w) + 0.3 * u / (w * w)); };
+  const auto arc = [](auto u, auto e) { return u * sqrt(max((e - u) * (e + u), 0)); };
+  const auto built_in = ff::mix(0.3, ff::gaussian(x, 0.3, width), 0.3, ff::argus(x, end, 0), ff::uniform(x));
+  const auto by_hand = ff::mix(0.3, ff::shape(x, bell, width), 0.3, ff::shape(x, arc, end),
+                               ff::shape(x, [](auto u) { return 3 + 0 * u; }));
   const scratch_folder folder;
-  const ff::toy_options options{.toys = 1, .events = 100, .checkpoint = folder / "toys.txt"};
-  CHECK(ff::toy_study(model(2), options).size() == 1);
-  CHECK_REFUSED(data_error, ff::toy_study(model(1.2), options), "another model");
+  const ff::toy_options options{.toys = 2, .events = 50, .checkpoint = folder / "toys.txt"};
+  const std::string written = ff::toy_study(built_in, options).to_csv();
+  CHECK(ff::toy_study(by_hand, options).to_csv() == written);
 }
 
 TEST_CASE("toys run on a user's backend, whatever its name") {
@@ -128,16 +188,28 @@ TEST_CASE("toys run on a user's backend, whatever its name") {
   CHECK(engines > 0);
 }
 
-TEST_CASE("a file of format version 1 still opens") {
+TEST_CASE("files of every format version open, and are resumed as they are") {
   const small_study small;
   const scratch_folder folder;
-  std::filesystem::copy_file(reference::file("../stored/toys-1.txt"), folder / "toys.txt");
-  const ff::toy_results study =
-      ff::toy_study(small.model, {.toys = 2, .seed = 3, .checkpoint = folder / "toys.txt"});
-  // No fit gives these round numbers, so they have come from the file.
-  CHECK(study.toys()[1].values == numbers{48, 0.25});
-  CHECK(study.toys()[1].errors == numbers{7, 0.125});
-  CHECK(study.toys()[0].status == ff::fit_status::stalled);
+  for (const std::string name : {"toys-1.txt", "toys-2.txt"}) {
+    INFO(name);
+    std::filesystem::copy_file(reference::file("../stored/" + name), folder / name);
+    const std::string stored = contents_of(folder / name);
+    const ff::toy_options options{.toys = 3, .seed = 3, .checkpoint = folder / name};
+    const ff::toy_results study = ff::toy_study(small.model, options);
+    // No fit gives these round numbers, so they have come from the file.
+    CHECK(study.toys()[1].values == numbers{48, 0.25});
+    CHECK(study.toys()[1].errors == numbers{7, 0.125});
+    CHECK(study.toys()[0].status == ff::fit_status::stalled);
+    CHECK(study.toys()[2].valid());
+    CHECK(contents_of(folder / name).starts_with(stored + "2 "));
+    CHECK(ff::toy_study(small.model, options).to_csv() == study.to_csv());
+    CHECK_REFUSED(data_error, ff::toy_study(small.n * ff::gaussian(small.x, small.mean, 1.01), options),
+                  "another model");
+
+    ff::detail::write_file(folder / name, "fusefit-toys 3" + stored.substr(stored.find('\n')));
+    CHECK_REFUSED(data_error, ff::toy_study(small.model, options), "a later release");
+  }
 }
 
 TEST_CASE("sWeights add up to each yield, and to 1 for each event") {

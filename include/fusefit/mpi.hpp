@@ -111,10 +111,12 @@ inline toy_results toy_study(const any_model& model, const toy_options& options 
   const detail::communicator ranks{comm};
   const auto runner = together([&] { return std::make_unique<detail::toy_runner>(model, options); }, comm);
   const detail::study_identity identity = together([&] { return runner->identity(); }, comm);
-  const std::string numbers =
-      detail::join(identity.numbers, " ", [](double x) { return detail::significant(x, 6); });
-  ranks.demand_same(detail::concat(options.toys, " toys of seed ", identity.seed, ", model ",
-                                   detail::checksum(identity.names + numbers)),
+  const std::string first_header =
+      ranks.gather(together([&] { return ranks.rank() == 0 ? detail::header_of(identity) : ""; }, comm)).front();
+  const bool same =
+      together([&] { return detail::describes(detail::split_at(first_header, '\n'), identity); }, comm);
+  ranks.demand_same(detail::concat(options.toys, " toys of seed ", identity.seed,
+                                   same ? "" : " of another model or other options"),
                     "its study");
   detail::toy_ledger ledger =
       together([&] { return detail::toy_ledger{*runner, options, ranks.rank() == 0}; }, comm);

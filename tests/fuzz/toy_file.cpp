@@ -39,16 +39,19 @@ void check_file(const std::filesystem::path& path, const study_identity& study, 
 
 } // namespace
 
-/// The first byte chooses how much of a right header goes before the rest, and whether checksums are added.
+/// The first byte chooses a format, how much of a right header goes before the rest, and whether checksums are
+/// added.
 void try_input(std::string_view input) {
   if (input.empty()) return;
   const unsigned choice = static_cast<unsigned char>(input.front());
+  rounded_numbers numbers;
+  numbers.add({0.5, infinity, not_a_number});
   const study_identity study{
-      .seed = 1, .parameters = 1, .names = R"("mean")", .numbers = {0.5, infinity, not_a_number}};
+      .seed = 1, .parameters = 1, .names = R"("mean")", .lines = {numbers.line("numbers"), numbers.line("probe")}};
   const auto path = std::filesystem::temp_directory_path() / concat("fusefit-fuzz-", getpid());
   input.remove_prefix(1);
   check_file(path, study,
-             header_of(study).substr(0, choice / 2) +
+             header_of(study, choice < 128 ? 1 : 2).substr(0, choice % 128) +
                  (choice % 2 == 0 ? std::string{input} : with_checksums(input)));
   std::filesystem::remove(path);
 }

@@ -1,11 +1,10 @@
 // The file in which a study saves each toy as it ends. docs/toys.md gives the format.
 #pragma once
 
+#include <fusefit/study/toy_header.hpp>
 #include <fusefit/study/toy_results.hpp>
 #include <fusefit/support/escape.hpp>
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -18,14 +17,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-/// What tells one study from another, in terms that do not depend on the machine or the release.
-struct study_identity {
-  std::uint64_t seed = 0;
-  std::size_t parameters = 0;    ///< that are fitted
-  std::string names{};           ///< of all parameters and observables, on one line
-  std::vector<double> numbers{}; ///< values, limits, ranges, and the densities at some fixed points
-};
 
 /// 64-bit FNV-1a, in hexadecimal.
 inline std::string checksum(std::string_view text) {
@@ -58,23 +49,6 @@ inline std::optional<toy_record> parse_toy(std::string_view line, std::size_t pa
   return toy;
 }
 
-inline std::string header_of(const study_identity& study) {
-  return concat("fusefit-toys 1\nseed ", study.seed, "\nnames ", study.names, "\nnumbers ",
-                join(study.numbers, " "), '\n');
-}
-
-/// Another machine's arithmetic may differ in the last digits.
-inline bool same_numbers(std::string_view line, const std::vector<double>& numbers) {
-  const std::vector<std::string_view> words = split_at(line, ' ');
-  if (words.size() != numbers.size() + 1) return false;
-  return std::equal(numbers.begin(), numbers.end(), words.begin() + 1, [](double wanted, std::string_view word) {
-    const std::optional<double> found = parse<double>(word);
-    if (!found || !std::isfinite(wanted))
-      return found && (*found == wanted || (std::isnan(*found) && std::isnan(wanted)));
-    return std::abs(*found - wanted) <= 1e-9 * std::abs(wanted);
-  });
-}
-
 /// The toys in a file's whole lines.
 inline std::vector<toy_record> parse_toy_file(std::string_view text, const study_identity& study,
                                               const std::string& name) {
@@ -83,13 +57,13 @@ inline std::vector<toy_record> parse_toy_file(std::string_view text, const study
   for (std::string_view& line : lines) line = trim(line);
   const auto refuse = [&](const auto&... why) { throw data_error(concat(name, ": ", why...)); };
   if (lines.size() < 4 || !lines[0].starts_with("fusefit-toys ")) refuse("this is not a file of toys");
-  if (lines[0] != "fusefit-toys 1")
-    refuse("its format version is not 1; a later release of fusefit may have written it");
+  const int format = parse<int>(lines[0].substr(lines[0].find(' ') + 1)).value_or(0);
+  if (format < 1 || format > toy_format)
+    refuse("its format version is not 1 to ", toy_format, "; a later release of fusefit may have written it");
   if (lines[1] != concat("seed ", study.seed)) refuse("its toys come from another seed than ", study.seed);
-  if (lines[2] != "names " + study.names || !same_numbers(lines[3], study.numbers))
-    refuse("its toys come from another model, or from other values or options");
+  if (!describes(lines, study, format)) refuse("its toys come from another model, or from other values or options");
   std::vector<toy_record> toys;
-  for (std::size_t i = 4; i < lines.size(); ++i) {
+  for (std::size_t i = 3 + lines_of(study, format).size(); i < lines.size(); ++i) {
     std::optional<toy_record> toy = parse_toy(lines[i], study.parameters);
     if (toy)
       toys.push_back(*std::move(toy));
@@ -110,8 +84,9 @@ public:
     if (!in && std::filesystem::exists(path_, fault))
       throw data_error(path_.string() + ": the file cannot be read");
     const std::string text{std::istreambuf_iterator<char>{in}, {}};
-    if (header_of(study).starts_with(text)) {
-      write_file(path_, header_of(study));
+    if (const std::string header = header_of(study);
+        header.starts_with(text) || header_of(study, 1).starts_with(text)) {
+      write_file(path_, header);
     } else {
       saved_ = parse_toy_file(text, study, path_.string());
       std::filesystem::resize_file(path_, text.rfind('\n') + 1, fault);

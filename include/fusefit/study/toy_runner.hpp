@@ -4,6 +4,7 @@
 #include <fusefit/fit/run.hpp>
 #include <fusefit/likelihood/constraint_term.hpp>
 #include <fusefit/study/generator.hpp>
+#include <fusefit/study/toy_file.hpp>
 #include <fusefit/study/toy_identity.hpp>
 #include <fusefit/study/toys.hpp>
 #include <fusefit/support/threads.hpp>
@@ -147,32 +148,36 @@ private:
 };
 
 inline study_identity toy_runner::identity() const {
-  study_identity study{.seed = options_.seed, .parameters = parameters_.size()};
-  add_to_identity(study, generating_, generator_.point());
-  add_to_identity(study, fitted_, {fitted_.parameters(), at_truth(fitted_.parameters())});
+  identity_builder study;
+  study.add_size(generator_.expected_events());
+  study.add_model(generating_, generator_.point(), false);
+  study.add_model(fitted_, {fitted_.parameters(), at_truth(fitted_.parameters())}, true);
   const fit_options& fit = options_.fit;
-  append(study.numbers, {options_.events ? static_cast<double>(*options_.events) : -1.0, fit.tolerance,
-                         static_cast<double>(fit.max_passes), static_cast<double>(fit.errors),
-                         static_cast<double>(fit.start.size())});
+  study.add_numbers({options_.events ? static_cast<double>(*options_.events) : -1.0, fit.tolerance,
+                     static_cast<double>(fit.max_passes), static_cast<double>(fit.errors),
+                     static_cast<double>(fit.start.size())});
   for (const auto* settings : {&fit.start, &fit.fixed})
     for (const auto& [target, value] : *settings) {
-      study.names += json_text(target.name());
-      study.numbers.push_back(value);
+      study.add_name(target.name());
+      study.add_numbers({value});
     }
   for (std::size_t c = 0; c < centres_.size(); ++c) {
     const constraint& known = options_.constraints[c];
-    for (const parameter& p : parameters_of(known.quantities())) study.names += json_text(p.name());
-    append(study.numbers, true_centres_[c]);
-    study.numbers.insert(study.numbers.end(), known.covariance_root().data(),
-                         known.covariance_root().data() + known.covariance_root().size());
+    const std::vector<parameter> constrained = parameters_of(known.quantities());
+    for (const parameter& p : constrained) study.add_name(p.name());
+    study.add_numbers(true_centres_[c]);
+    const Eigen::MatrixXd& root = known.covariance_root();
+    study.add_numbers(std::vector(root.data(), root.data() + root.size()));
+    const parameter_point truth{constrained, at_truth(constrained)};
+    for (const expression& quantity : known.quantities()) study.add_formula(quantity, {}, truth, true);
   }
   for (const observable& x : generating_.tree()->given) {
     std::string values;
     if (options_.conditions)
       values = join((*options_.conditions)[x], " ", [](double v) { return significant(v, 8); });
-    study.names += checksum(values);
+    study.add_checksum(checksum(values));
   }
-  return study;
+  return study.finish(options_.seed, parameters_.size());
 }
 
 } // namespace fusefit::detail
