@@ -73,6 +73,14 @@ if(MPI_CXX_FOUND)
   foreach(ranks 1 2 3 4)
     fusefit_add_mpi_test(mpi.${ranks} ${ranks} $<TARGET_FILE:mpi_tests>)
   endforeach()
+
+  add_executable(mpi_leaving support/mpi_leaving.cpp)
+  target_link_libraries(mpi_leaving PRIVATE fusefit_development MPI::MPI_CXX)
+  target_compile_options(mpi_leaving PRIVATE -O0)
+  add_test(NAME mpi.leaving COMMAND ${CMAKE_COMMAND} -DMPIEXEC=${MPIEXEC_EXECUTABLE} -DRANKS_FLAG=${MPIEXEC_NUMPROC_FLAG}
+           -DPROGRAM=$<TARGET_FILE:mpi_leaving> -P ${CMAKE_CURRENT_SOURCE_DIR}/support/mpi_leaving.cmake)
+  get_test_property(mpi.3 ENVIRONMENT mpi_environment)
+  set_tests_properties(mpi.leaving PROPERTIES PROCESSORS 3 ENVIRONMENT "${mpi_environment}")
 endif()
 
 if(TARGET with_root)

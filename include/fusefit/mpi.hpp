@@ -10,6 +10,7 @@
 #include <chrono>
 #include <concepts>
 #include <cstddef>
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -20,7 +21,7 @@
 
 namespace fusefit::mpi {
 
-/// Starts MPI, unless the program has, and ends it.
+/// Starts MPI, unless the program has, and ends it. A rank that leaves while others wait for it then ends the job.
 class environment {
 public:
   environment() {
@@ -28,6 +29,7 @@ public:
     MPI_Initialized(&started);
     int provided = 0;
     owns_ = started == 0 && MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided) == MPI_SUCCESS;
+    if (owns_) MPI_Comm_dup(MPI_COMM_WORLD, &detail::knocks.emplace());
   }
 
   environment(const environment&) = delete;
@@ -36,7 +38,10 @@ public:
   environment& operator=(environment&&) = delete;
 
   ~environment() {
-    if (owns_) MPI_Finalize();
+    if (!owns_) return;
+    // An exception has yet to reach the handler that tells its cause, so MPI ends only when the program does.
+    const bool failed = std::uncaught_exceptions() > 0;
+    if (!failed || std::atexit([] { detail::depart(true); }) != 0) detail::depart(failed);
   }
 
 private:

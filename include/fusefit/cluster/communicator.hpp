@@ -1,6 +1,7 @@
 // The few MPI calls that the library makes, and how an error on one rank reaches all.
 #pragma once
 
+#include <fusefit/cluster/departure.hpp>
 #include <fusefit/error.hpp>
 #include <fusefit/support/text.hpp>
 
@@ -31,6 +32,7 @@ public:
     check(MPI_Comm_size(comm, &size));
     rank_ = static_cast<std::size_t>(rank);
     size_ = static_cast<std::size_t>(size);
+    neighbours_ = {comm, rank, size};
   }
 
   [[nodiscard]] std::size_t rank() const { return rank_; }
@@ -39,6 +41,7 @@ public:
   /// Everyone's numbers, in rank order. All ranks give equally many.
   void gather(std::span<const double> own, std::vector<double>& all) const {
     all.resize(own.size() * size_);
+    check(neighbours_.knock());
     check(
         MPI_Allgather(own.data(), count(own.size()), MPI_DOUBLE, all.data(), count(own.size()), MPI_DOUBLE, comm_));
   }
@@ -117,6 +120,7 @@ private:
   MPI_Comm comm_;
   std::size_t rank_ = 0;
   std::size_t size_ = 1;
+  neighbours neighbours_;
 };
 
 } // namespace fusefit::detail
