@@ -156,4 +156,69 @@ TEST_CASE("FITS tables are read, and their faults named") {
   CHECK_REFUSED(data_error, ff::read_fits(file, {energy}, {.extension = "GTI"}), "extension 'GTI'");
   CHECK_REFUSED(data_error, ff::read_fits(reference::file("mass.csv"), {energy}), "cannot be opened as FITS");
 }
+
+namespace {
+
+/// Writes tables of one row, in which column c of table t holds 10 t + c. A name that ends in .gz is compressed.
+void write_fits_tables(const std::string& file, const std::vector<std::string>& extensions,
+                       std::vector<std::string> columns) {
+  std::string form = "D";
+  std::vector<char*> names;
+  for (std::string& name : columns) names.push_back(name.data());
+  std::vector<char*> forms(names.size(), form.data());
+  fitsfile* out = nullptr;
+  int status = 0;
+  fits_create_file(&out, file.c_str(), &status);
+  for (std::size_t t = 0; t < extensions.size(); ++t) {
+    const auto width = static_cast<int>(names.size());
+    fits_create_tbl(out, BINARY_TBL, 1, width, names.data(), forms.data(), nullptr, extensions[t].c_str(), &status);
+    for (int c = 0; c < width; ++c) {
+      double value = 10 * static_cast<double>(t) + c;
+      fits_write_col(out, TDOUBLE, c + 1, 1, 1, 1, &value, &status);
+    }
+  }
+  fits_close_file(out, &status);
+  REQUIRE(status == 0);
+}
+
+} // namespace
+
+TEST_CASE("the name of a FITS column or extension is only a name") {
+  const scratch_folder folder;
+  const std::string file = folder / "names.fits";
+  write_fits_tables(file, {"EVENTS", "EV*", "GTI7", "GTI#", "1"}, {"E1", "E*", "E?", "E#", "1", "pt", "PT"});
+  const ff::observable x{"x", 0, 100};
+  const auto value = [&](const char* column, const char* extension = "events") {
+    const ff::dataset data = ff::read_fits(file, {x}, {.columns = {column}, .extension = extension});
+    return data[x][0];
+  };
+  CHECK(numbers{value("e1"), value("E*"), value("E?"), value("E#"), value("1"), value("pt"), value("PT")} ==
+        numbers{0, 1, 2, 3, 4, 5, 6});
+  CHECK(numbers{value("E1", "EV*"), value("E1", "GTI#"), value("E1", "1")} == numbers{10, 30, 40});
+  for (const char* column : {"*1", "?1", "2"}) CHECK_REFUSED(data_error, value(column), "no column", column);
+  for (const char* extension : {"G*", "GTI?", "2"})
+    CHECK_REFUSED(data_error, value("E1", extension), "no extension", extension);
+  CHECK_REFUSED(data_error, value("Pt"), "more than one column 'Pt'");
+}
+
+TEST_CASE("the name of a FITS file is only a name") {
+  const scratch_folder folder;
+  write_fits_tables(folder / "lead.fits", {"EVENTS"}, {"x"});
+  write_fits_tables(folder / "plain.fits", {"EVENTS"}, {"other", "x"});
+  write_fits_tables(folder / "packed.fits.gz", {"EVENTS"}, {"other", "x"});
+  const ff::observable x{"x", 0, 100};
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder / "");
+  for (const char* source : {"plain.fits", "packed.fits.gz"})
+    for (const char* name : {"~t.fits", " lead.fits", "lead.fits ", "lead.fits[1]", "lead.fits+1", "-", "stdin",
+                             "!lead.fits", "mem:", "a(b).fits", "run.Zenith.fits.gz", "a.bz2.fits"}) {
+      INFO(source << " as '" << name << '\'');
+      std::filesystem::copy_file(source, name);
+      double value = 0;
+      CHECK_NOTHROW(value = ff::read_fits(name, {x})[x][0]);
+      CHECK(value == 1);
+      std::filesystem::remove(name);
+    }
+  std::filesystem::current_path(before);
+}
 #endif

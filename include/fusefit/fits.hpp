@@ -1,6 +1,7 @@
 // Opt-in: reads event tables from FITS files. Link with CFITSIO.
 #pragma once
 
+#include <fusefit/data/plain_name.hpp>
 #include <fusefit/data/reading.hpp>
 #include <fusefit/fusefit.hpp>
 
@@ -13,6 +14,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -28,28 +30,26 @@ namespace detail {
 
 class fits_table {
 public:
-  fits_table(const std::filesystem::path& path, std::string extension) : name_(path.string()) {
+  fits_table(const std::filesystem::path& path, const std::string& extension)
+      : name_(path.string()), path_(path, is_misread) {
     // The plain opener, since the usual one reads brackets and URLs in a name as commands.
     fitsfile* opened = nullptr;
-    if (!std::filesystem::is_regular_file(path)) throw data_error(name_ + ": no such file");
-    fits_open_diskfile(&opened, name_.c_str(), READONLY, &status_);
+    fits_open_diskfile(&opened, path_.c_str(), READONLY, &status_);
     file_.reset(opened);
     check("cannot be opened as FITS");
-    fits_movnam_hdu(file_.get(), ANY_HDU, extension.data(), 0, &status_);
-    check(concat("has no extension '", extension, '\''));
+    move_to(extension);
     fits_get_num_rowsll(file_.get(), &rows_, &status_);
     check(concat("extension '", extension, "' is not a table"));
   }
 
   [[nodiscard]] std::size_t rows() const { return static_cast<std::size_t>(rows_); }
 
-  int column(std::string name) {
-    int number = 0;
+  int column(const std::string& name) {
+    const int number = column_number(name);
     int type = 0;
     long repeat = 0;
-    fits_get_colnum(file_.get(), CASEINSEN, name.data(), &number, &status_);
     fits_get_eqcoltype(file_.get(), number, &type, &repeat, nullptr, &status_);
-    check(concat("has no single column '", name, '\''));
+    check(concat("column '", name, "' cannot be read"));
     if (repeat != 1 || type < 0 || type == TSTRING || type == TLOGICAL || type == TBIT || type == TCOMPLEX ||
         type == TDBLCOMPLEX)
       throw data_error(concat(name_, ": column '", name, "' does not hold one number in each row"));
@@ -66,6 +66,44 @@ public:
   }
 
 private:
+  /// CFITSIO chooses how to unpack a file by these marks, wherever in its path they are.
+  static bool is_misread(const std::string& path) {
+    const auto has_inside = [&](std::string_view mark) {
+      return path.find(mark) != std::string::npos && !path.ends_with(mark);
+    };
+    return has_inside(".Z") || has_inside(".bz2") || path.size() >= FLEN_FILENAME - 1;
+  }
+
+  /// The value of a keyword in the current header; empty if it has none.
+  std::string keyword(const std::string& key) {
+    std::array<char, FLEN_VALUE> value{};
+    int absent = 0;
+    if (fits_read_key(file_.get(), TSTRING, key.c_str(), value.data(), nullptr, &absent) != 0) fits_clear_errmsg();
+    return std::string{trim(value.data())};
+  }
+
+  // CFITSIO's own searches take *, ? and # in a name as wildcards, and a number as a column's place.
+  void move_to(const std::string& extension) {
+    const std::string wanted = lower_case(trim(extension));
+    while (status_ == 0 && lower_case(keyword("EXTNAME")) != wanted && lower_case(keyword("HDUNAME")) != wanted)
+      fits_movrel_hdu(file_.get(), 1, nullptr, &status_);
+    check(concat("has no extension '", extension, '\''));
+  }
+
+  int column_number(const std::string& name) {
+    int columns = 0;
+    fits_get_num_cols(file_.get(), &columns, &status_);
+    std::vector<int> same;
+    std::vector<int> in_other_case;
+    for (int number = 1; number <= columns; ++number)
+      if (const std::string own = keyword(concat("TTYPE", number)); lower_case(own) == lower_case(trim(name)))
+        (own == trim(name) ? same : in_other_case).push_back(number);
+    const std::vector<int>& found = same.empty() ? in_other_case : same;
+    if (found.size() != 1)
+      throw data_error(concat(name_, ": has ", found.empty() ? "no" : "more than one", " column '", name, '\''));
+    return found.front();
+  }
+
   void check(const std::string& what) const {
     if (status_ == 0) return;
     std::array<char, FLEN_STATUS> reason{};
@@ -82,6 +120,7 @@ private:
   };
 
   std::string name_;
+  plain_name path_;
   std::unique_ptr<fitsfile, closer> file_;
   LONGLONG rows_ = 0;
   int status_ = 0;
@@ -100,17 +139,13 @@ inline dataset read_fits(const std::filesystem::path& file, const std::vector<ob
   numbers.reserve(names.size());
   for (const std::string& name : names) numbers.push_back(table.column(name));
   std::vector<std::vector<double>> columns(names.size());
-  std::vector<double> row(names.size());
   for (std::size_t first = 0; first < table.rows(); first += piece) {
     for (std::size_t c = 0; c < columns.size(); ++c) {
       columns[c].resize(std::min(piece, table.rows() - first));
       table.read(numbers[c], first, columns[c]);
     }
-    for (std::size_t i = 0; i < columns.front().size(); ++i) {
-      for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c][i];
-      detail::check_finite(row, names, [&] { return detail::concat(file.string(), ", row ", first + i + 1); });
-      events.add_row(row);
-    }
+    detail::add_columns(events, columns, names,
+                        [&](std::size_t i) { return detail::concat(file.string(), ", row ", first + i + 1); });
   }
   return dataset{std::move(events)};
 }

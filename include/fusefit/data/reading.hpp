@@ -29,4 +29,16 @@ void check_finite(std::span<const double> row, const std::vector<std::string>& n
       throw data_error(concat(where(), ": column '", names[c], "' is undefined or not a finite number"));
 }
 
+/// Adds the rows of some equally long columns. `where(i)` tells the place of row i in the file.
+template <std::invocable<std::size_t> Where>
+void add_columns(event_table& events, const std::vector<std::vector<double>>& columns,
+                 const std::vector<std::string>& names, Where where) {
+  std::vector<double> row(columns.size());
+  for (std::size_t i = 0; i < columns.front().size(); ++i) {
+    for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c][i];
+    check_finite(row, names, [&] { return where(i); });
+    events.add_row(row);
+  }
+}
+
 } // namespace fusefit::detail
