@@ -1,15 +1,13 @@
-// Opt-in: reads ROOT trees. Link with ROOT's Tree and RIO libraries.
+// Opt-in: reads ROOT trees and RNTuples. Link with ROOT's Tree and RIO libraries.
 #pragma once
 
+#include <fusefit/data/plain_name.hpp>
 #include <fusefit/data/reading.hpp>
+#include <fusefit/data/root_leaf.hpp>
+#include <fusefit/data/root_ntuple.hpp>
 #include <fusefit/fusefit.hpp>
 
-#include <TBranch.h>
-#include <TFile.h>
-#include <TLeaf.h>
-#include <TLeafC.h>
-#include <TTree.h>
-
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -20,62 +18,91 @@
 namespace fusefit {
 
 struct root_options {
-  std::vector<std::string> columns{}; ///< the leaf of each observable, if not its name
+  std::vector<std::string> columns{}; ///< the branch, leaf or field of each observable, if not its name
   std::string weights{};
 };
 
 namespace detail {
 
-inline TLeaf& scalar_leaf(TTree& tree, const std::string& name) {
-  TLeaf* const leaf = tree.GetLeaf(name.c_str());
-  if (leaf == nullptr) throw data_error(concat("tree '", tree.GetName(), "' has no leaf '", name, '\''));
-  const std::string type = leaf->GetTypeName();
-  const bool is_number = type.ends_with("_t") || type == "double" || type == "float" || type == "int";
-  if (!is_number || leaf->GetLeafCount() != nullptr || leaf->GetLenStatic() != 1 ||
-      dynamic_cast<TLeafC*>(leaf) != nullptr)
-    throw data_error(concat("tree '", tree.GetName(), "': leaf '", name, "' (", type,
-                            ") does not hold one number in each entry"));
-  return *leaf;
+/// Errors start with `source`.
+inline void add_tree(event_table& events, TTree& tree, const std::vector<std::string>& names,
+                     const std::string& source) {
+  check_files(tree);
+  std::vector<TTree*> checked{&tree};
+  std::vector<tree_column> columns;
+  for (const std::string& name : names) columns.emplace_back(tree, name, checked);
+  std::vector<double> row(names.size());
+  const Long64_t entries = tree.GetEntries();
+  Long64_t entry = 0;
+  const auto where = [&] {
+    const bool in_chain = tree.GetTree() != nullptr && tree.GetTree() != &tree;
+    return concat(source, ", entry ", entry,
+                  in_chain ? concat(" (in ", tree.GetCurrentFile()->GetName(), ')') : "");
+  };
+  const auto naming_the_place = [&](const auto& step) {
+    try {
+      step();
+    } catch (const data_error& fault) {
+      throw data_error(concat(entries == 0 ? source : where(), ": ", fault.what()));
+    }
+  };
+  if (entries == 0) naming_the_place([&] { std::ranges::for_each(columns, &tree_column::leaf); });
+  for (; entry < entries; ++entry) {
+    naming_the_place([&] {
+      if (tree.LoadTree(entry) < 0) throw data_error("it cannot be loaded");
+      std::ranges::transform(columns, row.begin(), &tree_column::value);
+    });
+    check_finite(row, names, where);
+    events.add_row(row);
+  }
+}
+
+inline void add_ntuple(event_table& events, TKey& key, const std::vector<std::string>& names,
+                       const std::string& source) {
+  constexpr std::size_t piece = std::size_t{1} << 22U;
+  field_reader* const read = ntuple_field_reader();
+  if (read == nullptr)
+    throw data_error(source + ": this ROOT cannot read it; that takes ROOT 6.36 or later, with RNTuple");
+  std::vector<std::vector<double>> columns(names.size(), std::vector<double>(piece));
+  for (std::size_t first = 0; columns.front().size() == piece; first += piece) {
+    for (std::size_t c = 0; c < columns.size(); ++c)
+      if (const std::string fault = read(key, names[c], first, columns[c]); !fault.empty())
+        throw data_error(concat(source, ": ", fault));
+    add_columns(events, columns, names, [&](std::size_t i) { return concat(source, ", entry ", first + i); });
+  }
+}
+
+inline bool root_misreads(const std::string& path) {
+  return path.find_first_of("?#$~*[]{}()`'\"\\:%;&|<> \t\n") != std::string::npos || !path.ends_with(".root");
 }
 
 } // namespace detail
 
-/// Reads a leaf of any numeric type for each observable, from a tree or a chain. It reads all entries, whatever
-/// entry list is set.
+/// Reads a leaf of any numeric type for each observable, from a tree or a chain and their friends. It reads all
+/// entries, whatever entry list is set.
 inline dataset read_root(TTree& tree, const std::vector<observable>& observables,
                          const root_options& options = {}) {
   const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);
   detail::event_table events{observables, !options.weights.empty()};
-  std::vector<TLeaf*> leaves(names.size());
-  std::vector<double> row(names.size());
-  const Long64_t entries = tree.GetEntries();
-  for (std::size_t c = 0; c < names.size() && entries == 0; ++c) detail::scalar_leaf(tree, names[c]);
-  for (Long64_t entry = 0; entry < entries; ++entry) {
-    const auto where = [&] { return detail::concat("tree '", tree.GetName(), "', entry ", entry); };
-    if (tree.LoadTree(entry) < 0) throw data_error(where() + ": it cannot be loaded");
-    for (std::size_t c = 0; c < names.size(); ++c) {
-      // A chain, or a friend that is one, has new leaves in each of its files.
-      if (entry == 0 || tree.GetTree()->GetReadEntry() == 0 || tree.GetListOfFriends() != nullptr)
-        leaves[c] = &detail::scalar_leaf(tree, names[c]);
-      TBranch& branch = *leaves[c]->GetBranch();
-      if (branch.GetEntry(branch.GetTree()->GetReadEntry(), 1) <= 0)
-        throw data_error(detail::concat(where(), ": leaf '", names[c], "' cannot be read"));
-      row[c] = leaves[c]->GetValue();
-    }
-    detail::check_finite(row, names, where);
-    events.add_row(row);
-  }
+  detail::add_tree(events, tree, names, detail::concat("tree '", tree.GetName(), '\''));
   return dataset{std::move(events)};
 }
 
+/// The same from a tree or an RNTuple in a local file.
 inline dataset read_root(const std::filesystem::path& file, const std::string& tree,
                          const std::vector<observable>& observables, const root_options& options = {}) {
-  if (!std::filesystem::is_regular_file(file)) throw data_error(file.string() + ": no such file");
-  const std::unique_ptr<TFile> opened{TFile::Open(std::filesystem::absolute(file).c_str())};
-  if (!opened || opened->IsZombie()) throw data_error(file.string() + ": cannot be opened as a ROOT file");
-  auto* const found = opened->Get<TTree>(tree.c_str());
-  if (found == nullptr) throw data_error(detail::concat(file.string(), ": has no tree '", tree, '\''));
-  return read_root(*found, observables, options);
+  const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);
+  detail::event_table events{observables, !options.weights.empty()};
+  const detail::plain_name path{file, detail::root_misreads};
+  const std::unique_ptr<TFile> opened = detail::open_whole(path.c_str(), file.string());
+  TKey* const key = detail::find_key(*opened, tree);
+  if (key != nullptr && detail::is_ntuple(*key))
+    detail::add_ntuple(events, *key, names, detail::concat(file.string(), ", RNTuple '", tree, '\''));
+  else if (auto* const found = key != nullptr ? key->ReadObject<TTree>() : nullptr) // the file owns it
+    detail::add_tree(events, *found, names, detail::concat(file.string(), ", tree '", tree, '\''));
+  else
+    throw data_error(detail::concat(file.string(), ": has no tree '", tree, "', and no RNTuple of that name"));
+  return dataset{std::move(events)};
 }
 
 } // namespace fusefit
