@@ -113,3 +113,15 @@ TEST_CASE("a locale with decimal commas changes no file, kernel or result", "[ba
   std::locale::global(before);
   CHECK(written == plain);
 }
+
+TEST_CASE("a spreadsheet's row of totals is not taken for an event") {
+  const auto events_in = [](const std::string& last_rows) {
+    std::istringstream file{"name,x\na,1.2501\nb,20\n" + last_rows};
+    return ff::read_csv(file, {{"x", 0, 100}}).size();
+  };
+  CHECK_REFUSED(data_error, events_in("Total,21.2501\n"), "line 4", "total");
+  CHECK_REFUSED(data_error, events_in("\nSUM:,21.25\n\n"), "line 5", "total");
+  CHECK(events_in("# Total,21.2501\n") == 2);
+  CHECK(events_in("c,21.2501\n") == 3);
+  CHECK(events_in("total,7\n") == 3);
+}

@@ -4,6 +4,7 @@
 #include <fusefit/data/csv_header.hpp>
 #include <fusefit/data/line_reader.hpp>
 #include <fusefit/data/reading.hpp>
+#include <fusefit/support/lists.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -22,8 +23,8 @@ public:
   csv_reader(std::istream& in, std::string name, const std::vector<observable>& observables,
              const csv_options& options)
       : lines_(in, std::move(name)), wanted_(column_names(observables, options.columns, options.weights)),
-        table_(observables, !options.weights.empty()), row_(wanted_.size()), separator_(options.separator),
-        mark_(options.decimal), mark_is_certain_(options.decimal != 0) {
+        table_(observables, !options.weights.empty()), row_(wanted_.size()), sums_(wanted_.size()),
+        separator_(options.separator), mark_(options.decimal), mark_is_certain_(options.decimal != 0) {
     if (separator_ != 0 && std::string_view{",;\t "}.find(separator_) == std::string_view::npos)
       throw usage_error("csv_options::separator must be a comma, a semicolon, a tab or a space");
     if (mark_ != 0 && mark_ != '.' && mark_ != ',')
@@ -35,6 +36,9 @@ public:
     if (mark_ == ',' && !mark_is_certain_)
       lines_.fail(mark_line_, "the comma in ", mark_example_,
                   " could mark decimals or thousands: set csv_options::decimal to ',' if it marks decimals");
+    if (total_line_ != 0)
+      lines_.fail(total_line_,
+                  "this row is the total of those above, not an event: delete it, or start it with '# '");
     return dataset{std::move(table_)};
   }
 
@@ -132,7 +136,19 @@ private:
       if (number->mark != 0) note_mark(*number, field, line);
       row_[i] = number->value;
     }
+    total_line_ = is_total() ? line : 0;
+    for (std::size_t i = 0; i < row_.size(); ++i) sums_[i] += row_[i];
     table_.add_row(row_);
+  }
+
+  /// Whether the row is a spreadsheet's total: it holds the sums, perhaps rounded, and says so.
+  [[nodiscard]] bool is_total() const {
+    const auto rounds_to = [](double sum, double value) { return std::abs(value - sum) <= 1e-3 * std::abs(sum); };
+    const auto says_total = [](std::string_view field) {
+      return contains({"total", "totals", "grand total", "sum"}, lower_case(field.substr(0, field.find(':'))));
+    };
+    return table_.size + table_.dropped > 1 && std::ranges::equal(sums_, row_, rounds_to) &&
+           std::ranges::any_of(fields_, says_total);
   }
 
   /// A file has one decimal mark.
@@ -153,11 +169,13 @@ private:
   std::vector<std::string> wanted_;
   event_table table_;
   std::vector<double> row_;
+  std::vector<double> sums_; ///< of the rows so far
   csv_header header_;
   std::string line_;
   std::vector<std::string_view> fields_;
   std::string mark_example_;
   std::size_t mark_line_ = 0;
+  std::size_t total_line_ = 0; ///< of the latest row, if that is a total
   char separator_;
   char mark_;
   bool mark_is_certain_;
