@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdlib>
@@ -43,8 +44,14 @@ void parallel_for(std::size_t items, [[maybe_unused]] std::size_t threads, Work 
 #ifdef _OPENMP
   if (threads > 1 && omp_in_parallel() == 0) {
     const auto team = static_cast<int>(threads);
-#pragma omp parallel for schedule(guided) num_threads(team)
-    for (std::size_t item = 0; item < items; ++item) work(item, static_cast<std::size_t>(omp_get_thread_num()));
+    // OpenMP's guided schedule does the same, but LLVM's runtime may allocate at each of its steps.
+    std::atomic<std::size_t> next = 0;
+#pragma omp parallel num_threads(team)
+    for (std::size_t first = next; first < items; first = next) {
+      const std::size_t end = first + 1 + (items - first - 1) / threads;
+      if (!next.compare_exchange_weak(first, end)) continue;
+      for (std::size_t item = first; item < end; ++item) work(item, static_cast<std::size_t>(omp_get_thread_num()));
+    }
     return;
   }
 #endif
