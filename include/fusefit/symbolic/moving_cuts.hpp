@@ -41,13 +41,17 @@ struct cut_dummy {
   }
 };
 
-/// The switches of a survey's integrand that depend on this axis and no other. Empty unless one of them can move.
+/// The switches of a survey's integrand along an axis. Empty unless one of them can move; and empty if one depends
+/// on another axis too, since its cut is a curve, which the moving points would cross.
 inline std::vector<node_id> switches_along(const graph& g, node_id survey, std::size_t axis) {
-  std::vector<node_id> found = switches_of(g, g[survey].used());
-  const auto any_moves = [&] { return std::ranges::any_of(found, [&](node_id id) { return can_move(g, id); }); };
-  if (!any_moves()) return {};
-  std::erase_if(found, [&](node_id id) { return leaves_under(g, std::array{id}, op::dummy) != std::vector{axis}; });
-  return any_moves() ? found : std::vector<node_id>{};
+  std::vector<node_id> found;
+  for (const node_id id : switches_of(g, g[survey].used())) {
+    const std::vector<std::size_t> axes = leaves_under(g, std::array{id}, op::dummy);
+    if (!contains(axes, axis)) continue;
+    if (axes.size() > 1) return {};
+    found.push_back(id);
+  }
+  return std::ranges::any_of(found, [&](node_id id) { return can_move(g, id); }) ? found : std::vector<node_id>{};
 }
 
 /// `root` with `x` in place of a dummy variable.
