@@ -1,4 +1,5 @@
-// Compilers and instruction sets, side by side in one process: each is a shared library made from one_build.cpp.
+// Compilers, instruction sets and releases, side by side in one process: each is a shared library made from
+// one_build.cpp.
 #include "problems.hpp"
 
 #include <dlfcn.h>
@@ -7,16 +8,38 @@
 #include <map>
 
 namespace bench {
+namespace {
 
-void builds() {
-  constexpr std::size_t events = 100'000;
-  using loader = void (*)(const std::string&, std::size_t, std::vector<task>&);
+using loader = void (*)(const std::string&, std::size_t, std::vector<task>&);
+
+/// The `add_tasks` of each library in a folder, by the file's name.
+std::map<std::string, loader> libraries_in(const std::filesystem::path& folder) {
   std::map<std::string, loader> found;
-  for (const auto& file : std::filesystem::directory_iterator{BENCH_DIR "/builds"}) {
+  for (const auto& file : std::filesystem::directory_iterator{folder}) {
     void* const library = dlopen(file.path().c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) throw std::runtime_error("cannot load " + file.path().string());
     found[file.path().stem()] = reinterpret_cast<loader>(dlsym(library, "add_tasks"));
   }
+  return found;
+}
+
+} // namespace
+
+void release() {
+  const std::map<std::string, loader> found = libraries_in(BENCH_DIR "/release");
+  table("Time over that of the last release, one thread", {"model", "events", "a call", "a fit"});
+  for (const std::string& name : reference::names)
+    for (const std::size_t events : {1000U, 100'000U}) {
+      std::vector<task> tasks;
+      for (const char* version : {"present", "released"}) found.at(version)(name, events, tasks);
+      const std::vector<double> seconds = side_by_side(tasks, 41);
+      row({name, concat(events), cell(seconds[0] / seconds[2]), cell(seconds[1] / seconds[3])});
+    }
+}
+
+void builds() {
+  constexpr std::size_t events = 100'000;
+  const std::map<std::string, loader> found = libraries_in(BENCH_DIR "/builds");
   std::vector<std::string> heads{"work", "RooFit cpu"};
   for (const auto& build : found) heads.push_back(build.first);
   table("100,000 events, one thread", heads);

@@ -23,7 +23,8 @@ int main(int argc, char** argv) try {
       {"calls", calls},     {"fits", fits},       {"starts", starts},
       {"shapes", shapes},   {"devices", devices}, {"one-core-each", one_core_each},
       {"sources", sources}, {"toys", toys},       {"large", large},
-      {"threads", threads}, {"builds", builds}};
+      {"threads", threads}, {"builds", builds},   {"release", release},
+      {"hard", hard}};
   if (argc != 2 || !sections.contains(argv[1])) {
     std::cerr << "usage: bench "
               << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';

@@ -76,6 +76,8 @@ void sources();
 void toys();
 void threads();
 void builds();
+void release();
+void hard();
 void large();
 
 } // namespace bench

@@ -1,4 +1,4 @@
-#include "support/checks.hpp"
+#include "support/brute_force.hpp"
 
 #include <fusefit/model/event_function.hpp>
 
@@ -22,13 +22,13 @@ TEST_CASE("every function of a formula has the right value and derivatives", "[b
   const ff::observable x{"x", 0.2, 2};
   const ff::parameter a{"a", 0.83};
   const ff::parameter n{"n", 5};
-  // A given antiderivative of 1 leaves the formula as it is.
-  const ff::with_antiderivative formulas{[](auto t, auto k) { return everything(t, k); },
-                                         [](auto t, auto) { return t / 1.8; }};
+  const ff::pdf shape = ff::shape(x, [](auto t, auto k) { return everything(t, k); }, a);
+  const double norm =
+      brute::integral([](double t) { return everything(t, 0.83); }, {0.2, 0.5 / 0.83, 0.83, 0.7 / 0.83, 2});
   const numbers values{0.21, 0.5, 0.77, 1.3, 1.99};
-  const ff::likelihood like{n * ff::shape(x, formulas, a), events(x, values)};
+  const ff::likelihood like{n * shape, events(x, values)};
   double expected = 5;
-  for (const double value : values) expected -= std::log(5 * everything(value, 0.83));
+  for (const double value : values) expected -= std::log(5 * everything(value, 0.83) / norm);
   CHECK_THAT(like.nll(), close_to(expected));
   check_derivatives(like, like.start());
 }

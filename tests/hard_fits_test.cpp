@@ -1,19 +1,6 @@
 // Fits at limits, at odd scales, and with parameters that move a kink, a step or an endpoint.
 #include "support/checks.hpp"
-
-namespace {
-
-/// All toys must be valid, and their errors must cover in 68.3 % of them, within 3.5 binomial errors.
-ff::toy_results check_coverage(const ff::any_model& model, std::size_t count, std::size_t toys = 200) {
-  ff::toy_results study = ff::toy_study(model, {.toys = toys, .seed = 5, .events = count});
-  INFO(study);
-  CHECK(study.failed() == 0);
-  for (const ff::parameter& p : study.parameters())
-    CHECK_THAT(study.coverage(p), near(0.683, 3.5 * std::sqrt(0.683 * 0.317 / static_cast<double>(toys))));
-  return study;
-}
-
-} // namespace
+#include "support/rough_models.hpp"
 
 TEST_CASE("a tiny curvature at a limit is no error", "[backend]") {
   const ff::observable m{"m", 5, 7};
@@ -151,28 +138,25 @@ TEST_CASE("a smooth join is no kink") {
 }
 
 TEST_CASE("errors cover where a parameter moves a kink, a step or an endpoint", "[slow]") {
-  const ff::observable x{"x", 0, 1};
-  const ff::parameter a{"a", 0.3};
-  check_coverage(ff::shape(x, [&](auto t) { return 1 + 10 * max(t - a, 0.0); }), 2000);
-  check_coverage(ff::shape(x, [&](auto t) { return exp(-abs(t - a) / ff::parameter{"w", 0.1, {.min = 0}}); }), 300);
-  check_coverage(ff::shape(x, [&](auto t) { return select(t < a, ff::parameter{"h", 2}, 1.0); }), 1000);
-  check_coverage(ff::shape(x, [&](auto t) { return select(t > a, 1.0, 0.0); }), 100);
-  check_coverage(ff::shape(x, [&](auto t) { return sqrt(max(t - a, 0.0)); }), 300);
+  for (const reference::rough_model& rough : reference::rough_models()) {
+    const ff::toy_results study = ff::toy_study(rough.model, {.toys = 300, .seed = 5, .events = rough.events});
+    INFO(rough.name << ": " << study);
+    CHECK(study.failed() == 0);
+    for (const ff::parameter& p : study.parameters()) CHECK_THAT(study.coverage(p), near(0.683, 0.1));
+  }
+}
 
-  const ff::observable energy{"energy", 1, 100};
-  const ff::parameter knee{"knee", 5};
-  check_coverage(ff::shape(energy,
-                           [&](auto e) {
-                             return pow(e / knee,
-                                        select(e < knee, -ff::parameter{"low", 1.5}, -ff::parameter{"high", 3}));
-                           }),
-                 2000);
-
+TEST_CASE("an Argus shape in a product fits as it does alone", "[backend]") {
   const ff::observable m{"m", 5.2, 5.3};
-  const ff::pdf argus = ff::argus(m, ff::parameter{"m0", 5.291}, ff::parameter{"c", -20});
-  check_coverage(argus, 1000);
-  check_coverage(argus * ff::uniform(m), 1000, 40);
-  check_coverage(ff::mix(ff::parameter{"f", 0.8, {.min = 0, .max = 1}}, argus, ff::uniform(m)), 1000);
+  const ff::pdf alone = ff::argus(m, ff::parameter{"m0", 5.291}, ff::parameter{"c", -20});
+  const ff::dataset data = ff::generate(alone, {.events = 1000, .seed = 2});
+  const ff::fit_result expected = ff::fit(alone, data);
+  const ff::fit_result result = ff::fit(alone * ff::uniform(m), data);
+  CHECK(result.valid());
+  for (const ff::parameter& p : expected.parameters()) {
+    CHECK_THAT(result[p].value, near(expected[p].value, 0.01 * expected[p].error));
+    CHECK_THAT(result[p].error, near(expected[p].error, 0.01 * expected[p].error));
+  }
 }
 
 TEST_CASE("a step is found from far away, and what cannot be said of it is flagged") {
@@ -194,6 +178,7 @@ TEST_CASE("a step is found from far away, and what cannot be said of it is flagg
 
   const ff::fit_result shared =
       ff::fit(ff::shape(x, [&](auto t) { return select(abs(t - a) < ff::parameter{"w", 0.1}, 3.0, 1.0); }), data);
+  INFO(shared);
   CHECK(!shared.valid());
   CHECK(has(shared.message(), "one step of the density moves with 'a', 'w'"));
 }

@@ -102,13 +102,11 @@ TEST_CASE("a contour about a minimum on a limit runs along that limit") {
     for (const ff::contour_point& point : region.points) {
       const auto [u, v] = swapped ? std::pair{point.y, point.x} : std::pair{point.x, point.y};
       CHECK(point.at_limit == (u == 0));
-      if (point.at_limit)
-        on_limit.push_back(v);
-      else
-        CHECK_THAT(nll(u, v) - nll(0, 4.5), near(1.14787, 1e-3));
+      if (point.at_limit) on_limit.push_back(v);
+      if (!point.at_limit || v < 2.6 || v > 7.16) CHECK_THAT(nll(u, v) - nll(0, 4.5), near(1.14787, 1e-4));
     }
     REQUIRE((on_limit.size() > 2 && on_limit.size() < 24));
-    CHECK_THAT(std::ranges::min(on_limit), near(2.570, 1e-3));
+    CHECK_THAT(std::ranges::min(on_limit), near(2.593, 1e-3));
     CHECK_THAT(std::ranges::max(on_limit), near(7.170, 1e-3));
   }
 }

@@ -137,7 +137,7 @@ public:
         times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
     for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
     r.stores = copy(stored);
-    if (mode == evaluation::fast && kind != pass_kind::value)
+    if (mode == evaluation::fast && !(list.moments.empty() && stored.empty()))
       for (const node_id sum : hidden_sums(g_, std::array{factor_, exponent_}))
         r.checks.push_back({g.make(op::abs, copy(sum)), least_factor, 1 / least_factor});
     if (!has_outer_product(kind)) return r;

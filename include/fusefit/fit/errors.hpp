@@ -97,14 +97,17 @@ private:
   /// The error of a parameter that moves a step or an endpoint, and what it adds to those that follow it.
   void add_spread(Eigen::Index p) {
     std::vector<bool> followers(curved_.size());
-    for (Eigen::Index i = 0; i < size_ && found_.rough[p] == roughness::endpoint; ++i)
-      followers[i] = curved_[i] && !found_.at_limit[i];
-    const Eigen::VectorXd line = line_of(point_, p, followers);
+    for (Eigen::Index i = 0; i < size_; ++i) followers[i] = curved_[i] && !found_.at_limit[i];
+    const Eigen::VectorXd line = line_of(nll_, point_, p, found_.rough[p], followers);
     const line_scan scan{nll_, point_, static_cast<std::size_t>(p), line, weight_};
     report_.unconstrained[p] = scan.is_open();
     if (scan.is_open()) return;
-    const Eigen::VectorXd error = scan.spread() * line;
-    for (Eigen::Index i = 0; i < size_; ++i) report_.covariance.col(i) += error(i) * error;
+    const double spread = scan.spread();
+    // The likelihood has long tails. Added to a follower's own error, they count by their whole variance.
+    const double variance = std::max(spread * spread, scan.mean_square());
+    for (Eigen::Index i = 0; i < size_; ++i)
+      for (Eigen::Index j = 0; j < size_; ++j)
+        report_.covariance(i, j) += line(i) * line(j) * (i == p || j == p ? spread * spread : variance);
   }
 
   /// The error of a parameter on a limit: the distance over which its profile rises by 0.5.

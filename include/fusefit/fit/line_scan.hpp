@@ -17,16 +17,36 @@
 
 namespace fusefit::detail {
 
-/// A move of parameter `p` by about its error, with the `followers` staying near their best values.
-inline Eigen::VectorXd line_of(const local_model& point, std::size_t p, std::vector<bool> followers) {
+/// About the least move of a parameter that changes the NLL by 0.1, on the side where that is the longer.
+inline double felt_move(objective& nll, const local_model& point, std::size_t p) {
+  const double tiny = std::max(1e-12 * std::abs(point.x[p]), 1e-25);
+  double longest = tiny;
+  for (const double side : {-1.0, 1.0}) {
+    std::vector<double> x = point.x;
+    for (int step = 0; step < 45; ++step) {
+      x[p] = nll.within_limits(p, point.x[p] + side * std::ldexp(tiny, 3 * step));
+      if (std::abs(nll.scan_value(x) - point.nll) > 0.1 * nll.unit()) {
+        longest = std::max(longest, std::abs(x[p] - point.x[p]));
+        break;
+      }
+      if (nll.is_on_limit(p, x[p])) break;
+    }
+  }
+  return longest;
+}
+
+/// A move of parameter `p` by about its error, with the `followers` staying near their best values. The scores say
+/// nothing of a step, which therefore moves alone.
+inline Eigen::VectorXd line_of(objective& nll, const local_model& point, std::size_t p, roughness kind,
+                               std::vector<bool> followers) {
   const auto row = static_cast<Eigen::Index>(p);
   for (Eigen::Index i = 0; i < point.outer.rows(); ++i)
     followers[i] = i == row || (followers[i] && point.outer(i, i) > steering::least_curvature);
-  if (const curvature_report report = invert(point.outer, point.outer, followers); report.complete())
-    return report.covariance.col(row) / std::sqrt(report.covariance(row, row));
+  const curvature_report report = invert(point.outer, point.outer, followers);
+  if (kind < roughness::step && report.complete())
+    return report.covariance.col(row) * std::sqrt(nll.unit() / report.covariance(row, row));
   Eigen::VectorXd alone = Eigen::VectorXd::Zero(point.outer.rows());
-  alone(row) = point.outer(row, row) > steering::least_curvature ? 1 / std::sqrt(point.outer(row, row))
-                                                                 : 1e-9 * std::max(std::abs(point.x[p]), 1e-9);
+  alone(row) = felt_move(nll, point, p);
   return alone;
 }
 
@@ -52,7 +72,8 @@ public:
     for (std::size_t i = 0; i < samples_.size(); ++i) {
       const std::array around{samples_[i - std::min<std::size_t>(i, 1)], samples_[i],
                               samples_[std::min(i + 1, samples_.size() - 1)]};
-      if (around[1].nll <= std::min({around[0].nll, around[2].nll, lowest_ + unit_})) found.push_back(around);
+      if ((i == 0 || around[1].nll < around[0].nll) && around[1].nll <= std::min(around[2].nll, lowest_ + unit_))
+        found.push_back(around);
     }
     std::ranges::sort(found, {}, [](const auto& around) { return std::pair{around[1].nll, around[1].t}; });
     found.resize(std::min(found.size(), most_dips));
@@ -75,6 +96,19 @@ public:
     for (int step = 0; step < 100; ++step)
       (mass_within(reach.middle()) < wanted ? reach.lo : reach.hi) = reach.middle();
     return reach.hi;
+  }
+
+  /// The likelihood's second moment about the origin.
+  [[nodiscard]] double mean_square() const {
+    double mass = 0;
+    double moment = 0;
+    for (std::size_t i = 1; i < samples_.size(); ++i)
+      for (const sample& end : {samples_[i - 1], samples_[i]}) {
+        const double share = (samples_[i].t - samples_[i - 1].t) * height(end);
+        mass += share;
+        moment += share * end.t * end.t;
+      }
+    return moment / mass;
   }
 
 private:

@@ -78,12 +78,12 @@ private:
   /// With `together`, those that move a kink follow as the smooth ones do.
   void scan(std::size_t p, bool together) {
     std::vector<bool> followers(kinds_.size());
-    for (std::size_t i = 0; i < kinds_.size() && kinds_[p] < roughness::step; ++i)
+    for (std::size_t i = 0; i < kinds_.size(); ++i)
       followers[i] = !best_.at_limit[i] && !nll_.is_on_limit(i, best_.point.x[i]) &&
                      kinds_[i] <= (together ? roughness::kink : roughness::none);
     const local_model origin = best_.point;
     for (const std::vector<double>& x :
-         line_scan{nll_, origin, p, line_of(origin, p, followers), nll_.unit()}.dips()) {
+         line_scan{nll_, origin, p, line_of(nll_, origin, p, kinds_[p], followers), nll_.unit()}.dips()) {
       if (x == origin.x || !can_go_on()) continue;
       minimum found = descend_from(x);
       if (found.status == fit_status::cancelled) best_.status = found.status;
