@@ -182,3 +182,72 @@ TEST_CASE("a step is found from far away, and what cannot be said of it is flagg
   CHECK(!shared.valid());
   CHECK(has(shared.message(), "one step of the density moves with 'a', 'w'"));
 }
+
+TEST_CASE("a step leaves false dips, gaps and a height of nothing behind", "[slow]") {
+  const ff::observable whole{"x", 0, 1};
+  const ff::parameter a{"a", 0.3};
+  const ff::parameter height{"height", 3, {.min = 0}};
+  for (const ff::observable& x : {whole, whole.within({{0, 0.6}, {0.8, 1}})})
+    for (std::uint64_t seed = 0; seed < 25; ++seed) {
+      const ff::pdf model = ff::shape(x, [&](auto t) { return select(t < a, height, 1.0); });
+      const ff::likelihood like{model, ff::generate(model, {.events = 500, .seed = seed})};
+      for (const ff::fit_options& options : {ff::fit_options{.start = {{a, 0.7}}},
+                                             {.start = {{height, 1}}},
+                                             {.start = {{a, 0.95}}, .fixed = {{height, 3}}}}) {
+        const ff::fit_result result = ff::fit(like, options);
+        INFO("seed " << seed << ": " << result);
+        CHECK(result.valid());
+        CHECK(result.nll() < like.nll());
+        CHECK(result[a].error < 0.05);
+      }
+    }
+}
+
+TEST_CASE("a kink is noticed under a narrow peak, and leaves other channels alone") {
+  const ff::observable x{"x", 0, 1};
+  const ff::observable y{"y", 0, 1};
+  const ff::parameter a{"a", 0.3};
+  const ff::parameter mean{"mean", 0.5};
+  const ff::pdf ramp = ff::shape(x, [&](auto t) { return 1 + 10 * max(t - a, 0.0); });
+  const ff::pdf model = ff::mix(0.5, ramp * ff::gaussian(y, 0.37, 0.002), ff::uniform(x) * ff::uniform(y));
+  const ff::likelihood kinked{model, ff::generate(model, {.events = 500, .seed = 1})};
+  for (const numbers& few : {numbers{0.45, 0.47}, numbers{0.45}}) {
+    const ff::fit_result result = ff::fit(kinked + ff::likelihood{ff::gaussian(y, mean, 0.05), events(y, few)});
+    INFO(result);
+    CHECK(result.valid());
+    CHECK(has(result.summary(), "a kink of the density moves with 'a'"));
+    CHECK_THAT(result[mean].error, near(0.05 / std::sqrt(few.size()), 1e-6));
+  }
+}
+
+TEST_CASE("an endpoint does not fall onto an event of negative weight", "[slow]") {
+  const ff::observable m{"m", 5.2, 5.3};
+  const ff::parameter m0{"m0", 5.29};
+  const ff::pdf model = ff::argus(m, m0, ff::parameter{"c", -20});
+  numbers weights(500, 1);
+  std::fill_n(weights.begin(), 50, -1);
+  int valid = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const ff::fit_result result =
+        ff::fit(model, ff::generate(model, {.events = 500, .seed = seed}).with_weights(weights));
+    INFO("seed " << seed << ": " << result);
+    if (result.valid()) CHECK_THAT(result[m0].value, near(5.29, 7 * result[m0].error));
+    valid += result.valid() ? 1 : 0;
+  }
+  CHECK(valid > 30);
+}
+
+TEST_CASE("a fit with limits searches for other minima only if it is weak") {
+  const ff::observable m{"m", 5, 7};
+  const ff::parameter mean{"mean", 5.5, {.min = 5.1, .max = 6.9}};
+  const auto model = ff::parameter{"s", 2, {.min = 0}} * ff::gaussian(m, mean, 0.02) +
+                     ff::parameter{"b", 5, {.min = 0}} * ff::uniform(m);
+  const ff::fit_result weak = ff::fit(model, events(m, {5.2, 5.5, 5.51, 5.9, 6.49, 6.5, 6.5, 6.51, 6.8}));
+  CHECK_THAT(weak[mean].value, near(6.5, 1e-4));
+  CHECK(has(weak.summary(), "several minima"));
+
+  const ff::pdf peak = ff::crystal_ball(m, mean, ff::parameter{"sigma", 0.05, {.min = 0.01, .max = 1}},
+                                        ff::parameter{"alpha", 1.2, {.min = 0.1, .max = 5}},
+                                        ff::parameter{"n", 3, {.min = 1, .max = 50}});
+  CHECK(ff::fit(peak, ff::generate(peak, {.events = 5000, .seed = 1})).passes() < 10);
+}

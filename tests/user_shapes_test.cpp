@@ -115,3 +115,20 @@ TEST_CASE("a fit checks an antiderivative again at its minimum") {
   CHECK(outside.status() == ff::fit_status::doubtful);
   CHECK(has(outside.message(), "the antiderivative is not"));
 }
+
+TEST_CASE("an antiderivative may be huge, or the same at both ends of a window") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter k{"k", 400};
+  const ff::with_antiderivative rising{[](auto t, auto c) { return exp(c * t); },
+                                       [](auto t, auto c) { return exp(c * t) / c; }};
+  const ff::likelihood steep{ff::shape(x, rising, k), events(x, {0.999})};
+  CHECK_THAT(steep.hessian(steep.start())(0, 0) * 400 * 400, close_to(1, 1e-8));
+
+  const ff::observable windows = x.within({{0, 0.3}, {0.8, 1}});
+  const ff::parameter mean{"mean", 0.2};
+  const ff::with_antiderivative bell{[](auto t, auto m) { return exp(-400 * square(t - m)); },
+                                     [](auto t, auto m) { return std::sqrt(pi) / 40 * erf(20 * (t - m)); }};
+  const ff::dataset data = events(windows, {0.15, 0.22});
+  check_agreement({ff::shape(windows, bell, mean), data},
+                  {ff::gaussian(windows, mean, std::sqrt(1.0 / 800)), data});
+}

@@ -25,7 +25,6 @@ class error_analysis {
 public:
   error_analysis(const likelihood& like, const minimum& found, bool with_sandwich)
       : like_(like), found_(found), point_(found.point), nll_(like), size_(std::ssize(point_.x)),
-        information_(contains(found.rough, roughness::kink) ? point_.outer : point_.hessian),
         curved_(found.rough.size()) {
     const Eigen::MatrixXd filling = with_sandwich ? nll_(point_.x, pass_kind::variance).outer : Eigen::MatrixXd{};
     if (with_sandwich) weight_ = typical_weight(filling);
@@ -71,21 +70,48 @@ private:
     return point_.x[p] - limits.lo < limits.hi - point_.x[p] ? 1 : -1;
   }
 
-  /// Whether the NLL follows the Hessian's parabola for an error from the limit, and its vertex is near.
-  bool is_parabola(Eigen::Index p) {
-    const double step = std::sqrt(weight_ / information_(p, p));
-    const double slope = inwards(p) * point_.gradient(p) / weight_;
-    if (!(std::abs(slope) * std::sqrt(weight_ * report_.covariance(p, p)) < 10)) return false;
+  /// Whether the NLL rises by 0.5 over `step`, beyond what its slope gives.
+  bool curves_by_half(const Eigen::VectorXd& step) {
     std::vector<double> x = point_.x;
-    x[p] += inwards(p) * step;
-    return std::abs((nll_.value(x) - point_.nll) / weight_ - slope * step - 0.5) < 0.05;
+    for (Eigen::Index i = 0; i < size_; ++i) x[i] += step(i);
+    return std::abs((nll_.value(x) - point_.nll - point_.gradient.dot(step)) / weight_ - 0.5) < 0.05;
+  }
+
+  /// Whether the vertex of the Hessian's parabola is near, and the NLL follows it for an error from the limit, both
+  /// with the other parameters held and with them following.
+  bool is_parabola(Eigen::Index p) {
+    const Eigen::VectorXd together =
+        inwards(p) * std::sqrt(weight_ / report_.covariance(p, p)) * report_.covariance.col(p);
+    Eigen::VectorXd alone = Eigen::VectorXd::Zero(size_);
+    alone(p) = inwards(p) * std::sqrt(weight_ / information()(p, p));
+    return std::abs(point_.gradient(p) * together(p)) < 10 * weight_ && curves_by_half(alone) &&
+           curves_by_half(together);
+  }
+
+  /// The Hessian lacks something only among the parameters that move a kink. That block is made to hold what the
+  /// outer product knows of them, once the other parameters have taken their share.
+  [[nodiscard]] Eigen::MatrixXd information() const {
+    Eigen::MatrixXd matrix = point_.hessian;
+    if (!contains(found_.rough, roughness::kink)) return matrix;
+    std::vector<bool> smooth = curved_;
+    for (Eigen::Index p = 0; p < size_; ++p) smooth[p] = smooth[p] && found_.rough[p] == roughness::none;
+    const auto share_of_smooth = [&](const Eigen::MatrixXd& m) {
+      return sandwich(m, invert(m, point_.outer, smooth).covariance);
+    };
+    const Eigen::MatrixXd of_outer = share_of_smooth(point_.outer);
+    const Eigen::MatrixXd of_hessian = share_of_smooth(point_.hessian);
+    for (Eigen::Index i = 0; i < size_; ++i)
+      for (Eigen::Index j = 0; j < size_; ++j)
+        if (found_.rough[i] == roughness::kink && found_.rough[j] == roughness::kink)
+          matrix(i, j) = point_.outer(i, j) - of_outer(i, j) + of_hessian(i, j);
+    return matrix;
   }
 
   /// Inverts the information for all the parameters that it speaks for, with the others held.
   void invert_where_curved() {
     for (Eigen::Index p = 0; p < size_; ++p) curved_[p] = found_.rough[p] <= roughness::kink;
     for (bool again = true; std::exchange(again, false);) {
-      report_ = invert(information_, point_.outer, curved_);
+      report_ = invert(information(), point_.outer, curved_);
       for (Eigen::Index p = 0; p < size_; ++p)
         if (curved_[p] && found_.at_limit[p] && !(report_.complete() && is_parabola(p))) {
           curved_[p] = false;
@@ -98,8 +124,8 @@ private:
   void add_spread(Eigen::Index p) {
     std::vector<bool> followers(curved_.size());
     for (Eigen::Index i = 0; i < size_; ++i) followers[i] = curved_[i] && !found_.at_limit[i];
-    const Eigen::VectorXd line = line_of(nll_, point_, p, found_.rough[p], followers);
-    const line_scan scan{nll_, point_, static_cast<std::size_t>(p), line, weight_};
+    const line_scan scan{nll_, point_, static_cast<std::size_t>(p), found_.rough[p], followers, weight_};
+    const Eigen::VectorXd& line = scan.line();
     report_.unconstrained[p] = scan.is_open();
     if (scan.is_open()) return;
     const double spread = scan.spread();
@@ -129,7 +155,6 @@ private:
   const local_model& point_;
   objective nll_;
   Eigen::Index size_;
-  const Eigen::MatrixXd& information_;
   double weight_ = 1;
   std::vector<bool> curved_; ///< whose errors come from the information
   curvature_report report_;

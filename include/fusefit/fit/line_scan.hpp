@@ -50,18 +50,22 @@ inline Eigen::VectorXd line_of(objective& nll, const local_model& point, std::si
   return alone;
 }
 
-/// Samples the line outwards until the NLL has risen for good, and then wherever the likelihood is largest.
+/// Samples the line of a rough parameter outwards until the NLL has risen for good, and then wherever the
+/// likelihood is largest.
 class line_scan {
 public:
   /// `unit` is the rise of the NLL over which the likelihood falls by a factor of e.
-  line_scan(objective& nll, const local_model& origin, std::size_t p, Eigen::VectorXd line, double unit)
-      : nll_(nll), origin_(origin.x), line_(std::move(line)), unit_(unit), lowest_(origin.nll),
-        samples_{{0, origin.nll}} {
+  line_scan(objective& nll, const local_model& origin, std::size_t p, roughness kind,
+            const std::vector<bool>& followers, double unit)
+      : nll_(nll), origin_(origin.x), line_(line_of(nll, origin, p, kind, followers)), unit_(unit),
+        lowest_(origin.nll), samples_{{0, origin.nll}} {
     const double speed = line_(static_cast<Eigen::Index>(p));
-    reach_out((nll.limits()[p].lo - origin.x[p]) / speed);
-    reach_out((nll.limits()[p].hi - origin.x[p]) / speed);
+    for (const double limit : {nll.limits()[p].lo, nll.limits()[p].hi})
+      if (limit != origin.x[p]) reach_out((limit - origin.x[p]) / speed, kind >= roughness::step);
     for (std::size_t i = 0; i < refinements && samples_.size() > 1; ++i) refine();
   }
+
+  [[nodiscard]] const Eigen::VectorXd& line() const { return line_; }
 
   /// Whether the NLL never rises by half a unit, on a side that has no limit.
   [[nodiscard]] bool is_open() const { return open_; }
@@ -135,18 +139,29 @@ private:
 
   [[nodiscard]] double height(const sample& s) const { return std::exp((lowest_ - s.nll) / unit_); }
 
-  /// A modest rise that lasts ends the search too: beyond the range of the events, the NLL levels off.
-  void reach_out(double room) {
-    if (room == 0) return;
-    double rise = 0;
-    for (int doubling = 0, high = 0; doubling < 50; ++doubling) {
-      const double t = std::copysign(std::min(std::ldexp(0.25, doubling), std::abs(room)), room);
-      const double value = take(t).nll;
-      rise = (value - lowest_) / unit_;
-      high = rise > 2 ? high + 1 : 0;
-      if (rise > 10 || high == 4 || t == room) return;
+  /// Doubles the distance until the NLL has been high, or level, for some time. It levels off where the cut leaves
+  /// the range, and that plateau is left out. A step has false dips everywhere, so it is followed far and closely.
+  void reach_out(double room, bool is_step) {
+    const auto take_at = [&](double octave) {
+      return take(std::copysign(std::min(0.25 * std::exp2(octave), std::abs(room)), room));
+    };
+    sample last = take_at(0);
+    int octave = 0;
+    int level = 0;
+    for (int quiet = 0; quiet < 4 && last.t != room && octave < 60;) {
+      const double before = std::exchange(last, take_at(++octave)).nll;
+      level = octave > 3 && (last.nll == before || std::abs(last.nll - before) < 0.01 * unit_) ? level + 1 : 0;
+      quiet = level > 0 || last.nll > lowest_ + (is_step ? 15 : 2) * unit_ ? quiet + 1 : 0;
+      if (!is_step && last.nll > lowest_ + 10 * unit_) break;
     }
-    open_ = open_ || rise < 0.5;
+    open_ = open_ || (!std::isfinite(room) && last.nll < lowest_ + 0.5 * unit_);
+    if (last.nll > lowest_ + 0.5 * unit_) {
+      samples_.erase(room < 0 ? samples_.begin() : samples_.end() - level,
+                     room < 0 ? samples_.begin() + level : samples_.end());
+      octave -= level;
+    }
+    for (int i = 1; i < 8 * octave && is_step; ++i)
+      if (i % 8 != 0 && 0.25 * std::exp2(i / 8.0) < std::abs(room)) take_at(i / 8.0);
   }
 
   /// Halves the gap that may hold the most likelihood, with a bias towards the tails, where a dip may hide.

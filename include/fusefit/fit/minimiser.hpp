@@ -87,8 +87,11 @@ private:
       const bool arrived = distance_ < std::max(options_.tolerance, steering::rounding * std::abs(here_.nll));
       if (arrived && here_.exact && (is_newton_ || !leave_saddle())) return fit_status::converged;
       if (nll_.passes() >= options_.max_passes) return fit_status::pass_limit;
-      if (damping_ > steering::most_damping) return fit_status::stalled;
-      if (!arrived)
+      const bool stuck = damping_ > steering::most_damping;
+      if (stuck && here_.exact) return fit_status::stalled;
+      if (stuck)
+        std::tie(damping_, growth_) = std::pair{steering::least_damping, 4}; // a lone event's score is no guide
+      if (!arrived && !stuck)
         try_step();
       else if (!here_.exact)
         here_ = nll_(here_.x, pass_kind::hessian);

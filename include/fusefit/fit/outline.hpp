@@ -113,6 +113,7 @@ private:
         along[1 - held] = (rising == (next == (k + 1) % count) ? 0.2 : -0.2) * guess.half_widths[1 - held];
         crossing corner = ray_search{profile_, rays[k].point, along, rise_}.run(shared_effort);
         corner.at_limit = true;
+        if (corner.point.at == points[next].point.at) continue; // two limits meet here
         points[std::exchange(moved, true) ? next : k] = std::move(corner);
       }
     }

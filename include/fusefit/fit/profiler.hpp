@@ -75,7 +75,8 @@ public:
   bool improve(visit& point, const std::vector<double>& start) {
     visit other = descend(point.at, start);
     const bool lower = other.rise < point.rise - same_minimum;
-    several_branches_ |= point.converged && other.converged && std::abs(other.rise - point.rise) > same_minimum;
+    several_branches_ |= point.converged && other.converged && std::abs(other.rise - point.rise) > same_minimum &&
+                         other.rise < point.rise + highest_rival;
     const bool as_low = other.rise < point.rise + same_minimum;
     if (other.converged ? (point.converged ? !lower : !as_low) : point.converged || !lower) return false;
     point = std::move(other);
@@ -92,7 +93,7 @@ public:
     const auto starts = [&] {
       return effort * static_cast<double>(several_branches_ ? most_starts : starts_while_agreed);
     };
-    for (int i = 0; i < starts(); ++i) lower |= improve(point, scattered(point.at, i % 2 == 0 ? point : best_));
+    for (int i = 1; i <= starts(); ++i) lower |= improve(point, scattered(point.at, i % 2 == 0 ? point : best_));
     return lower;
   }
 

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,11 @@ inline minimum descend_twice(objective& nll, const std::vector<double>& start, c
                  : other_sound && !sound && other.point.nll < best.point.nll + options.tolerance)
     best = std::move(other);
   return best;
+}
+
+/// As an endpoint nears an event of negative weight, the NLL falls without bound.
+inline bool is_on_pole(const local_model& point, std::size_t p, roughness kind) {
+  return kind == roughness::endpoint && point.outer(static_cast<Eigen::Index>(p), static_cast<Eigen::Index>(p)) < 0;
 }
 
 /// Takes turns: it scans along each rough parameter, and descends in the smooth ones from the dips that it finds.
@@ -82,12 +88,12 @@ private:
       followers[i] = !best_.at_limit[i] && !nll_.is_on_limit(i, best_.point.x[i]) &&
                      kinds_[i] <= (together ? roughness::kink : roughness::none);
     const local_model origin = best_.point;
-    for (const std::vector<double>& x :
-         line_scan{nll_, origin, p, line_of(nll_, origin, p, kinds_[p], followers), nll_.unit()}.dips()) {
+    for (const std::vector<double>& x : line_scan{nll_, origin, p, kinds_[p], followers, nll_.unit()}.dips()) {
       if (x == origin.x || !can_go_on()) continue;
       minimum found = descend_from(x);
       if (found.status == fit_status::cancelled) best_.status = found.status;
-      if (found.point.usable && found.point.nll < best_.point.nll) best_ = std::move(found);
+      if (found.point.usable && found.point.nll < best_.point.nll && !is_on_pole(found.point, p, kinds_[p]))
+        best_ = std::move(found);
     }
   }
 
@@ -114,21 +120,36 @@ inline minimum first_descent([[maybe_unused]] const likelihood& like, objective&
   return descent{nll, options, point.x, {}}.run();
 }
 
+inline roughness worst_at(const objective& nll, const std::vector<double>& x) {
+  const std::vector<roughness> kinds = nll.roughness_at(x);
+  return kinds.empty() ? roughness::none : std::ranges::max(kinds);
+}
+
+/// Where to go on with scans, after a descent from a start that seemed smooth. A step that has no height yet
+/// leads a descent astray, and shows itself only a little way off.
+inline std::optional<std::vector<double>> rough_point(const objective& nll, std::vector<double> start,
+                                                      const minimum& found) {
+  if (worst_at(nll, found.point.x) != roughness::none) return found.point.x;
+  bool astray = found.status == fit_status::stalled;
+  for (std::size_t p = 0; p < start.size(); ++p) {
+    astray = astray || found.point.outer.diagonal()(static_cast<Eigen::Index>(p)) == 0;
+    start[p] = nll.within_limits(p, start[p] + 1e-5 * (start[p] != 0 ? start[p] : 1));
+  }
+  if (astray && worst_at(nll, start) != roughness::none) return start;
+  return std::nullopt;
+}
+
 inline minimum minimise(const likelihood& like, fit_options options) {
   if (!(options.tolerance > 0))
     throw usage_error(concat("fit_options::tolerance must be above 0, but is ", options.tolerance));
   objective nll{like};
   options.tolerance *= nll.unit();
-  const auto worst_at = [&](const std::vector<double>& x) {
-    const std::vector<roughness> kinds = nll.roughness_at(x);
-    return kinds.empty() ? roughness::none : std::ranges::max(kinds);
-  };
-  const roughness at_start = worst_at(like.start());
+  const roughness at_start = worst_at(nll, like.start());
   minimum found = first_descent(like, nll, options, at_start);
   const std::size_t on_device = found.batches != 0 ? found.passes : 0;
-  const bool can_go_on = found.point.usable && found.status != fit_status::cancelled;
-  if (can_go_on && (at_start != roughness::none || worst_at(found.point.x) != roughness::none))
-    found = rough_search{nll, options}.run(found.point.x);
+  if (found.point.usable && found.status != fit_status::cancelled)
+    if (const auto x = at_start != roughness::none ? found.point.x : rough_point(nll, like.start(), found))
+      if (minimum scanned = rough_search{nll, options}.run(*x); scanned.point.usable) found = std::move(scanned);
   found.passes = on_device + nll.passes() + nll.scanned();
   found.rough.resize(found.point.x.size());
   found.at_limit.resize(found.point.x.size());

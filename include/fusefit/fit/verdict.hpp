@@ -159,11 +159,15 @@ private:
   void explain_rough_errors() {
     if (const auto movers = moving(roughness::kink); !movers.empty())
       record_.notes.push_back(concat("a kink of the density moves with ", quoted_names(movers),
-                                     ", so the scores' outer product stands in for the Hessian"));
+                                     ", so for that the scores' outer product stands in for the Hessian"));
     for (const auto& [kind, what] : {std::pair{roughness::endpoint, "an endpoint"}, {roughness::step, "a step"}})
       for (const parameter& p : moving(kind))
         record_.notes.push_back(concat(what, " of the density moves with '", p.name(),
                                        "', so its error is the distance that holds 68.3 % of the likelihood"));
+    if (const auto lost = those([&](std::size_t i) { return is_on_pole(found_.point, i, found_.rough[i]); });
+        !lost.empty())
+      add_fault(fit_status::doubtful, concat("the endpoint that moves with ", quoted_names(lost),
+                                             " has run into an event of negative weight"));
     record_.on_steps = moving(roughness::step);
     if (const auto movers = moving(roughness::shared_step); !movers.empty())
       add_fault(fit_status::doubtful, concat("one step of the density moves with ", quoted_names(movers),

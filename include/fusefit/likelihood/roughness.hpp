@@ -4,7 +4,7 @@
 // know nothing of that. A smooth join, like that of a Crystal Ball, does no harm.
 #pragma once
 
-#include <fusefit/likelihood/evaluator.hpp>
+#include <fusefit/likelihood/plan.hpp>
 #include <fusefit/numeric/cuts.hpp>
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <span>
 #include <vector>
@@ -45,92 +46,120 @@ inline roughness roughness_at(line_function& log_density, interval cut, interval
   return jumps(a.slope, b.slope, far_a.slope - far_b.slope, 1 / range.width()) ? roughness::kink : roughness::none;
 }
 
-/// One switch of a term's formula, searched along one observable at a few values of the others.
-class moving_switch {
+/// The logarithm of one shape or fraction of a model. The whole density will not do: another factor may hide it.
+class rough_part {
 public:
-  moving_switch(const compiled_term& term, const graph& scalars, node_id id) : term_(&term), id_(id) {
-    std::vector<node_id> coefficients;
-    for (const std::size_t k : leaves_under(term.formula->nodes(), std::array{id}, op::input))
-      coefficients.push_back(term.coefficients[k]);
-    parameters_ = leaves_under(scalars, coefficients, op::input);
+  rough_part(model_graph& model, node_id logarithm, const std::vector<node_id>& switches)
+      : body_(model.nodes(), with_first(logarithm, switches)), axes_(model.observables_of(body_)),
+        prepare_(model.nodes(), body_.coefficients) {
+    for (std::size_t i = 0; i < switches.size(); ++i) {
+      const node_id id = body_.roots[1 + i];
+      const std::size_t column = leaves_under(body_.nodes, std::array{id}, op::column).front();
+      probes_.push_back({leaves_under(model.nodes(), std::array{switches[i]}, op::input),
+                         column,
+                         {body_.nodes, id, column},
+                         {body_.nodes, body_.roots.front(), column}});
+    }
   }
 
-  [[nodiscard]] const std::vector<std::size_t>& parameters() const { return parameters_; }
-
-  roughness operator()(std::span<const double> prepared) {
-    if (!probe_) compile();
-    const std::span<const double> coefficients = prepared.subspan(term_->first_coefficient);
-    const std::vector<observable>& axes = term_->observables;
-    const observable& x = axes[probe_->column];
-    roughness worst = roughness::none;
-    for (std::size_t line = 0; line < (axes.size() == 1 ? 1 : 7); ++line) {
-      const std::vector<double> row = probe_point(axes, line);
-      probe_->log_density.set(coefficients, row);
-      for (const interval cut : probe_->cuts(coefficients, row, x.windows()))
-        worst = std::max(worst, roughness_at(probe_->log_density, cut, {x.min(), x.max()}));
+  /// Raises the roughness `found` for each of the `free` parameters to that of this part.
+  void operator()(std::span<const double> values, const std::vector<std::size_t>& free,
+                  std::vector<roughness>& found) {
+    const std::span<const double> coefficients = prepare_.run(values);
+    for (probe& candidate : probes_) {
+      std::vector<std::size_t> movers = candidate.parameters;
+      std::erase_if(movers, [&](std::size_t p) { return !contains(free, p); });
+      roughness kind = movers.empty() ? roughness::none : worst_cut(candidate, coefficients);
+      // The likelihood's spread along one parameter says little where another can undo its move.
+      if (movers.size() > 1 && kind == roughness::endpoint) kind = roughness::kink;
+      if (movers.size() > 1 && kind == roughness::step) kind = roughness::shared_step;
+      for (const std::size_t p : movers) found[index_of(free, p)] = std::max(found[index_of(free, p)], kind);
     }
-    return worst;
   }
 
 private:
+  /// A switch, and the means to search it along one observable.
   struct probe {
+    std::vector<std::size_t> parameters;
     std::size_t column = 0;
     cut_search cuts;
     line_function log_density;
   };
 
-  void compile() {
-    const event_formula& formula = *term_->formula;
-    graph g;
-    copier copy = for_evaluation(formula.nodes(), g, evaluation::careful);
-    const node_id logarithm =
-        g.add(g.make(op::log, g.make(op::abs, copy(formula.factor()))), copy(formula.exponent()));
-    const std::size_t column = leaves_under(formula.nodes(), std::array{id_}, op::column).front();
-    probe_.emplace(probe{column, {g, copy(id_), column}, {g, logarithm, column}});
+  static std::vector<node_id> with_first(node_id first, std::vector<node_id> rest) {
+    rest.insert(rest.begin(), first);
+    return rest;
   }
 
-  const compiled_term* term_;
-  node_id id_;
-  std::vector<std::size_t> parameters_;
-  std::optional<probe> probe_;
+  /// Along the whole declared range, at a few values of any other observables.
+  roughness worst_cut(probe& along, std::span<const double> coefficients) const {
+    const interval range{axes_[along.column].min(), axes_[along.column].max()};
+    roughness worst = roughness::none;
+    for (std::size_t line = 0; line < (axes_.size() == 1 ? 1 : 7); ++line) {
+      const std::vector<double> row = probe_point(axes_, line);
+      along.log_density.set(coefficients, row);
+      for (const interval cut : along.cuts(coefficients, row, {range}))
+        worst = std::max(worst, roughness_at(along.log_density, cut, range));
+    }
+    return worst;
+  }
+
+  loop_body body_;
+  std::vector<observable> axes_;
+  scalar_program prepare_;
+  std::vector<probe> probes_;
 };
 
 /// It keeps its formulas from one check to the next.
 class roughness_check {
 public:
   /// The roughness of the NLL in each of the `free` parameters.
-  std::vector<roughness> operator()(evaluator& calls, const std::vector<std::size_t>& free,
-                                    std::span<const double> values) {
-    if (!switches_) switches_ = moving_switches(calls.compiled());
+  std::vector<roughness> operator()(const compiled_likelihood& compiled, const likelihood_parts& declared,
+                                    const std::vector<std::size_t>& free, std::span<const double> values) {
     std::vector<roughness> found(free.size());
-    std::span<const double> prepared;
-    for (moving_switch& candidate : *switches_) {
-      std::vector<std::size_t> movers;
-      for (const std::size_t p : candidate.parameters())
-        if (contains(free, p)) movers.push_back(index_of(free, p));
-      if (movers.empty()) continue;
-      if (prepared.empty()) prepared = calls.prepare(values);
-      roughness kind = candidate(prepared);
-      // The likelihood's spread along one parameter says little where another can undo its move.
-      if (movers.size() > 1 && kind == roughness::endpoint) kind = roughness::kink;
-      if (movers.size() > 1 && kind == roughness::step) kind = roughness::shared_step;
-      for (const std::size_t i : movers) found[i] = std::max(found[i], kind);
+    if (!movers_) movers_ = movers_of(compiled);
+    if (std::ranges::none_of(*movers_, [&](std::size_t p) { return contains(free, p); })) return found;
+    if (parts_.empty()) {
+      model_graph model{compiled.parameters()};
+      for (const likelihood_term& term : declared.terms) add_parts(model, *term.model);
     }
+    for (rough_part& part : parts_) part(values, free, found);
     return found;
   }
 
 private:
-  static std::vector<moving_switch> moving_switches(const compiled_likelihood& compiled) {
-    std::vector<moving_switch> all;
-    for (const compiled_term& term : compiled.terms()) {
-      const graph& g = term.formula->nodes();
-      for (const node_id id : switches_of(g, std::array{term.formula->factor(), term.formula->exponent()}))
-        if (can_move(g, id)) all.emplace_back(term, compiled.scalars(), id);
-    }
-    return all;
+  static std::vector<node_id> moving_switches(const graph& g, std::span<const node_id> roots) {
+    std::vector<node_id> found = switches_of(g, roots);
+    std::erase_if(found, [&](node_id id) { return !can_move(g, id); });
+    return found;
   }
 
-  std::optional<std::vector<moving_switch>> switches_;
+  /// The parameters that any switch depends on. Most fits leave none of them free, and are spared the rest.
+  static std::vector<std::size_t> movers_of(const compiled_likelihood& compiled) {
+    std::vector<node_id> coefficients;
+    for (const compiled_term& term : compiled.terms()) {
+      const graph& g = term.formula->nodes();
+      const auto switches = moving_switches(g, std::array{term.formula->factor(), term.formula->exponent()});
+      if (switches.empty()) continue;
+      for (const std::size_t k : leaves_under(g, switches, op::input)) coefficients.push_back(term.coefficients[k]);
+    }
+    return coefficients.empty() ? std::vector<std::size_t>{}
+                                : leaves_under(compiled.scalars(), coefficients, op::input);
+  }
+
+  void add_parts(model_graph& model, const model_node& node) {
+    std::vector<factored> parts{node.form};
+    for (const expression& weight : node.weights) parts.push_back({weight});
+    for (const factored& part : parts) {
+      const node_id logarithm = model(log(abs(part.factor)) + part.exponent());
+      const auto switches = moving_switches(model.nodes(), model(std::vector{part.factor, part.exponent()}));
+      if (!switches.empty()) parts_.emplace_back(model, logarithm, switches);
+    }
+    for (const model_tree& child : node.children) add_parts(model, *child);
+  }
+
+  std::optional<std::vector<std::size_t>> movers_;
+  std::list<rough_part> parts_;
 };
 
 } // namespace fusefit::detail

@@ -80,7 +80,7 @@ struct likelihood_state {
 
   /// The worst that any process finds: the terms of a source model follow its own photons.
   std::vector<roughness> roughness_of(const std::vector<std::size_t>& free) {
-    std::vector<roughness> kinds = find_roughness(calls(), free, point);
+    std::vector<roughness> kinds = find_roughness(calls().compiled(), parts, free, point);
     if (!others) return kinds;
     constexpr std::size_t levels = static_cast<std::size_t>(roughness::shared_step) + 1;
     std::vector<double> votes(levels * kinds.size());

@@ -22,7 +22,10 @@ inline bool overlap(const std::vector<observable>& a, const std::vector<observab
 inline expression log_integral_over(const model_node& shape, const windows& parts) {
   if (parts.size() == 1) return shape.log_integral(parts.front().lo, parts.front().hi);
   std::vector<factored> terms;
-  for (const interval window : parts) terms.push_back({1.0, {shape.log_integral(window.lo, window.hi)}});
+  for (const interval window : parts) {
+    const expression part = shape.log_integral(window.lo, window.hi);
+    terms.push_back({1.0, {select(equal(part, -infinity), -infinity, part)}}); // an empty one has no derivatives
+  }
   return log_of_sum(terms);
 }
 

@@ -43,6 +43,7 @@ inline constexpr double default_tolerance = 1e-11;
 struct region {
   std::vector<windows> axes;
   double tolerance = default_tolerance;
+  std::size_t most_panels = axes.size() == 3 ? 4000 : 30'000;
 };
 
 } // namespace fusefit::detail

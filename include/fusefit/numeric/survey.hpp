@@ -42,7 +42,7 @@ public:
     for (partition& axis : partitions_) axis.update(inputs_);
     inputs_.back() = find_scale();
     start_between_cuts();
-    last_ = refine(integrand_, axes() == 3 ? 4000 : 30'000);
+    last_ = refine(integrand_, region_.most_panels);
     if (last_ == outcome::reached) {
       resolve_absent_terms();
       return inputs_.back();

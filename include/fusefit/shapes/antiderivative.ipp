@@ -32,13 +32,13 @@ public:
     };
     const expression between = lo + (hi - lo) * placeholder(op::dummy, 0);
     const scaled_integral mean =
-        quadrature(at(shape.form.factor, between), at(shape.form.exponent(), between), {{{{0, 1}}}, 1e-8});
+        quadrature(at(shape.form.factor, between), at(shape.form.exponent(), between), {{{{0, 1}}}, 1e-8, 500});
     formulas_ = {(hi - lo) * mean.value * exp(mean.scale), at(primitive, lo), at(primitive, hi)};
   }
 
   [[nodiscard]] const std::vector<parameter>& parameters() const { return parameters_; }
 
-  /// Parts on which quadrature fails, such as one with a pole, are taken on trust.
+  /// Parts on which a short quadrature fails, such as one with a pole, are taken on trust.
   std::string operator()(const parameter_point& point) const {
     std::vector<parameter> inputs = point.parameters;
     append(inputs, probes_);

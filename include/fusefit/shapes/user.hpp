@@ -70,7 +70,8 @@ inline pdf user_shape(std::vector<observable> over, const expression& formula, s
   node.tolerance = wanted.relative;
   if (primitive) {
     node.log_integral = [x = node.over, whole = *primitive](double lo, double hi) {
-      return log(substitute(whole, x, {hi}) - substitute(whole, x, {lo}));
+      return log_of_sum(
+          {factored_form(substitute(whole, x, {hi})), -1.0 * factored_form(substitute(whole, x, {lo}))});
     };
     node.claims.push_back(antiderivative_claim(node, *primitive));
   }
