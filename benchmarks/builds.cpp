@@ -29,11 +29,18 @@ void release() {
   const std::map<std::string, loader> found = libraries_in(BENCH_DIR "/release");
   table("Time over that of the last release, one thread", {"model", "events", "a call", "a fit"});
   for (const std::string& name : reference::names)
-    for (const std::size_t events : {1000U, 100'000U}) {
+    for (const std::size_t events : {1000U, 10'000U, 100'000U}) {
       std::vector<task> tasks;
       for (const char* version : {"present", "released"}) found.at(version)(name, events, tasks);
-      const std::vector<double> seconds = side_by_side(tasks, 41);
-      row({name, concat(events), cell(seconds[0] / seconds[2]), cell(seconds[1] / seconds[3])});
+      // The machine's speed drifts by more than the difference, so each round gives its own ratios.
+      std::vector<double> calls;
+      std::vector<double> fits;
+      for (int round = 0; round < 61; ++round) {
+        const std::vector<double> seconds = side_by_side(tasks, 1);
+        calls.push_back(seconds[0] / seconds[2]);
+        fits.push_back(seconds[1] / seconds[3]);
+      }
+      row({name, concat(events), cell(median(calls)), cell(median(fits))});
     }
 }
 
