@@ -94,16 +94,15 @@ private:
       return nll_(whole);
     };
     if (curved.empty()) return;
-    const Eigen::MatrixXd covariance = brute::covariance(of_curved, start, sides);
+    const std::vector<ff::interval> expected = brute::errors_around(of_curved, start, sides);
     // An error beyond the limits says "anything". It is a valley whose floor differences resolve only roughly.
     bool valley = false;
-    for (Eigen::Index k = 0; k < covariance.rows(); ++k)
-      valley = valley || covariance(k, k) > std::pow(sides[k].width(), 2);
-    for (Eigen::Index k = 0; k < covariance.rows(); ++k) {
+    for (std::size_t k = 0; k < curved.size(); ++k) valley = valley || expected[k].hi > sides[k].width();
+    for (std::size_t k = 0; k < curved.size(); ++k) {
       const ff::estimate& e = result_[result_.parameters()[curved[k]]];
       INFO(e.name);
-      const double error_ratio =
-          std::min(e.error, sides[k].width()) / std::min(std::sqrt(covariance(k, k)), sides[k].width());
+      const double nearest = std::clamp(e.error, expected[k].lo, expected[k].hi);
+      const double error_ratio = std::min(e.error, sides[k].width()) / std::min(nearest, sides[k].width());
       CHECK_THAT(error_ratio, near(1, valley ? 0.2 : 0.03));
     }
   }

@@ -136,4 +136,22 @@ inline Eigen::MatrixXd covariance(const function& f, const numbers& x, const box
   return 1e8 * steps * steps.transpose();
 }
 
+/// The range of each error over the points within a thousandth of an error of `x`. With an event on a smooth join
+/// the curvature has two values, and differences across the join give neither.
+inline std::vector<ff::interval> errors_around(const function& f, const numbers& x, const box& sides) {
+  const Eigen::MatrixXd central = covariance(f, x, sides);
+  const Eigen::VectorXd errors = central.diagonal().cwiseSqrt();
+  std::vector<ff::interval> ranges;
+  for (const double error : errors) ranges.push_back({error, error});
+  for (Eigen::Index k = 0; k < errors.size() && errors.allFinite(); ++k)
+    for (const double way : {-1e-3, 1e-3}) {
+      numbers moved = x;
+      for (Eigen::Index i = 0; i < errors.size(); ++i) moved[i] += way * central(i, k) / errors(k);
+      const Eigen::VectorXd there = covariance(f, moved, sides).diagonal().cwiseSqrt();
+      for (Eigen::Index i = 0; i < errors.size() && there.allFinite(); ++i)
+        ranges[i] = {std::min(ranges[i].lo, there(i)), std::max(ranges[i].hi, there(i))};
+    }
+  return ranges;
+}
+
 } // namespace brute

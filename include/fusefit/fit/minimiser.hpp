@@ -39,7 +39,7 @@ public:
     if (status == fit_status::converged && is_newton_) polish();
     std::vector<bool> at_limit(start_.size());
     for (Eigen::Index p = 0; p < std::ssize(at_limit) && here_.usable; ++p)
-      at_limit[p] = touches_impossible_limit(p);
+      at_limit[p] = touches_impossible_limit(p) && !land_on_limit(p);
     return {.point = std::move(here_), .status = status, .distance = distance_, .at_limit = std::move(at_limit)};
   }
 
@@ -61,6 +61,16 @@ private:
     return room(p, -slope) != 0 && limit(p, -slope) == impossible_limits_[p] &&
            std::abs(slope * room(p, -slope)) < 1e-3 * options_.tolerance &&
            std::abs(slope) > std::abs(room(p, -slope) * here_.outer(p, p));
+  }
+
+  /// The blame for an impossible trial falls on every limit that it lay on, and so on some that are harmless.
+  bool land_on_limit(Eigen::Index p) {
+    std::vector<double> x = here_.x;
+    x[p] = impossible_limits_[p];
+    local_model landed = nll_(x, pass_kind::hessian);
+    if (!landed.usable || landed.nll > here_.nll + options_.tolerance) return false;
+    here_ = std::move(landed);
+    return true;
   }
 
   /// Far from 0, the doubles may lie a good share of an error apart. The best of them is then the minimum.

@@ -90,10 +90,8 @@ public:
     bool lower = improve(point, best_.others);
     if (!from_.start.empty()) lower |= improve(point, pick(from_.start, other_rows_));
     for (const visit& rival : rivals_) lower |= improve(point, rival.others);
-    const auto starts = [&] {
-      return effort * static_cast<double>(several_branches_ ? most_starts : starts_while_agreed);
-    };
-    for (int i = 1; i <= starts(); ++i) lower |= improve(point, scattered(point.at, i % 2 == 0 ? point : best_));
+    for (int i = 1; i <= effort * static_cast<double>(starts_of_profile(!several_branches_)); ++i)
+      lower |= improve(point, scattered(point.at, i % 2 == 0 ? point : best_));
     return lower;
   }
 
@@ -145,8 +143,7 @@ private:
 
   std::vector<double> scattered(const std::vector<double>& at, const visit& about) {
     set_targets(at);
-    objective nll{like_};
-    return draw_(nll, about.others);
+    return draw_(like_, about.others);
   }
 
   trough from_;

@@ -1,8 +1,8 @@
 // Fresh starts, for an NLL that may have several minima.
 #pragma once
 
+#include <fusefit/fit/scatter.hpp>
 #include <fusefit/fit/search.hpp>
-#include <fusefit/math/random.hpp>
 
 #include <Eigen/Core>
 
@@ -14,44 +14,16 @@
 
 namespace fusefit::detail {
 
-/// Draws points about a minimum. The same calls give the same points.
-class scatter {
-public:
-  /// One error for each free parameter; any may be infinite.
-  explicit scatter(std::vector<double> errors) : errors_(std::move(errors)) {}
+/// Fewer starts are enough while they all agree. Where they do not, the lowest minimum may have a small basin.
+struct start_counts {
+  std::size_t while_agreed = 0;
+  std::size_t most = 0;
 
-  /// The lowest of a few draws, which is far more likely than any one to lie near a minimum.
-  std::vector<double> operator()(objective& nll, const std::vector<double>& about) {
-    std::pair<double, std::vector<double>> best{infinity, about};
-    const double boldness = random_.uniform();
-    for (int draws = random_.uniform() < 0.5 ? 2 : 12; draws > 0; --draws) {
-      std::vector<double> x = about;
-      for (std::size_t p = 0; p < x.size(); ++p) x[p] = moved(x[p], errors_[p], nll.limits()[p], boldness);
-      if (const double value = nll.scan_value(x); value < best.first) best = {value, std::move(x)};
-    }
-    return best.second;
-  }
-
-private:
-  /// Anywhere between two limits, with a liking for their neighbourhoods; or else a few errors away. A move that
-  /// would cross a limit ends anywhere on the way.
-  double moved(double x, double error, interval limits, double boldness) {
-    if (std::isfinite(limits.width()) && (!std::isfinite(error) || random_.uniform() < 0.4 + boldness))
-      return std::lerp(limits.lo, limits.hi, (1 - std::cos(pi * random_.uniform())) / 2);
-    const double room = std::min(x - limits.lo, limits.hi - x);
-    const double step = room > 0 && random_.uniform() < 0.5 ? std::min(error, room) : error;
-    const double target = std::isfinite(step) ? x + 3 * step * random_.normal() : x;
-    const double allowed = std::clamp(target, limits.lo, limits.hi);
-    return allowed == target ? target : std::lerp(x, allowed, random_.uniform());
-  }
-
-  std::vector<double> errors_;
-  random_stream random_{0, 2};
+  [[nodiscard]] constexpr std::size_t operator()(bool agreed) const { return agreed ? while_agreed : most; }
 };
 
-/// A few starts are enough while they all agree. Where they do not, the lowest minimum may have a small basin.
-inline constexpr std::size_t starts_while_agreed = 10;
-inline constexpr std::size_t most_starts = 60;
+inline constexpr start_counts starts_of_fit{30, 100};
+inline constexpr start_counts starts_of_profile{10, 60}; ///< for each of its points that matter
 /// Minima whose NLLs are closer than this are the same.
 inline constexpr double same_minimum = 1e-4;
 /// One that is higher than this is no rival, and no sign of any.
@@ -99,8 +71,8 @@ inline minimum lowest_minimum(const likelihood& like, const fit_options& options
   const double same = same_minimum * nll.unit() + options.tolerance;
   std::vector<local_model> minima{best.point};
   std::size_t passes = best.passes;
-  for (std::size_t i = 0; i < (minima.size() == 1 ? starts_while_agreed : most_starts); ++i) {
-    minimum other = minimise(moved_to(like, draw(nll, best.point.x)), options);
+  for (std::size_t i = 0; i < starts_of_fit(minima.size() == 1); ++i) {
+    minimum other = minimise(moved_to(like, draw(like, best.point.x)), options);
     passes += other.passes;
     if (other.status == fit_status::cancelled) {
       best.status = other.status;
@@ -119,7 +91,7 @@ inline minimum lowest_minimum(const likelihood& like, const fit_options& options
       around.rivals.push_back(m.x);
   if (const double rise = minima.front().nll - best.point.nll; rise > same) around.first_rise = rise;
   best.around = std::move(around);
-  best.passes = passes + nll.passes() + nll.scanned();
+  best.passes = passes + nll.passes() + draw.passes();
   return best;
 }
 
