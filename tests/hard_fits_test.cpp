@@ -203,6 +203,19 @@ TEST_CASE("a step leaves false dips, gaps and a height of nothing behind", "[slo
     }
 }
 
+TEST_CASE("a step that the events hardly feel has a wide error, and one without a yield has none") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter a{"a", 0.5, {.min = 0.2, .max = 0.8}};
+  const ff::parameter height{"height", 1.01};
+  const ff::parameter share{"share", 1};
+  const ff::pdf step = ff::shape(x, [&](auto t) { return select(t < a, height, 1.0); });
+  const ff::likelihood like{ff::mix(share, step, ff::uniform(x)), events(x, {0.1, 0.3, 0.5, 0.6, 0.9})};
+  const ff::fit_result faint = ff::fit(like, {.fixed = {{share, 1}, {height, 1.01}}});
+  CHECK(faint.valid());
+  CHECK_THAT(faint[a].error, near(0.3, 0.12)); // 68 % of a flat likelihood, from its middle or from an end
+  CHECK(!ff::fit(like, {.fixed = {{share, 0}, {height, 3}}}).valid());
+}
+
 TEST_CASE("a kink is noticed under a narrow peak, and leaves other channels alone") {
   const ff::observable x{"x", 0, 1};
   const ff::observable y{"y", 0, 1};

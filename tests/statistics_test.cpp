@@ -64,11 +64,18 @@ private:
     CHECK(above_the_minimum < slack);
   }
 
-  /// Brute force can miss a minimum too, so it tries harder before it says that the rise is above `expected`.
+  /// Brute force can miss a minimum too, so it tries harder before it says that the rise is above `expected`: many
+  /// times, and every other time near the fit's minimum.
   [[nodiscard]] double rise_at(std::size_t i, double value, double expected) const {
+    brute::box nearby = fit_.limits;
+    for (std::size_t k = 0; ff::interval & side : nearby) {
+      const double best = result_.values()[k++];
+      side = {std::max(side.lo, best - side.width() / 10), std::min(side.hi, best + side.width() / 10)};
+    }
     double rise = infinity;
-    for (std::uint64_t seed = 0; seed < 30 && rise > expected + slack; ++seed)
-      rise = std::min(rise, brute::profile(nll_, fit_.limits, i, value, seed) - result_.nll());
+    for (std::uint64_t seed = 0; seed < 60 && rise > expected + slack; ++seed)
+      rise = std::min(rise,
+                      brute::profile(nll_, seed % 2 == 0 ? fit_.limits : nearby, i, value, seed) - result_.nll());
     return rise;
   }
 

@@ -67,8 +67,10 @@ public:
 
   [[nodiscard]] const Eigen::VectorXd& line() const { return line_; }
 
-  /// Whether the NLL never rises by half a unit, on a side that has no limit.
-  [[nodiscard]] bool is_open() const { return open_; }
+  /// Whether the NLL is level all along, or never rises by half a unit on a side that has no limit.
+  [[nodiscard]] bool is_open() const {
+    return open_ || std::ranges::all_of(samples_, [&](const sample& s) { return s.nll < lowest_ + 1e-6 * unit_; });
+  }
 
   /// The bottoms of the few lowest dips, as points.
   std::vector<std::vector<double>> dips() {
@@ -154,11 +156,14 @@ private:
       quiet = level > 0 || last.nll > lowest_ + (is_step ? 15 : 2) * unit_ ? quiet + 1 : 0;
       if (!is_step && last.nll > lowest_ + 10 * unit_) break;
     }
-    open_ = open_ || (!std::isfinite(room) && last.nll < lowest_ + 0.5 * unit_);
     if (last.nll > lowest_ + 0.5 * unit_) {
       samples_.erase(room < 0 ? samples_.begin() : samples_.end() - level,
                      room < 0 ? samples_.begin() + level : samples_.end());
       octave -= level;
+    } else if (!std::isfinite(room)) {
+      open_ = true;
+    } else if (last.t != room) {
+      take(room);
     }
     for (int i = 1; i < 8 * octave && is_step; ++i)
       if (i % 8 != 0 && 0.25 * std::exp2(i / 8.0) < std::abs(room)) take_at(i / 8.0);
