@@ -96,7 +96,7 @@ private:
 };
 
 FUSEFIT_INLINE claim antiderivative_claim(const model_node& shape, const expression& primitive) {
-  const antiderivative_check check{shape, primitive};
+  antiderivative_check check{shape, primitive};
   const parameter_point declared{check.parameters(), {}};
   const auto beside = [&](double side) {
     parameter_point moved = declared;
