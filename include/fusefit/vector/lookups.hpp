@@ -47,6 +47,7 @@ inline void read_entries(const instruction& ins, frame& f) {
   double* const out = f.slot(ins.out);
   for (std::size_t i = 0; i < f.length; i += lanes)
     store(out + i, min(max(pack(0.0), load(in + i)), last) + pack(0x1p52));
+#pragma GCC unroll 4 // so short a loop is slow wherever its code crosses a cache line
   for (double& index : std::span{out, f.length})
     index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
 }
