@@ -35,7 +35,7 @@ public:
   minimum run() {
     here_ = possible_point_near(nll_(start_, pass_kind::outer), nll_, options_.max_passes);
     const fit_status status = here_.usable ? descend() : fit_status::impossible_start;
-    if (here_.usable && !here_.exact && status != fit_status::cancelled) here_ = nll_(here_.x, pass_kind::hessian);
+    if (here_.usable && status != fit_status::cancelled) make_exact();
     if (status == fit_status::converged && is_newton_) polish();
     std::vector<bool> at_limit(start_.size());
     for (Eigen::Index p = 0; p < std::ssize(at_limit) && here_.usable; ++p)
@@ -97,16 +97,27 @@ private:
       const bool arrived = distance_ < std::max(options_.tolerance, steering::rounding * std::abs(here_.nll));
       if (arrived && here_.exact && (is_newton_ || !leave_saddle())) return fit_status::converged;
       if (nll_.passes() >= options_.max_passes) return fit_status::pass_limit;
-      const bool stuck = damping_ > steering::most_damping;
-      if (stuck && here_.exact) return fit_status::stalled;
-      if (stuck)
-        std::tie(damping_, growth_) = std::pair{steering::least_damping, 4}; // a lone event's score is no guide
-      if (!arrived && !stuck)
+      if (damping_ > steering::most_damping) {
+        if (here_.exact) return fit_status::stalled;
+        restart_on_hessian();
+      } else if (arrived) {
+        make_exact();
+      } else {
         try_step();
-      else if (!here_.exact)
-        here_ = nll_(here_.x, pass_kind::hessian);
+      }
       if (!here_.usable) return fit_status::stalled;
     }
+  }
+
+  void make_exact() {
+    if (!here_.exact) here_ = nll_(here_.x, pass_kind::hessian);
+  }
+
+  /// Where a lone event's score rules the outer product, no damping makes that a guide.
+  void restart_on_hessian() {
+    damping_ = steering::least_damping;
+    growth_ = 4;
+    make_exact();
   }
 
   /// Picks the parameters that can move and a positive matrix for them, and estimates the distance to the minimum.

@@ -125,11 +125,12 @@ inline roughness worst_at(const objective& nll, const std::vector<double>& x) {
   return kinds.empty() ? roughness::none : std::ranges::max(kinds);
 }
 
-/// Where to go on with scans, after a descent from a start that seemed smooth. A step that has no height yet
-/// leads a descent astray, and shows itself only a little way off.
+/// Where to go on with scans after the first descent, if anywhere. A step that has no height at the start leads
+/// a descent astray, and shows itself only a little way off.
 inline std::optional<std::vector<double>> rough_point(const objective& nll, std::vector<double> start,
-                                                      const minimum& found) {
-  if (worst_at(nll, found.point.x) != roughness::none) return found.point.x;
+                                                      roughness at_start, const minimum& found) {
+  if (!found.point.usable || found.status == fit_status::cancelled) return std::nullopt;
+  if (at_start != roughness::none || worst_at(nll, found.point.x) != roughness::none) return found.point.x;
   bool astray = found.status == fit_status::stalled;
   for (std::size_t p = 0; p < start.size(); ++p) {
     astray = astray || found.point.outer.diagonal()(static_cast<Eigen::Index>(p)) == 0;
@@ -147,9 +148,8 @@ inline minimum minimise(const likelihood& like, fit_options options) {
   const roughness at_start = worst_at(nll, like.start());
   minimum found = first_descent(like, nll, options, at_start);
   const std::size_t on_device = found.batches != 0 ? found.passes : 0;
-  if (found.point.usable && found.status != fit_status::cancelled)
-    if (const auto x = at_start != roughness::none ? found.point.x : rough_point(nll, like.start(), found))
-      if (minimum scanned = rough_search{nll, options}.run(*x); scanned.point.usable) found = std::move(scanned);
+  if (const auto x = rough_point(nll, like.start(), at_start, found))
+    if (minimum scanned = rough_search{nll, options}.run(*x); scanned.point.usable) found = std::move(scanned);
   found.passes = on_device + nll.passes() + nll.scanned();
   found.rough.resize(found.point.x.size());
   found.at_limit.resize(found.point.x.size());
