@@ -1,7 +1,7 @@
 // Side-by-side timing, and Markdown tables.
 #pragma once
 
-#include <fusefit/support/text.hpp>
+#include <fusefit/detail/util/text.hpp>
 
 #include <sys/resource.h>
 

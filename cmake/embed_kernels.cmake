@@ -3,7 +3,7 @@
 #   cmake -P cmake/embed_kernels.cmake                writes it
 #   cmake -DCHECK=ON -P cmake/embed_kernels.cmake     fails if it is out of date
 set(root "${CMAKE_CURRENT_LIST_DIR}/..")
-set(header "${root}/include/fusefit/opencl/embedded.hpp")
+set(header "${root}/include/fusefit/backend/device/embedded.hpp")
 
 set(text "// Written by cmake/embed_kernels.cmake from kernels/*.cl: edit those.\n#pragma once\n\n")
 string(APPEND text "#include <string_view>\n\n// clang-format off\nnamespace fusefit::detail::opencl::files {\n")

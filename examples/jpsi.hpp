@@ -1,7 +1,7 @@
 // The J/psi peak in the mass of muon pairs: two Gaussians of one mean over an exponential.
 #pragma once
 
-#include <fusefit/fusefit.hpp>
+#include <fusefit/core.hpp>
 
 #include <stdexcept>
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints include/fusefit/math/coefficients.hpp. Needs mpmath; run scripts/lint --fix afterwards."""
+"""Prints include/fusefit/detail/math/coefficients.hpp. Needs mpmath; run scripts/lint --fix afterwards."""
 
 from collections.abc import Callable
 

@@ -3,7 +3,8 @@
 #error "fusefit: compile this file, and every file that includes fusefit, with -DFUSEFIT_COMPILED"
 #endif
 
-#include <fusefit/definitions.ipp>
+#define FUSEFIT_DEFINITIONS
+#include <fusefit/fusefit.hpp>
 
 template <>
 bool fusefit::detail::library_compiled_with_same_flags<EIGEN_MAX_ALIGN_BYTES, EIGEN_MALLOC_ALREADY_ALIGNED,

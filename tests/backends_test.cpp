@@ -1,7 +1,7 @@
 #include "support/checks.hpp"
 
-#include <fusefit/support/escape.hpp>
-#include <fusefit/support/threads.hpp>
+#include <fusefit/detail/util/escape.hpp>
+#include <fusefit/detail/util/threads.hpp>
 
 #include <cstdlib>
 #include <set>

@@ -1,6 +1,6 @@
 #include "support/checks.hpp"
 
-#include <fusefit/backend/balancer.hpp>
+#include <fusefit/backend/hybrid/balancer.hpp>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "support/random_model.hpp"
 
-#include <fusefit/likelihood/access.hpp>
+#include <fusefit/likelihood/detail/access.hpp>
 
 TEST_CASE("the reference models have their gradients", "[backend][reference]") {
   for (const std::string& name : reference::names) {

@@ -1,6 +1,6 @@
 #include "support/brute_force.hpp"
 
-#include <fusefit/model/event_function.hpp>
+#include <fusefit/model/detail/event_function.hpp>
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
 
-#include <fusefit/support/threads.hpp>
+#include <fusefit/detail/util/threads.hpp>
 
 TEST_CASE("the reference models have their nominal NLL", "[backend][reference]") {
   for (const std::string& name : reference::names) {

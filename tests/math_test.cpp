@@ -1,6 +1,6 @@
 #include "support/checks.hpp"
 
-#include <fusefit/math/statistics.hpp>
+#include <fusefit/detail/math/statistics.hpp>
 
 #include <limits>
 

@@ -11,7 +11,7 @@ TEST_CASE("generated kernels hold none of the user's text, and exact constants")
 }
 
 #ifdef FUSEFIT_WITH_OPENCL
-#include <fusefit/opencl/engine.hpp>
+#include <fusefit/backend/device/engine.hpp>
 
 namespace {
 

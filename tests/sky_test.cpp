@@ -1,8 +1,8 @@
 #include "support/brute_force.hpp"
 #include "support/sky_field.hpp"
 
-#include <fusefit/model/event_function.hpp>
-#include <fusefit/sky/patches.hpp>
+#include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/sky/detail/patches.hpp>
 
 namespace sky = ff::sky;
 

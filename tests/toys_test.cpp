@@ -1,6 +1,6 @@
 #include "support/checks.hpp"
 
-#include <fusefit/support/escape.hpp>
+#include <fusefit/detail/util/escape.hpp>
 
 #include <numeric>
 

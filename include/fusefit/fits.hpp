@@ -1,9 +1,9 @@
 // Opt-in: reads event tables from FITS files. Link with CFITSIO.
 #pragma once
 
-#include <fusefit/data/plain_name.hpp>
-#include <fusefit/data/reading.hpp>
 #include <fusefit/fusefit.hpp>
+#include <fusefit/io/detail/plain_name.hpp>
+#include <fusefit/io/detail/reading.hpp>
 
 #include <fitsio.h>
 

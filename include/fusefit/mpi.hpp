@@ -2,9 +2,9 @@
 // makes, is collective: all ranks make it, in the same order.
 #pragma once
 
-#include <fusefit/cluster/ranks.hpp>
+#include <fusefit/cluster/detail/ranks.hpp>
 #include <fusefit/fusefit.hpp>
-#include <fusefit/study/toy_ledger.hpp>
+#include <fusefit/toys/detail/toy_ledger.hpp>
 
 #include <algorithm>
 #include <chrono>

@@ -1,11 +1,11 @@
 // Opt-in: reads ROOT trees and RNTuples. Link with ROOT's Tree and RIO libraries.
 #pragma once
 
-#include <fusefit/data/plain_name.hpp>
-#include <fusefit/data/reading.hpp>
-#include <fusefit/data/root_leaf.hpp>
-#include <fusefit/data/root_ntuple.hpp>
 #include <fusefit/fusefit.hpp>
+#include <fusefit/io/detail/plain_name.hpp>
+#include <fusefit/io/detail/reading.hpp>
+#include <fusefit/io/detail/root_leaf.hpp>
+#include <fusefit/io/detail/root_ntuple.hpp>
 
 #include <algorithm>
 #include <cstddef>

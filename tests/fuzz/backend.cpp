@@ -1,8 +1,8 @@
 // Any text gives a backend_error, or a backend that works and whose name means the same backend.
 #include "fuzz.hpp"
 
-#include <fusefit/backend/backend.ipp>
-#include <fusefit/backend/engine.ipp>
+#include <fusefit/backend/detail/backend.ipp>
+#include <fusefit/backend/detail/engine.ipp>
 
 #include <optional>
 

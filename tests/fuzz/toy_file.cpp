@@ -1,7 +1,7 @@
 // Any file is refused and left as it was, or is resumed without losing a toy.
 #include "fuzz.hpp"
 
-#include <fusefit/study/toy_file.hpp>
+#include <fusefit/toys/detail/toy_file.hpp>
 
 #include <unistd.h>
 

@@ -8,6 +8,6 @@ set_tests_properties(misuse.fast_math PROPERTIES PASS_REGULAR_EXPRESSION "fusefi
 
 if(NOT FUSEFIT_HEADER_ONLY)
   add_test(NAME misuse.other_march COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -I${eigen} -DFUSEFIT_COMPILED
-           -DEIGEN_MAX_ALIGN_BYTES=128 -xc++ ${PROJECT_SOURCE_DIR}/include/fusefit/support/linkage.hpp -xnone $<TARGET_FILE:fusefit_development>)
+           -DEIGEN_MAX_ALIGN_BYTES=128 -xc++ ${PROJECT_SOURCE_DIR}/include/fusefit/detail/util/linkage.hpp -xnone $<TARGET_FILE:fusefit_development>)
   set_tests_properties(misuse.other_march PROPERTIES PASS_REGULAR_EXPRESSION "undefined [^\n]*library_compiled_with_same_flags<128")
 endif()

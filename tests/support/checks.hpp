@@ -4,7 +4,7 @@
 #include "support/catch.hpp"
 #include "support/reference_models.hpp"
 
-#include <fusefit/math/random.hpp>
+#include <fusefit/detail/math/random.hpp>
 
 #include <cmath>
 #include <concepts>

@@ -1,8 +1,8 @@
 // A simulated gamma-ray field of any size, for tests and benchmarks.
 #pragma once
 
+#include <fusefit/detail/math/random.hpp>
 #include <fusefit/fusefit.hpp>
-#include <fusefit/math/random.hpp>
 
 #include <cmath>
 #include <cstddef>

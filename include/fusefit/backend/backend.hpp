@@ -2,10 +2,10 @@
 #pragma once
 
 #include <fusefit/backend/balance.hpp>
-#include <fusefit/backend/device.hpp>
+#include <fusefit/backend/device_info.hpp>
 #include <fusefit/backend/engine.hpp>
+#include <fusefit/detail/util/lists.hpp>
 #include <fusefit/error.hpp>
-#include <fusefit/support/lists.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -56,8 +56,6 @@ inline double typical_weight(std::span<const double> weights) {
   return squares > 0 ? squares / sizes : 1;
 }
 
-struct dataset_access;
-
 } // namespace detail
 
 /// Events, as one array for each observable. It is immutable, and copies share the arrays.
@@ -124,9 +122,9 @@ public:
     return {all, false, dropped()};
   }
 
-private:
-  friend detail::dataset_access;
+  [[nodiscard]] const detail::event_table& table() const { return *table_; }
 
+private:
   dataset(std::vector<column> columns, bool borrow, std::size_t dropped_before = 0)
       : dataset(gather(std::move(columns), borrow, dropped_before)) {}
 
@@ -192,10 +190,6 @@ private:
   }
 
   std::shared_ptr<const detail::event_table> table_;
-};
-
-struct detail::dataset_access {
-  static double typical_weight(const dataset& data) { return data.table_->typical_weight; }
 };
 
 } // namespace fusefit

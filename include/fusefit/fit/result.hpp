@@ -1,7 +1,7 @@
 #pragma once
 
+#include <fusefit/fit/detail/terrain.hpp>
 #include <fusefit/fit/options.hpp>
-#include <fusefit/fit/terrain.hpp>
 
 #include <Eigen/Core>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/math/constants.hpp>
+#include <fusefit/detail/math/constants.hpp>
 
 namespace fusefit {
 

@@ -1,7 +1,7 @@
 // The expression templates that compose models. Each is an immutable value that owns its children.
 #pragma once
 
-#include <fusefit/model/build.hpp>
+#include <fusefit/model/detail/build.hpp>
 
 #include <concepts>
 #include <cstddef>

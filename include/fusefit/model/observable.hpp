@@ -1,7 +1,7 @@
 #pragma once
 
+#include <fusefit/math/detail/region.hpp>
 #include <fusefit/model/parameter.hpp>
-#include <fusefit/numeric/region.hpp>
 
 #include <algorithm>
 #include <cmath>

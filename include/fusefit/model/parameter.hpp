@@ -1,9 +1,9 @@
 #pragma once
 
+#include <fusefit/detail/util/lists.hpp>
+#include <fusefit/detail/util/text.hpp>
 #include <fusefit/error.hpp>
-#include <fusefit/support/lists.hpp>
-#include <fusefit/support/text.hpp>
-#include <fusefit/symbolic/functions.hpp>
+#include <fusefit/math/functions.hpp>
 
 #include <cmath>
 #include <memory>

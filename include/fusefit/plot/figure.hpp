@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/plot/chart.hpp>
+#include <fusefit/plot/detail/chart.hpp>
 
 #include <filesystem>
 #include <string>

@@ -1,9 +1,9 @@
 // Plots of scans, contours and pull distributions.
 #pragma once
 
-#include <fusefit/fit/profile.hpp>
+#include <fusefit/inference/profile.hpp>
 #include <fusefit/plot/figure.hpp>
-#include <fusefit/study/toy_results.hpp>
+#include <fusefit/toys/toy_results.hpp>
 
 #include <string>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/shapes/define.hpp>
+#include <fusefit/shapes/detail/define.hpp>
 
 namespace fusefit {
 

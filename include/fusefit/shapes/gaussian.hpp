@@ -1,7 +1,7 @@
 #pragma once
 
-#include <fusefit/shapes/define.hpp>
-#include <fusefit/shapes/integrals.hpp>
+#include <fusefit/shapes/detail/define.hpp>
+#include <fusefit/shapes/detail/integrals.hpp>
 
 namespace fusefit {
 

@@ -1,8 +1,8 @@
 // Polynomials in three bases. Each takes its coefficients one by one or as a vector.
 #pragma once
 
-#include <fusefit/shapes/define.hpp>
-#include <fusefit/shapes/integrals.hpp>
+#include <fusefit/shapes/detail/define.hpp>
+#include <fusefit/shapes/detail/integrals.hpp>
 
 #include <concepts>
 #include <cstddef>

@@ -1,8 +1,8 @@
 // A user's own formula as a shape.
 #pragma once
 
-#include <fusefit/shapes/antiderivative.hpp>
-#include <fusefit/shapes/define.hpp>
+#include <fusefit/shapes/detail/antiderivative.hpp>
+#include <fusefit/shapes/detail/define.hpp>
 
 #include <concepts>
 #include <cstddef>

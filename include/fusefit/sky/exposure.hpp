@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/sky/table.hpp>
+#include <fusefit/sky/detail/table.hpp>
 
 #include <cmath>
 #include <span>

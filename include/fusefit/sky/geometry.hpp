@@ -1,9 +1,9 @@
 // Positions on the sky. They are compared as unit vectors, so right ascension wraps and the poles are not special.
 #pragma once
 
+#include <fusefit/detail/math/constants.hpp>
+#include <fusefit/detail/util/text.hpp>
 #include <fusefit/error.hpp>
-#include <fusefit/math/constants.hpp>
-#include <fusefit/support/text.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
 // Point-spread functions: the chance per steradian that a photon lands some angle away from its source.
 #pragma once
 
-#include <fusefit/sky/band.hpp>
+#include <fusefit/sky/detail/band.hpp>
+#include <fusefit/sky/detail/table.hpp>
 #include <fusefit/sky/geometry.hpp>
-#include <fusefit/sky/table.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 // Photon spectra, dN/dE = amplitude * exp(formula in ln E).
 #pragma once
 
-#include <fusefit/model/requirement.hpp>
-#include <fusefit/sky/energy_integral.hpp>
+#include <fusefit/model/detail/requirement.hpp>
+#include <fusefit/sky/detail/energy_integral.hpp>
 
 #include <cmath>
 #include <functional>

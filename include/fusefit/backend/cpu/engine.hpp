@@ -1,0 +1,135 @@
+// Threads and SIMD.
+//
+// The events are cut into segments that depend on their number alone. One thread adds up each segment, and the
+// segments are joined in order with 2Sum, so any number of threads gives the same bits.
+#pragma once
+
+#include <fusefit/backend/detail/request_data.hpp>
+#include <fusefit/detail/simd/machine.hpp>
+#include <fusefit/detail/util/threads.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusefit::detail {
+
+class cpu_engine final : public engine {
+public:
+  /// 0 threads asks for the default number.
+  explicit cpu_engine(std::size_t threads) : workers_(thread_count(threads)) {}
+
+  [[nodiscard]] std::string describe() const override {
+    return concat("cpu: ", instruction_set(), " (", lanes, " doubles), ", workers_.size(),
+                  workers_.size() == 1 ? " thread" : " threads");
+  }
+
+  void reserve(const request& work) override {
+    const auto data = request_data::of(work);
+    cut_into_segments(data, {0, work.events()});
+    for (worker& w : workers_) w.prepare(data);
+  }
+
+  void add(const request& work, event_range range, std::span<compensated> sums) override {
+    const auto data = request_data::of(work);
+    const std::size_t effort = cut_into_segments(data, range);
+    // One thread or all: OpenMP ends threads and makes new ones whenever a team changes its size.
+    const std::size_t threads = segments_.size() > 1 && effort >= effort_for_a_team ? workers_.size() : 1;
+    for (std::size_t t = 0; t < threads; ++t) workers_[t].prepare(data);
+    parallel_for(segments_.size(), threads, [&](std::size_t i, std::size_t thread) {
+      workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]));
+    });
+    for (const segment& part : segments_) {
+      std::size_t total = data.pass_of(part.sample).first_total;
+      for (const compensated& sum : totals_of(part)) sums[total++] += sum;
+    }
+  }
+
+private:
+  /// Events times instructions: about ten microseconds, which repays waking the threads.
+  static constexpr std::size_t effort_for_a_team = 60'000;
+  /// SIMD lanes are emptied into compensated sums after this many events.
+  static constexpr std::size_t chunk = 4096;
+
+  struct segment {
+    std::size_t sample = 0;
+    event_range events;
+    std::size_t first_total = 0;
+    std::size_t totals = 0;
+  };
+
+  class alignas(128) worker {
+  public:
+    /// Makes room for any segment of the pass, since `add_up` runs in a parallel region and must not throw.
+    void prepare(const request_data& data) {
+      for (const sample_pass& part : (*data.plan)->samples) {
+        fast_.reserve(part.loop->fast);
+        careful_.reserve(part.loop->careful);
+        lanes_.reserve(part.loop->totals());
+      }
+      fast_sample_ = careful_sample_ = none;
+    }
+
+    [[gnu::noinline]] void add_up(const request_data& data, const segment& part, std::span<compensated> totals) {
+      const event_loop& loop = *data.pass_of(part.sample).loop;
+      const column_pointers columns = (*data.samples)[part.sample].columns;
+      if (std::exchange(fast_sample_, part.sample) != part.sample)
+        fast_.load(loop.fast, data.coefficients_of(part.sample));
+      std::ranges::fill(totals, compensated{});
+      for (std::size_t at = part.events.begin; at < part.events.end;) {
+        const std::size_t end = std::min(at + chunk, part.events.end);
+        while ((at = fast_.run(columns, at, end, lanes_)) < end) {
+          // A density here is not a moderate positive number: do this block again, in logarithms.
+          if (std::exchange(careful_sample_, part.sample) != part.sample)
+            careful_.load(loop.careful, data.coefficients_of(part.sample));
+          at = careful_.run(columns, at, std::min(at + loop.fast.block, end), lanes_);
+        }
+        lanes_.empty_into(totals);
+      }
+    }
+
+  private:
+    static constexpr std::size_t none = ~std::size_t{0};
+    lane_totals lanes_;
+    machine fast_;
+    machine careful_;
+    std::size_t fast_sample_ = none;
+    std::size_t careful_sample_ = none;
+  };
+
+  /// Long enough that a segment's totals cost little, and few enough that they take little memory.
+  static std::size_t segment_length(std::size_t events, std::size_t totals) {
+    constexpr std::size_t block = assembler::longest_block;
+    const std::size_t shortest = std::min(totals > 64 ? chunk : 4 * block, events / 8);
+    const std::size_t most_segments = std::clamp<std::size_t>((std::size_t{1} << 19U) / totals, 16, 512);
+    return (std::max(shortest, events / most_segments) / block + 1) * block;
+  }
+
+  /// Returns the effort that they take.
+  std::size_t cut_into_segments(const request_data& data, event_range range) {
+    segments_.clear();
+    std::size_t effort = 0;
+    std::size_t first_total = 0;
+    data.for_each_sample(range, [&](std::size_t s, event_range own) {
+      const event_loop& loop = *data.pass_of(s).loop;
+      const std::size_t length = segment_length(range.size(), loop.totals());
+      effort += own.size() * loop.fast.instructions.size();
+      for (std::size_t at = own.begin; at < own.end; at += length, first_total += loop.totals())
+        segments_.push_back({s, {at, std::min(at + length, own.end)}, first_total, loop.totals()});
+    });
+    if (totals_.size() < first_total) totals_.resize(first_total);
+    return effort;
+  }
+
+  std::span<compensated> totals_of(const segment& part) {
+    return std::span{totals_}.subspan(part.first_total, part.totals);
+  }
+
+  std::vector<worker> workers_;
+  std::vector<segment> segments_;
+  std::vector<compensated> totals_;
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,65 @@
+// A tape on the device: the host's side of kernels/tape.cl.
+#pragma once
+
+#include <fusefit/backend/device/source.hpp>
+#include <fusefit/backend/opencl/queue.hpp>
+#include <fusefit/detail/graph/tape.hpp>
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail::opencl {
+
+/// Adds run_tape(), for work groups of this size, to a program for single doubles.
+inline void add_tape_kernel(source_writer& writer, std::size_t group) {
+  writer.define("GROUP", to_text(group));
+  std::string cases;
+  for (unsigned number = 0; is_arithmetic(static_cast<op>(number)); ++number) {
+    writer.need(static_cast<op>(number));
+    cases += concat("  case ", number, ": return ", operation_text(static_cast<op>(number), "a", "b", "c"), ";\n");
+  }
+  writer.add(concat("\nreal apply(uint code, real a, real b, real c) {\n  switch (code) {\n", cases,
+                    "  }\n  return NAN;\n}\n", files::tape));
+}
+
+class device_tape {
+public:
+  /// Input i is the sum of the two numbers whose places `sources(i)` gives.
+  template <std::invocable<std::size_t> Sources>
+  device_tape(const queue& commands, const tape& formulas, Sources sources)
+      : values_(commands.upload(formulas.initial())) {
+    std::vector<std::size_t> depth(formulas.initial().size());
+    std::vector<std::vector<cl_uint>> levels;
+    for (const tape::step& s : formulas.steps()) {
+      const auto [a, b, c] = s.operands;
+      depth[s.result] = 1 + std::max({depth[a], depth[b], depth[c]});
+      levels.resize(std::max(levels.size(), depth[s.result]));
+      append(levels[depth[s.result] - 1], {static_cast<cl_uint>(s.code), s.result, a, b, c});
+    }
+    const auto word = [](std::size_t n) { return static_cast<cl_uint>(n); };
+    std::vector<cl_uint> code{word(formulas.inputs().size()), word(levels.size()), word(formulas.outputs().size())};
+    for (const auto [place, number] : formulas.inputs()) {
+      const auto [first, second] = sources(number);
+      append(code, {place, word(first), word(second)});
+    }
+    append(code, formulas.outputs());
+    std::size_t steps = 0;
+    for (const auto& level : levels) code.push_back(word(steps += level.size() / 5));
+    for (const auto& level : levels) append(code, level);
+    code_ = commands.upload(std::move(code));
+  }
+
+  void launch(const queue& commands, cl::Kernel& run_tape, std::size_t group, const buffer& numbers,
+              std::size_t first_output) const {
+    commands.launch(run_tape, 1, group, numbers, code_, values_, cl_ulong{first_output});
+  }
+
+private:
+  buffer values_;
+  buffer code_;
+};
+
+} // namespace fusefit::detail::opencl

@@ -1,0 +1,149 @@
+// The OpenCL devices, with one context and one cache of programs each.
+#pragma once
+
+#ifndef CL_HPP_TARGET_OPENCL_VERSION
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#endif
+#ifndef CL_HPP_MINIMUM_OPENCL_VERSION
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#endif
+#include <CL/opencl.hpp>
+
+#include <fusefit/backend/device_info.hpp>
+#include <fusefit/error.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail::opencl {
+
+/// How work is cut to fit a device.
+struct device_limits {
+  std::size_t width = 1;        ///< events that a work item takes at a time
+  std::size_t value_group = 64; ///< items in a group; each is a power of two
+  std::size_t derivative_group = 64;
+  std::size_t scalar_group = 128; ///< for kernels without events
+  std::size_t groups = 1;         ///< enough to fill the device
+  std::size_t local_bytes = 0;
+  std::size_t buffer_bytes = 0;
+  std::size_t memory_bytes = 0;
+};
+
+class device {
+public:
+  device(cl::Device handle, std::string platform, std::size_t index) : handle_(std::move(handle)) {
+    const bool cpu =
+        (handle_.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
+    info_ = {index,
+             std::string{trim(handle_.getInfo<CL_DEVICE_NAME>())},
+             std::move(platform),
+             cpu,
+             handle_.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
+             handle_.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+             handle_.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()};
+    // Twice the preferred width gives a CPU two independent chains of instructions.
+    const std::size_t preferred = handle_.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>();
+    limits_ = {.width = preferred > 1 ? std::min<std::size_t>(8, 2 * std::bit_floor(preferred)) : 1,
+               .value_group = cpu ? 1U : 64U,
+               .derivative_group = cpu ? 16U : 64U,
+               .scalar_group = cpu ? 1U : 128U,
+               .groups = info_.compute_units * 16,
+               .local_bytes = handle_.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+               .buffer_bytes = handle_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+               .memory_bytes = info_.memory_bytes};
+  }
+
+  [[nodiscard]] const device_info& info() const { return info_; }
+  [[nodiscard]] const device_limits& limits() const { return limits_; }
+  [[nodiscard]] const cl::Device& handle() const { return handle_; }
+  /// Programs compiled so far.
+  [[nodiscard]] std::size_t builds() const { return builds_; }
+  /// What buffers hold now. Some drivers promise memory that they do not have, so the library keeps count.
+  [[nodiscard]] std::atomic<std::size_t>& bytes_in_use() { return bytes_in_use_; }
+
+  void check(cl_int status, std::string_view doing) const {
+    if (status == CL_SUCCESS) return;
+    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+                        status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+    throw backend_error(concat(info_.describe(), ": ", memory ? "out of memory or other resources" : "failed",
+                               " while ", doing, " (OpenCL error ", status, ')'));
+  }
+
+  const cl::Context& context() {
+    const std::scoped_lock lock{mutex_};
+    cl_int status = CL_SUCCESS;
+    if (context_() == nullptr) context_ = cl::Context{handle_, nullptr, nullptr, nullptr, &status};
+    check(status, "opening the device");
+    return context_;
+  }
+
+  /// A new kernel object, since one belongs to one thread, of a program that is compiled once.
+  cl::Kernel kernel(const std::string& source, const char* name) {
+    cl_int status = CL_SUCCESS;
+    cl::Kernel made{program(source), name, &status};
+    check(status, "making a kernel");
+    return made;
+  }
+
+  /// The largest power of two, up to `wanted`, that this kernel can have as a group.
+  [[nodiscard]] std::size_t group_size(const cl::Kernel& k, std::size_t wanted) const {
+    return std::bit_floor(std::min({wanted, k.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
+                                    handle_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()}));
+  }
+
+private:
+  cl::Program program(const std::string& source) {
+    constexpr std::size_t most_programs = 128;
+    const cl::Context& shared = context();
+    const std::scoped_lock lock{mutex_};
+    for (const auto& [text, built] : programs_)
+      if (text == source) return built;
+    cl_int status = CL_SUCCESS;
+    cl::Program built{shared, source, false, &status};
+    check(status, "reading a program");
+    if (status = built.build({handle_}, "-cl-std=CL1.2 -w"); status != CL_SUCCESS)
+      throw backend_error(concat(info_.describe(), ": a kernel does not compile (OpenCL error ", status, "):\n",
+                                 built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle_)));
+    ++builds_;
+    if (programs_.size() == most_programs) programs_.pop_front();
+    return programs_.emplace_back(source, built).second;
+  }
+
+  cl::Device handle_;
+  device_info info_;
+  device_limits limits_;
+  std::atomic<std::size_t> builds_ = 0;
+  std::atomic<std::size_t> bytes_in_use_ = 0;
+  std::mutex mutex_;
+  cl::Context context_;
+  std::list<std::pair<std::string, cl::Program>> programs_;
+};
+
+/// Never destroyed: by the time static destructors run, a driver may be gone.
+inline const std::vector<std::unique_ptr<device>>& all_devices() {
+  static const auto* const all = [] {
+    auto found = std::make_unique<std::vector<std::unique_ptr<device>>>();
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms); // an error here means that there are none
+    for (const cl::Platform& platform : platforms) {
+      std::vector<cl::Device> handles;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
+      for (const cl::Device& handle : handles)
+        found->push_back(std::make_unique<device>(handle, platform.getInfo<CL_PLATFORM_NAME>(), found->size()));
+    }
+    return found.release();
+  }();
+  return *all;
+}
+
+} // namespace fusefit::detail::opencl

@@ -1,0 +1,29 @@
+// What a fit needs: models, shapes, data, CSV files, generation, backends, the likelihood and `fit`.
+#pragma once
+
+#include <fusefit/backend/backend.hpp>
+#include <fusefit/backend/engine.hpp>
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/fit.hpp>
+#include <fusefit/fit/result.hpp>
+#include <fusefit/generate/generate.hpp>
+#include <fusefit/io/csv.hpp>
+#include <fusefit/likelihood/constraint.hpp>
+#include <fusefit/likelihood/likelihood.hpp>
+#include <fusefit/likelihood/log_density.hpp>
+#include <fusefit/likelihood/opencl_source.hpp>
+#include <fusefit/shapes/all.hpp>
+
+#ifdef FUSEFIT_DEFINITIONS
+#include <fusefit/backend/detail/backend.ipp>
+#include <fusefit/backend/detail/engine.ipp>
+#include <fusefit/fit/detail/fit.ipp>
+#include <fusefit/fit/detail/result.ipp>
+#include <fusefit/generate/detail/generate.ipp>
+#include <fusefit/io/detail/csv.ipp>
+#include <fusefit/likelihood/detail/constraint.ipp>
+#include <fusefit/likelihood/detail/likelihood.ipp>
+#include <fusefit/likelihood/detail/log_density.ipp>
+#include <fusefit/likelihood/detail/opencl_source.ipp>
+#include <fusefit/shapes/detail/antiderivative.ipp>
+#endif

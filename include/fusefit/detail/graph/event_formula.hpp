@@ -1,0 +1,187 @@
+// One event's share of a likelihood, ln f = ln(factor) + exponent, in terms of coefficients and columns.
+//
+// It knows nothing of parameters. Which of them fills which coefficient, and which are fixed, is the business of
+// the chain rule outside the event loop.
+#pragma once
+
+#include <fusefit/detail/graph/derivative.hpp>
+#include <fusefit/detail/graph/recipe.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// What one pass over the events adds up. With s = ∇f / f, each kind also gives those above it, except that
+/// `variance` stands in for `outer`.
+enum class pass_kind : std::uint8_t {
+  value,    ///< Σ w ln f
+  gradient, ///< Σ w s
+  outer,    ///< Σ w s sᵀ
+  variance, ///< Σ w² s sᵀ
+  hessian,  ///< Σ w s sᵀ and Σ w ∇∇f / f
+};
+
+constexpr bool has_outer_product(pass_kind kind) { return kind >= pass_kind::outer; }
+
+/// Nodes of an event formula whose weighted sums a pass takes. The scores are also the first moments.
+struct moment_list {
+  std::vector<node_id> scores;
+  std::vector<node_id> moments;
+
+  /// Total 0 is the value, then come the moments, then the outer product of the scores.
+  [[nodiscard]] std::size_t total_of(node_id moment) const { return 1 + index_of(moments, moment); }
+  [[nodiscard]] std::size_t total_of(std::size_t i, std::size_t j) const {
+    return 1 + moments.size() + triangle_index(i, j);
+  }
+};
+
+class event_formula {
+public:
+  /// One term of ∂²f/∂k∂l / f, for coefficients l <= k.
+  struct curvature {
+    std::size_t k = 0;
+    std::size_t l = 0;
+    scaled term;
+  };
+
+  /// The body's roots are the factor, the exponent, and a value for each of `allowed` that must lie in it.
+  event_formula(const loop_body& body, std::vector<recipe::check> allowed, bool weighted)
+      : g_(body.nodes), factor_(body.roots[0]), exponent_(body.roots[1]), checks_(std::move(allowed)),
+        coefficients_(body.coefficients.size()), columns_(body.columns.size()), weighted_(weighted) {
+    for (std::size_t i = 0; i < checks_.size(); ++i) checks_[i].value = body.roots[2 + i];
+  }
+
+  /// Only for formulas that have not been differentiated yet.
+  bool operator==(const event_formula& other) const {
+    return g_ == other.g_ && factor_ == other.factor_ && exponent_ == other.exponent_ && checks_ == other.checks_ &&
+           weighted_ == other.weighted_;
+  }
+
+  [[nodiscard]] const graph& nodes() const { return g_; }
+  [[nodiscard]] node_id factor() const { return factor_; }
+  [[nodiscard]] node_id exponent() const { return exponent_; }
+  [[nodiscard]] const std::vector<recipe::check>& checks() const { return checks_; }
+  [[nodiscard]] std::size_t coefficients() const { return coefficients_; }
+  [[nodiscard]] bool weighted() const { return weighted_; }
+  /// The weights, if any, are the last.
+  [[nodiscard]] std::size_t columns() const { return columns_ + (weighted_ ? 1 : 0); }
+
+  /// ∂f/∂k / f for each coefficient k. Only the shapes are summed over events; the scales are applied afterwards.
+  const std::vector<scaled>& scores() {
+    if (scores_) return *scores_;
+    const node_id density = g_.multiply(factor_, g_.make(op::unit, exponent_));
+    const node_id inverse = g_.make(op::frozen, g_.make(op::divide, one_node, factor_));
+    std::vector<scaled> all;
+    for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_))
+      all.push_back(g_.split(score));
+    return scores_.emplace(std::move(all));
+  }
+
+  const std::vector<curvature>& curvatures() {
+    if (curvatures_) return *curvatures_;
+    const std::vector<scaled>& first = scores();
+    const auto first_new = static_cast<node_id>(g_.size());
+    std::vector<std::size_t> inputs(coefficients_);
+    std::iota(inputs.begin(), inputs.end(), 0);
+    forward_derivatives derive{g_, inputs};
+    std::vector<curvature> all;
+    for (std::size_t k = 0; k < coefficients_; ++k)
+      for (const auto& [l, second] : derive(g_.multiply(first[k].scale, first[k].shape))) {
+        if (l > k) break;
+        // A sum is taken apart, because most of its terms are summed over the events anyway.
+        for (std::vector<scaled> parts{g_.split(second)}; !parts.empty();) {
+          const scaled part = parts.back();
+          parts.pop_back();
+          const node n = g_[part.shape];
+          if (n.code != op::add || part.shape < first_new)
+            all.push_back({k, l, part});
+          else
+            for (const node_id operand : n.used()) parts.push_back(g_.split(g_.multiply(part.scale, operand)));
+        }
+      }
+    return curvatures_.emplace(std::move(all));
+  }
+
+  /// What a pass needs for the derivatives with respect to the `active` coefficients.
+  moment_list moments_for(pass_kind kind, const std::vector<bool>& active) {
+    moment_list list;
+    if (kind == pass_kind::value) return list;
+    for (std::size_t k = 0; k < coefficients_; ++k)
+      if (active[k] && scores()[k].scale != zero_node) enrol(list.scores, scores()[k].shape);
+    list.moments = list.scores;
+    if (kind == pass_kind::hessian)
+      for (const curvature& c : curvatures())
+        if (active[c.k] && active[c.l]) enrol(list.moments, c.term.shape);
+    return list;
+  }
+
+  /// The nodes `stored` are given for each event as they are, without its weight.
+  [[nodiscard]] recipe recipe_for(pass_kind kind, const moment_list& list, evaluation mode,
+                                  std::span<const node_id> stored = {}) const {
+    recipe r;
+    graph& g = r.nodes;
+    copier copy = for_evaluation(g_, g, mode);
+    const node_id weight = weighted_ ? g.leaf(op::column, columns_) : one_node;
+    // An event of weight 0 adds exactly 0, even where its density is.
+    const auto times = [&](node_id w, node_id x) {
+      const node_id term = g.multiply(w, x);
+      return mode == evaluation::fast ? term : g.make(op::select, weight, term, zero_node);
+    };
+    r.sums.push_back(
+        times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
+    for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
+    r.stores = copy(stored);
+    if (mode == evaluation::fast && !(list.moments.empty() && stored.empty()))
+      for (const node_id sum : hidden_sums(g_, std::array{factor_, exponent_}))
+        r.checks.push_back({g.make(op::abs, copy(sum)), least_factor, 1 / least_factor});
+    if (!has_outer_product(kind)) return r;
+    for (const node_id score : list.scores) {
+      r.left.push_back(times(kind == pass_kind::variance ? g.multiply(weight, weight) : weight, copy(score)));
+      r.right.push_back(times(one_node, copy(score)));
+    }
+    return r;
+  }
+
+private:
+  /// Without weights, the factors go into a running product in place of a logarithm each.
+  node_id fast_logarithm(recipe& r, copier& copy) const {
+    for (const recipe::check& check : checks_) r.checks.push_back({copy(check.value), check.lo, check.hi});
+    const node_id factor = copy(factor_);
+    const node_id exponent = copy(exponent_);
+    if (!weighted_) {
+      if (factor != one_node) r.product = factor;
+      return exponent;
+    }
+    if (factor != one_node) r.checks.push_back({factor, least_factor, 1 / least_factor});
+    if (exponent != zero_node) r.checks.push_back({exponent, -largest, largest});
+    return r.nodes.add(r.nodes.make(op::log, factor), exponent);
+  }
+
+  node_id careful_logarithm(graph& g, copier& copy) const {
+    node_id logarithm = g.add(g.make(op::log, copy(factor_)), copy(exponent_));
+    for (const recipe::check& check : checks_) {
+      const node_id above = g.make(op::less_equal, g.constant(check.lo), copy(check.value));
+      const node_id below = g.make(op::less_equal, copy(check.value), g.constant(check.hi));
+      logarithm = g.make(op::select, g.make(op::min, above, below), logarithm, g.constant(not_a_number));
+    }
+    return logarithm;
+  }
+
+  graph g_;
+  node_id factor_;
+  node_id exponent_;
+  std::vector<recipe::check> checks_;
+  std::size_t coefficients_;
+  std::size_t columns_;
+  bool weighted_;
+  std::optional<std::vector<scaled>> scores_;
+  std::optional<std::vector<curvature>> curvatures_;
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,112 @@
+// The one place that names xsimd, and the elementary functions under one spelling for doubles and packs.
+#pragma once
+
+#include <fusefit/detail/math/constants.hpp>
+
+#include <xsimd/xsimd.hpp>
+
+#include <array>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+namespace fusefit::detail {
+
+using pack = xsimd::batch<double>;
+using pack_bits = xsimd::batch<std::uint64_t>;
+using pack_mask = xsimd::batch_bool<double>;
+
+inline constexpr std::size_t lanes = pack::size;
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr std::size_t vector_registers = 32;
+#else
+inline constexpr std::size_t vector_registers = 16;
+#endif
+
+template <class T>
+concept arithmetic = std::same_as<T, double> || std::same_as<T, pack>;
+
+using aligned_doubles = std::vector<double, xsimd::aligned_allocator<double, 64>>;
+
+inline std::string_view instruction_set() { return pack::arch_type::name(); }
+
+[[gnu::always_inline]] inline pack load(const double* from) { return pack::load_unaligned(from); }
+
+// xsimd's stores may alias anything, which makes compilers reload every pointer after each one.
+[[gnu::always_inline]] inline void store(double* to, pack value) {
+  using unaligned [[gnu::vector_size(sizeof(pack)), gnu::aligned(alignof(double))]] = double;
+  *reinterpret_cast<unaligned*>(to) = value.data;
+}
+
+[[gnu::always_inline]] inline pack_bits to_bits(pack x) { return pack_bits::register_type(x.data); }
+[[gnu::always_inline]] inline pack from_bits(pack_bits x) { return pack::register_type(x.data); }
+
+inline std::array<double, lanes> to_array(pack x) {
+  std::array<double, lanes> values{};
+  x.store_unaligned(values.data());
+  return values;
+}
+
+template <std::invocable<double> Function>
+[[gnu::noinline]] pack by_lane(pack x, Function function) {
+  std::array<double, lanes> values = to_array(x);
+  for (double& value : values) value = function(value);
+  return load(values.data());
+}
+
+inline double lane_sum(pack x) {
+  double sum = 0;
+  for (const double value : to_array(x)) sum += value;
+  return sum;
+}
+
+inline bool all(pack_mask mask) { return xsimd::all(mask); }
+
+inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
+[[gnu::always_inline]] inline pack select(pack_mask condition, pack yes, pack no) {
+  return xsimd::select(condition, yes, no);
+}
+
+/// a * b + c, rounded once where the hardware can.
+[[gnu::always_inline]] inline pack multiply_add(pack a, pack b, pack c) {
+#ifdef __AVX512F__ // xsimd 8.1 multiplies and adds there
+  return _mm512_fmadd_pd(a, b, c);
+#else
+  return xsimd::fma(a, b, c);
+#endif
+}
+
+/// A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.
+inline double min(double a, double b) { return b < a ? b : a; }
+inline double max(double a, double b) { return b > a ? b : a; }
+#if defined(__AVX512F__) // with a mask, since GCC 12 warns falsely inside the plain ones
+[[gnu::always_inline]] inline pack min(pack a, pack b) { return _mm512_maskz_min_pd(0xFF, b, a); }
+[[gnu::always_inline]] inline pack max(pack a, pack b) { return _mm512_maskz_max_pd(0xFF, b, a); }
+#elif defined(__AVX__)
+[[gnu::always_inline]] inline pack min(pack a, pack b) { return _mm256_min_pd(b, a); }
+[[gnu::always_inline]] inline pack max(pack a, pack b) { return _mm256_max_pd(b, a); }
+#else
+[[gnu::always_inline]] inline pack min(pack a, pack b) { return b.data < a.data ? b.data : a.data; }
+[[gnu::always_inline]] inline pack max(pack a, pack b) { return b.data > a.data ? b.data : a.data; }
+#endif
+
+// For packs, argument-dependent lookup finds xsimd's functions of these names.
+using std::abs;
+using std::asinh;
+using std::atan;
+using std::cos;
+using std::erf;
+using std::erfc;
+using std::expm1;
+using std::log;
+using std::log1p;
+using std::sin;
+using std::sqrt;
+using std::tanh;
+
+} // namespace fusefit::detail

@@ -1,0 +1,78 @@
+// Random numbers that depend on the seed alone: the standard library's distributions differ between its makers.
+#pragma once
+
+#include <fusefit/detail/math/constants.hpp>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusefit::detail {
+
+/// The finaliser of SplitMix64.
+constexpr std::uint64_t scramble(std::uint64_t x) {
+  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9U;
+  x = (x ^ (x >> 27U)) * 0x94D049BB133111EBU;
+  return x ^ (x >> 31U);
+}
+
+/// Blackman and Vigna's xoshiro256++. Each (seed, stream) starts its own sequence.
+class random_stream {
+public:
+  random_stream(std::uint64_t seed, std::uint64_t stream) {
+    constexpr std::uint64_t golden = 0x9E3779B97F4A7C15U;
+    std::uint64_t counter = scramble(seed + golden) ^ scramble(scramble(stream) + 2 * golden);
+    for (std::uint64_t& word : state_) word = scramble(counter += golden);
+  }
+
+  std::uint64_t bits() {
+    auto& [a, b, c, d] = state_;
+    const std::uint64_t result = std::rotl(a + d, 23) + a;
+    const std::uint64_t shifted = b << 17U;
+    c ^= a;
+    d ^= b;
+    b ^= c;
+    a ^= d;
+    c ^= shifted;
+    d = std::rotl(d, 45);
+    return result;
+  }
+
+  /// In (0, 1).
+  double uniform() { return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12U)) + 0.5) * 0x1p-52; }
+
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return radius * std::cos(2 * pi * uniform());
+  }
+
+  /// Marsaglia and Tsang's method, for a shape of 1 or more.
+  double gamma(double shape) {
+    const double d = shape - 1.0 / 3;
+    for (;;) {
+      const double z = normal();
+      const double cube = std::pow(1 + z / std::sqrt(9 * d), 3);
+      if (cube > 0 && std::log(uniform()) < z * z / 2 + d * (1 - cube + std::log(cube))) return d * cube;
+    }
+  }
+
+  /// Counts the arrivals of a unit-rate process: in long jumps while they surely fall short, then one by one.
+  std::size_t poisson(double mean) {
+    std::size_t count = 0;
+    while (mean > 200) {
+      // A jump passes the mean with a chance below 1e-22.
+      const double jump = std::floor(mean - 10 * std::sqrt(mean));
+      mean -= gamma(jump);
+      count += static_cast<std::size_t>(jump);
+    }
+    while ((mean += std::log(uniform())) > 0) ++count;
+    return count;
+  }
+
+private:
+  std::array<std::uint64_t, 4> state_{};
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,60 @@
+// The instructions that look numbers up in a table.
+#pragma once
+
+#include <fusefit/detail/simd/instructions.hpp>
+
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace fusefit::detail {
+
+inline void search_bins(const instruction& ins, frame& f) {
+  const double* const in = f.registers[ins.in[0]];
+  std::transform(in, in + f.length, f.slot(ins.out), [&](double x) { return look_up(op::bin, *ins.values, x); });
+}
+
+/// Whether every edge is within a billionth of a bin of its place among equal bins.
+inline bool has_equal_bins(const lookup_table& edges) {
+  const double width = (edges.back() - edges.front()) / static_cast<double>(edges.size() - 1);
+  for (std::size_t i = 0; i < edges.size(); ++i)
+    if (std::abs(edges[i] - edges.front() - width * static_cast<double>(i)) > 1e-9 * width) return false;
+  return true;
+}
+
+/// For equal bins. It searches only for a value next to an edge, or outside them all.
+inline void compute_bins(const instruction& ins, frame& f) {
+  const lookup_table& edges = *ins.values;
+  const auto bins = static_cast<double>(edges.size() - 1);
+  const pack first(edges.front());
+  const pack density(bins / (edges.back() - edges.front()));
+  const double* const in = f.registers[ins.in[0]];
+  double* const out = f.slot(ins.out);
+  for (std::size_t i = 0; i < f.length; i += lanes) {
+    const pack position = (load(in + i) - first) * density - pack(0.5);
+    const pack bin = (min(max(position, pack(0.0)), pack(bins - 1)) + pack(0x1p52)) - pack(0x1p52);
+    const bool sure = all(abs(position - bin) < pack(0.5 - 1e-6));
+    store(out + i, sure ? bin : by_lane(load(in + i), [&](double x) { return look_up(op::bin, edges, x); }));
+  }
+}
+
+inline void read_entries(const instruction& ins, frame& f) {
+  const pack last(static_cast<double>(ins.values->size() - 1));
+  const double* const values = ins.values->data();
+  const double* const in = f.registers[ins.in[0]];
+  double* const out = f.slot(ins.out);
+  for (std::size_t i = 0; i < f.length; i += lanes)
+    store(out + i, min(max(pack(0.0), load(in + i)), last) + pack(0x1p52));
+#pragma GCC unroll 4 // so short a loop is slow wherever its code crosses a cache line
+  for (double& index : std::span{out, f.length})
+    index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
+}
+
+inline instruction::routine lookup_routine(op code, const lookup_table& values) {
+  if (code == op::entry) return read_entries;
+  return has_equal_bins(values) ? compute_bins : search_bins;
+}
+
+} // namespace fusefit::detail

@@ -1,0 +1,15 @@
+// core.hpp, and what is read from a fit: profiles, limits, tests, integrals and sWeights.
+#pragma once
+
+#include <fusefit/core.hpp>
+#include <fusefit/inference/goodness.hpp>
+#include <fusefit/inference/integral.hpp>
+#include <fusefit/inference/profile.hpp>
+#include <fusefit/inference/sweights.hpp>
+
+#ifdef FUSEFIT_DEFINITIONS
+#include <fusefit/inference/detail/goodness.ipp>
+#include <fusefit/inference/detail/integral.ipp>
+#include <fusefit/inference/detail/profile.ipp>
+#include <fusefit/inference/detail/sweights.ipp>
+#endif

@@ -1,0 +1,38 @@
+// From a fit's result back to its likelihood.
+#pragma once
+
+#include <fusefit/fit/detail/profiler.hpp>
+#include <fusefit/fit/result.hpp>
+
+#include <cmath>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// The likelihood with its parameters free, fixed and valued as a fit of it left them.
+inline likelihood at_result(likelihood like, const fit_result& result) {
+  for (const parameter& p : like.all_parameters()) {
+    like.set(p, result[p].value);
+    if (result[p].fixed)
+      like.fix(p);
+    else
+      like.release(p);
+  }
+  if (!(std::abs(like.nll() - result.nll()) < 1e-4 + 1e-12 * std::abs(result.nll())))
+    throw usage_error("the result does not come from this likelihood");
+  return like;
+}
+
+inline profiler profiler_of(const likelihood& like, const fit_result& result, std::vector<parameter> targets) {
+  demand_valid(result, "a profile");
+  const Eigen::Index row = result_access::row_of(result, targets.front());
+  result_access::row_of(result, targets.back());
+  trough from{at_result(like, result), result.nll(), result_access::record(result).nll_scales[row],
+              result_access::record(result).around, result.covariance()};
+  for (const parameter& p : from.like.parameters())
+    from.start.push_back(likelihood_access::values(like)[place_of(like.all_parameters(), p)]);
+  return {std::move(from), std::move(targets)};
+}
+
+} // namespace fusefit::detail

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <fusefit/detail/math/statistics.hpp>
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/inference/detail/at_result.hpp>
+#include <fusefit/inference/detail/outline.hpp>
+#include <fusefit/inference/profile.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <vector>
+
+namespace fusefit {
+namespace detail {
+
+inline void demand_probability(double p, double above, const char* what) {
+  if (!(p > above && p < 1)) throw usage_error(concat(what, " must lie between ", above, " and 1, but is ", p));
+}
+
+/// The rise of the NLL says nothing of coverage where it jumps at every event.
+inline bool moves_step(const fit_result& result, const parameter& p) {
+  return contains(result_access::record(result).on_steps, p);
+}
+
+/// One end of an interval; `side` is -1 or 1.
+inline crossing interval_end(profiler& profile, const fit_result& result, double side, double rise) {
+  const parameter& p = profile.targets().front();
+  crossing end =
+      ray_search{profile, profile.best(), {side * std::sqrt(2 * rise) * result[p].error}, rise}.run(full_effort);
+  end.valid = end.valid && !moves_step(result, p);
+  return end;
+}
+
+/// Walks out from the minimum to each side, and then passes any lower branch from point to point, both ways.
+inline std::vector<visit> visit_all(profiler& profile, const std::vector<double>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return values[i]; });
+  const auto first_above = static_cast<std::size_t>(
+      std::ranges::count_if(values, [&](double value) { return value < profile.best().at.front(); }));
+  std::vector<visit> points(values.size());
+  const visit* nearby = nullptr;
+  const auto go_to = [&](std::size_t k) {
+    visit& point = points[order[k]] = profile.follow({values[order[k]]}, *nearby);
+    profile.explore(point, shared_effort);
+    if (point.converged) nearby = &point;
+  };
+  nearby = &profile.best();
+  for (std::size_t k = first_above; k < order.size(); ++k) go_to(k);
+  nearby = &profile.best();
+  for (std::size_t k = first_above; k-- > 0;) go_to(k);
+  const auto pass_on = [&](std::size_t from, std::size_t to) {
+    if (!profile.is_settled(points[order[to]])) profile.improve(points[order[to]], points[order[from]].others);
+  };
+  for (std::size_t k = 1; k < order.size(); ++k) pass_on(k - 1, k);
+  for (std::size_t k = order.size(); k-- > 1;) pass_on(k, k - 1);
+  return points;
+}
+
+} // namespace detail
+
+FUSEFIT_INLINE profile_bounds profile_interval(const likelihood& like, const fit_result& result, const parameter& p,
+                                               double rise) {
+  if (!(rise > 0 && std::isfinite(rise)))
+    throw usage_error(detail::concat("the rise of a profile interval must be above 0, but is ", rise));
+  detail::profiler profile = detail::profiler_of(like, result, {p});
+  const detail::crossing lower = detail::interval_end(profile, result, -1, rise);
+  const detail::crossing upper = detail::interval_end(profile, result, 1, rise);
+  return {lower.point.at.front(), upper.point.at.front(), lower.at_limit, upper.at_limit,
+          lower.valid && upper.valid};
+}
+
+FUSEFIT_INLINE double upper_limit(const likelihood& like, const fit_result& result, const parameter& p,
+                                  double confidence) {
+  detail::demand_probability(confidence, 0.5, "the confidence of an upper limit");
+  const double chi_square = detail::chi_square_at_tail(std::log(2 * (1 - confidence)), 1);
+  detail::profiler profile = detail::profiler_of(like, result, {p});
+  const detail::crossing end = detail::interval_end(profile, result, 1, chi_square / 2);
+  return end.valid ? end.point.at.front() : detail::not_a_number;
+}
+
+FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p,
+                                 const std::vector<double>& values) {
+  detail::profiler profile = detail::profiler_of(like, result, {p});
+  for (const double value : values) detail::leaf_access::check_value(p, value);
+  profile_scan curve{.name = p.name()};
+  for (const detail::visit& point : detail::visit_all(profile, values))
+    curve.points.push_back({point.at.front(), point.rise, point.converged});
+  return curve;
+}
+
+FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p) {
+  detail::demand_valid(result, "a scan");
+  const likelihood best = detail::at_result(like, result);
+  // A limit that is an impossible point, such as a width of 0, gives way to its neighbourhood.
+  const auto end_at = [&](double errors) {
+    const double end = std::clamp(result[p].value + errors * result[p].error, p.min(), p.max());
+    const bool on_limit = end == p.min() || end == p.max();
+    return on_limit && likelihood{best}.set(p, end).nll() == detail::infinity
+               ? std::lerp(end, result[p].value, 1e-3)
+               : end;
+  };
+  const double lo = end_at(-3);
+  const double hi = end_at(3);
+  std::vector<double> values;
+  for (int i = 0; i <= 40; ++i) values.push_back(std::lerp(lo, hi, i / 40.0));
+  return scan(like, result, p, values);
+}
+
+FUSEFIT_INLINE profile_contour contour(const likelihood& like, const fit_result& result, const parameter& x,
+                                       const parameter& y, const contour_options& options) {
+  detail::demand_probability(options.probability, 0, "the probability of a contour");
+  if (x == y || options.points < 3)
+    throw usage_error("a contour needs two different parameters and at least three points");
+  if (result.weighted() || result.errors_from() == error_method::sandwich)
+    throw usage_error("a weighted NLL, or one with sandwich errors, gives no contour with the right coverage: use "
+                      "the covariance");
+  detail::profiler profile = detail::profiler_of(like, result, {x, y});
+  const double rise = -std::log1p(-options.probability);
+  const detail::ellipse guess{{result[x].value, result[y].value},
+                              {std::sqrt(2 * rise) * result[x].error, std::sqrt(2 * rise) * result[y].error},
+                              result.correlation(x, y)};
+  profile_contour curve{x.name(), y.name(), result[x].value, result[y].value, options.probability};
+  curve.valid = !detail::moves_step(result, x) && !detail::moves_step(result, y);
+  for (const detail::crossing& found : detail::outline{profile, rise}.trace(guess, options.points)) {
+    curve.points.push_back({found.point.at[0], found.point.at[1], found.at_limit});
+    curve.valid = curve.valid && found.valid && !found.beyond_gap;
+  }
+  return curve;
+}
+
+FUSEFIT_INLINE ratio_test likelihood_ratio_test(const fit_result& null, const fit_result& wider) {
+  detail::demand_valid(null, "a likelihood-ratio test");
+  detail::demand_valid(wider, "a likelihood-ratio test");
+  if (null.events() != wider.events())
+    throw usage_error(detail::concat("the two fits have ", null.events(), " and ", wider.events(), " events"));
+  if (null.weighted() || wider.weighted()) throw usage_error("Wilks' theorem does not hold for a weighted NLL");
+  if (wider.parameters().size() <= null.parameters().size())
+    throw usage_error("the second fit must have more free parameters than the first");
+  const double statistic = 2 * (null.nll() - wider.nll());
+  if (statistic < -0.01)
+    throw usage_error(
+        "the wider fit has the higher NLL: it does not contain the null hypothesis, or missed its minimum");
+  const std::size_t degrees = wider.parameters().size() - null.parameters().size();
+  const double log_p = detail::log_chi_square_tail(statistic, degrees);
+  return {statistic, degrees, std::exp(log_p), std::sqrt(detail::chi_square_at_tail(log_p, 1))};
+}
+
+} // namespace fusefit

@@ -1,0 +1,124 @@
+// Carries out a likelihood's calls. It owns the plans, the engines and their memory; callers take turns.
+#pragma once
+
+#include <fusefit/backend/detail/request_data.hpp>
+#include <fusefit/likelihood/detail/plan.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+class evaluator {
+public:
+  /// The terms that share a backend, with their events and their engine.
+  struct group {
+    workload samples;
+    std::unique_ptr<engine> runner;
+  };
+
+  /// A plan with the memory for its calls.
+  struct call {
+    call_plan plan;
+    std::vector<compensated> totals{plan.totals};
+    std::vector<double> values = plan.finish.initial();
+    std::vector<double> results = std::vector<double>(plan.layout.size());
+  };
+
+  evaluator(const likelihood_parts& parts, std::vector<parameter> parameters, bool events_only)
+      : compiled_(parts, std::move(parameters), events_only), value_call_{compiled_.plan(pass_kind::value, {})} {
+    use_data(parts);
+  }
+
+  /// Takes the datasets of parts that have the same models, and keeps the plans.
+  void use_data(const likelihood_parts& parts) {
+    groups_.clear();
+    for (const backend& runs_on : compiled_.backends()) groups_.push_back({{}, runs_on.make_engine()});
+    for (std::size_t t = 0; t < parts.terms.size(); ++t) {
+      const compiled_term& term = compiled_.terms()[t];
+      workload& samples = groups_[term.group].samples;
+      samples.push_back({parts.terms[t].data, term.columns_of(parts.terms[t].data), events_in(samples)});
+    }
+    for (std::size_t i = 0; i < groups_.size(); ++i)
+      groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
+  }
+
+  [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
+  [[nodiscard]] const std::vector<group>& groups() const { return groups_; }
+
+  call& call_for(pass_kind kind, const std::vector<std::size_t>& free) {
+    if (kind == pass_kind::value) return value_call_;
+    const auto known = std::ranges::find_if(
+        calls_, [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; });
+    if (known != calls_.end())
+      calls_.splice(calls_.begin(), calls_, known);
+    else
+      calls_.push_front({compiled_.plan(kind, free)});
+    if (calls_.size() > most_plans) calls_.pop_back();
+    return calls_.front();
+  }
+
+  /// The coefficients of every term, then the values of the requirements. Valid until the next call.
+  std::span<const double> prepare(std::span<const double> parameters) {
+    return value_call_.plan.prepare.run(parameters);
+  }
+
+  [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
+                                    std::span<const double> prepared) const {
+    return request_data{&groups_[group_index].samples, &plan.passes[group_index], prepared}.as_request();
+  }
+
+  /// The results as result_layout orders them, valid until the next call. An impossible point has the value
+  /// +infinity and derivatives of NaN.
+  std::span<double> evaluate(pass_kind kind, const std::vector<std::size_t>& free,
+                             std::span<const double> parameters) {
+    call& c = call_for(kind, free);
+    if (!try_evaluate(c, parameters)) {
+      std::ranges::fill(c.results, not_a_number);
+      c.results.front() = infinity;
+    }
+    return c.results;
+  }
+
+private:
+  static constexpr std::size_t most_plans = 12;
+
+  bool try_evaluate(call& c, std::span<const double> parameters) {
+    if (!std::ranges::all_of(parameters, [](double x) { return std::isfinite(x); })) return false;
+    const std::span<const double> prepared = c.plan.prepare.run(parameters);
+    if (compiled_.broken_need(prepared) < compiled_.needs().size()) return false;
+    add_up(c, prepared);
+    for (const auto [place, number] : c.plan.finish.inputs())
+      c.values[place] = number < c.totals.size() ? c.totals[number].value()
+                                                 : prepared[c.plan.first_import + number - c.totals.size()];
+    c.plan.finish.run(c.values);
+    c.plan.finish.read(c.values, c.results);
+    return std::isfinite(c.results.front());
+  }
+
+  void add_up(call& c, std::span<const double> prepared) {
+    std::ranges::fill(c.totals, compensated{});
+    for (const bool starting : {true, false})
+      for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals) {
+        const request work = request_for(i, c.plan, prepared);
+        if (work.events() == 0) continue;
+        if (starting)
+          groups_[i].runner->start(work, {0, work.events()});
+        else
+          groups_[i].runner->add(work, {0, work.events()}, std::span{c.totals}.subspan(first, work.totals()));
+      }
+  }
+
+  compiled_likelihood compiled_;
+  call value_call_;
+  std::list<call> calls_; ///< the most recently used first
+  std::vector<group> groups_;
+};
+
+} // namespace fusefit::detail

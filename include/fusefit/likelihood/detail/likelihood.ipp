@@ -1,0 +1,188 @@
+#pragma once
+
+#include <fusefit/backend/hybrid/engine.hpp>
+#include <fusefit/data/detail/ranges.hpp>
+#include <fusefit/detail/math/matrices.hpp>
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/likelihood.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace fusefit {
+namespace detail {
+
+inline Eigen::MatrixXd last_matrix(const likelihood& like, pass_kind kind, std::span<const double> x) {
+  return likelihood_access::at(like, x, [&](likelihood_state& state) {
+    const auto results = state.evaluate(kind, likelihood_access::free(like));
+    return symmetric_matrix(results.last(triangle_size(x.size())), x.size());
+  });
+}
+
+/// The caller holds the lock.
+inline std::vector<const hybrid_engine*> balanced_engines(const likelihood& like, bool anew) {
+  evaluator& calls = likelihood_access::state(like).calls();
+  std::vector<const hybrid_engine*> engines;
+  for (const auto& group : calls.groups())
+    if (auto* const hybrid = dynamic_cast<hybrid_engine*>(group.runner.get())) {
+      if (anew) hybrid->forget_split();
+      if (!hybrid->balanced())
+        calls.evaluate(pass_kind::value, likelihood_access::free(like), likelihood_access::values(like));
+      engines.push_back(hybrid);
+    }
+  return engines;
+}
+
+inline balance_report report_balance(const likelihood& like, bool anew) {
+  likelihood_state& state = likelihood_access::state(like);
+  const std::scoped_lock lock{state.mutex};
+  const auto engines = balanced_engines(like, anew);
+  if (state.calls().groups().size() > 1)
+    throw usage_error(
+        "the terms of this likelihood have different backends, so there is no single split: see describe()");
+  return engines.empty() ? balance_report{.cycles = {}, .split = {state.count_events().kept}}
+                         : engines.front()->report();
+}
+
+} // namespace detail
+
+FUSEFIT_INLINE likelihood::likelihood() : likelihood(detail::likelihood_parts{}) {}
+
+FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& data, const backend& runs_on)
+    : likelihood({.terms = {{model.tree(), data, runs_on}}, .arguments = model.tree()->arguments}) {
+  detail::check_ranges(*model.tree(), data);
+  state_->calls();
+}
+
+FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts)
+    : state_(std::make_shared<detail::likelihood_state>(std::move(parts))),
+      values_(detail::values_of(all_parameters())) {
+  for (std::size_t p = 0; p < values_.size(); ++p) {
+    if (all_parameters()[p].fixed()) continue;
+    free_.push_back(p);
+    free_parameters_.push_back(all_parameters()[p]);
+  }
+}
+
+FUSEFIT_INLINE const std::vector<parameter>& likelihood::all_parameters() const { return state_->parameters; }
+
+FUSEFIT_INLINE std::vector<double> likelihood::start() const {
+  std::vector<double> x;
+  x.reserve(free_.size());
+  for (const std::size_t p : free_) x.push_back(values_[p]);
+  return x;
+}
+
+FUSEFIT_INLINE likelihood& likelihood::set(const parameter& p, double value) {
+  detail::leaf_access::check_value(p, value);
+  values_[detail::place_of(all_parameters(), p)] = value;
+  return *this;
+}
+
+FUSEFIT_INLINE double likelihood::nll(std::span<const double> x) const {
+  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) {
+    return state.evaluate(detail::pass_kind::value, free_).front();
+  });
+}
+
+FUSEFIT_INLINE double likelihood::nll() const {
+  const std::scoped_lock lock{state_->mutex};
+  state_->point = values_;
+  return state_->evaluate(detail::pass_kind::value, free_).front();
+}
+
+FUSEFIT_INLINE double likelihood::nll_and_gradient(std::span<const double> x, std::span<double> gradient) const {
+  detail::likelihood_access::check_size(*this, gradient, "the gradient");
+  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) {
+    const std::span<const double> results = state.evaluate(detail::pass_kind::gradient, free_);
+    std::ranges::copy(results.subspan(detail::result_layout::gradient), gradient.begin());
+    return results.front();
+  });
+}
+
+FUSEFIT_INLINE Eigen::VectorXd likelihood::gradient(std::span<const double> x) const {
+  Eigen::VectorXd g(free_.size());
+  nll_and_gradient(x, {g.data(), free_.size()});
+  return g;
+}
+
+FUSEFIT_INLINE Eigen::MatrixXd likelihood::hessian(std::span<const double> x) const {
+  return detail::last_matrix(*this, detail::pass_kind::hessian, x);
+}
+
+FUSEFIT_INLINE Eigen::MatrixXd likelihood::score_outer_product(std::span<const double> x) const {
+  return detail::last_matrix(*this, detail::pass_kind::outer, x);
+}
+
+FUSEFIT_INLINE std::string likelihood::explain(std::span<const double> x) const {
+  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) -> std::string {
+    if (std::isfinite(state.evaluate(detail::pass_kind::value, free_).front())) return {};
+    const std::string fault = state.from_any_process(detail::find_fault(state.calls(), state.parts, state.point));
+    return fault.empty() ? "every event is possible, but their sum overflows" : fault;
+  });
+}
+
+FUSEFIT_INLINE std::string likelihood::describe() const {
+  const std::scoped_lock lock{state_->mutex};
+  detail::balanced_engines(*this, false);
+  std::string text = detail::join(state_->calls().groups(), "\n", [](const auto& group) {
+    const std::string engine = group.runner->describe();
+    return engine.find('\n') == std::string::npos
+               ? detail::concat(engine, "; ", detail::events_in(group.samples), " events")
+               : engine;
+  });
+  return state_->others ? detail::concat(state_->others->describe(), '\n', text) : text;
+}
+
+FUSEFIT_INLINE balance_report likelihood::balance() const { return detail::report_balance(*this, false); }
+
+FUSEFIT_INLINE balance_report likelihood::rebalance() { return detail::report_balance(*this, true); }
+
+FUSEFIT_INLINE std::size_t likelihood::events() const { return state_->events.kept; }
+
+FUSEFIT_INLINE std::size_t likelihood::dropped() const { return state_->events.dropped; }
+
+FUSEFIT_INLINE bool likelihood::weighted() const { return state_->events.weighted; }
+
+FUSEFIT_INLINE likelihood& likelihood::operator+=(const likelihood& other) {
+  if (state_->others || other.state_->others)
+    throw usage_error("add likelihoods and constraints first, then spread their sum over MPI ranks");
+  detail::likelihood_parts parts = state_->parts;
+  detail::append(parts.terms, other.state_->parts.terms);
+  detail::append(parts.constraints, other.state_->parts.constraints);
+  parts.arguments.assign(all_parameters().begin(), all_parameters().end());
+  parts.arguments.insert(parts.arguments.end(), other.all_parameters().begin(), other.all_parameters().end());
+  likelihood both{std::move(parts)};
+  both.adopt_changes(*this);
+  both.adopt_changes(other);
+  return *this = std::move(both);
+}
+
+FUSEFIT_INLINE likelihood& likelihood::make_free(const parameter& target, bool wanted) {
+  const std::size_t place = detail::place_of(all_parameters(), target);
+  std::erase(free_, place);
+  if (wanted) free_.insert(std::ranges::lower_bound(free_, place), place);
+  free_parameters_.clear();
+  for (const std::size_t p : free_) free_parameters_.push_back(all_parameters()[p]);
+  return *this;
+}
+
+FUSEFIT_INLINE void likelihood::adopt_changes(const likelihood& from) {
+  for (std::size_t p = 0; p < from.values_.size(); ++p) {
+    const parameter& target = from.all_parameters()[p];
+    if (from.values_[p] != target.value()) set(target, from.values_[p]);
+    if (detail::contains(from.free_, p) == target.fixed()) make_free(target, target.fixed());
+  }
+}
+
+} // namespace fusefit

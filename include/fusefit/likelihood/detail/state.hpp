@@ -1,0 +1,99 @@
+// What the copies of a likelihood share.
+#pragma once
+
+#include <fusefit/likelihood/detail/diagnosis.hpp>
+#include <fusefit/likelihood/detail/peers.hpp>
+#include <fusefit/likelihood/detail/roughness.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+struct event_counts {
+  std::size_t kept = 0;
+  std::size_t dropped = 0;
+  bool weighted = false;
+  double nll_unit = 1; ///< small weights shrink the NLL, and with it the rise that one error makes
+};
+
+struct likelihood_state {
+  likelihood_parts parts;
+  std::vector<parameter> parameters = parameters_of(parts.arguments);
+  event_counts events = count_events();
+  std::shared_ptr<peers> others{};
+
+  // The rest is guarded by the mutex.
+  std::mutex mutex{};
+  std::vector<double> point = std::vector<double>(parameters.size()); ///< all parameters' values, for the next call
+  std::unique_ptr<evaluator> compiled{};
+  positivity_check find_negative{};
+  roughness_check find_roughness{};
+
+  explicit likelihood_state(likelihood_parts declared) : parts(std::move(declared)) {}
+
+  [[nodiscard]] event_counts count_events() const {
+    event_counts counts;
+    for (const likelihood_term& term : parts.terms)
+      counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(),
+                counts.weighted || term.data.weighted(),
+                std::min(counts.nll_unit, term.data.table().typical_weight)};
+    return counts;
+  }
+
+  /// Compiled on first use, so that building a long sum term by term costs little.
+  evaluator& calls() {
+    if (!compiled) compiled = std::make_unique<evaluator>(parts, parameters, others && !others->is_first());
+    return *compiled;
+  }
+
+  /// Gives the only term other events, and keeps what has been compiled. No copy may be in use elsewhere.
+  void replace_data(const dataset& data) {
+    parts.terms.front().data = data;
+    events = count_events();
+    if (compiled) compiled->use_data(parts);
+  }
+
+  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free) {
+    if (!others) return calls().evaluate(kind, free, point);
+    std::span<double> results;
+    std::vector<double> placeholder;
+    std::exception_ptr failure;
+    try {
+      results = calls().evaluate(kind, free, point);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+      placeholder.resize(result_layout{kind, free.size()}.size());
+      results = placeholder;
+    }
+    others->add(results, point, failure);
+    if (!std::isfinite(results.front())) results.front() = infinity;
+    return results;
+  }
+
+  /// The worst that any process finds: the terms of a source model follow its own photons.
+  std::vector<roughness> roughness_of(const std::vector<std::size_t>& free) {
+    std::vector<roughness> kinds = find_roughness(calls().compiled(), parts, free, point);
+    if (!others) return kinds;
+    constexpr std::size_t levels = static_cast<std::size_t>(roughness::shared_step) + 1;
+    std::vector<double> votes(levels * kinds.size());
+    for (std::size_t i = 0; i < kinds.size(); ++i) votes[levels * i + static_cast<std::size_t>(kinds[i])] = 1;
+    others->add(votes, point, nullptr);
+    for (std::size_t i = 0; i < votes.size(); ++i)
+      if (votes[i] > 0) kinds[i / levels] = static_cast<roughness>(i % levels);
+    return kinds;
+  }
+
+  [[nodiscard]] std::string from_any_process(const std::string& text) const {
+    return others ? others->first_text(text) : text;
+  }
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,100 @@
+// Evaluates expressions outside a likelihood: once, or for many events with the vector machine.
+#pragma once
+
+#include <fusefit/detail/graph/enclosure.hpp>
+#include <fusefit/detail/integrate/scalar_program.hpp>
+#include <fusefit/detail/simd/machine.hpp>
+#include <fusefit/model/detail/model_graph.hpp>
+#include <fusefit/model/detail/requirement.hpp>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// Values for a list of parameters.
+struct parameter_point {
+  std::vector<parameter> parameters;
+  std::vector<double> values;
+
+  parameter_point(std::vector<parameter> all, const std::vector<setting>& settings)
+      : parameters(std::move(all)), values(values_of(parameters, settings)) {}
+
+  /// The values of expressions that have no observable.
+  [[nodiscard]] std::vector<double> evaluate(const std::vector<expression>& formulas) const {
+    model_graph g{parameters};
+    const std::vector<node_id> roots = g(formulas);
+    scalar_program once{g.nodes(), roots};
+    const std::span<const double> results = once.run(values);
+    return {results.begin(), results.end()};
+  }
+
+  /// Throws unless the requirements that involve no event hold.
+  void demand(std::vector<requirement> needs) const {
+    std::erase_if(needs, [](const requirement& need) { return root_of(need.value).has_observable; });
+    std::vector<expression> formulas;
+    formulas.reserve(needs.size());
+    for (const requirement& need : needs) formulas.push_back(need.value);
+    const std::vector<double> found = evaluate(formulas);
+    for (std::size_t i = 0; i < needs.size(); ++i)
+      if (!needs[i].allowed.contains(found[i])) throw model_error(needs[i].complaint(found[i]));
+  }
+};
+
+/// Expressions of observables, at fixed parameter values. Immutable; each thread brings its own machine.
+class event_function {
+public:
+  event_function(const std::vector<expression>& formulas, const parameter_point& point, evaluation mode) {
+    model_graph g{point.parameters};
+    const std::vector<node_id> roots = g(formulas);
+    const loop_body body{g.nodes(), roots};
+    observables_ = g.observables_of(body);
+    scalar_program prepare{g.nodes(), body.coefficients};
+    const std::span<const double> found = prepare.run(point.values);
+    coefficients_.assign(found.begin(), found.end());
+    recipe map;
+    map.stores = for_evaluation(body.nodes, map.nodes, mode)(body.roots);
+    tape_ = tape{map.nodes, map.stores};
+    program_ = assemble(std::move(map));
+  }
+
+  /// What the columns are to hold, in order.
+  [[nodiscard]] const std::vector<observable>& observables() const { return observables_; }
+
+  void operator()(machine& runner, column_pointers columns, std::size_t count,
+                  std::span<double* const> outputs) const {
+    runner.load(program_, coefficients_);
+    runner.map(columns, count, outputs);
+  }
+
+  /// An array for each formula. `source[x]` gives the values of observable x.
+  template <class Source>
+    requires requires(const Source& source, const observable& x) { source[x].data(); }
+  [[nodiscard]] std::vector<std::vector<double>> operator()(const Source& source, std::size_t count) const {
+    std::vector<const double*> columns;
+    columns.reserve(observables_.size());
+    for (const observable& x : observables_) columns.push_back(source[x].data());
+    std::vector<std::vector<double>> results(tape_.outputs().size(), std::vector<double>(count));
+    std::vector<double*> outputs;
+    outputs.reserve(results.size());
+    for (std::vector<double>& result : results) outputs.push_back(result.data());
+    machine runner;
+    (*this)(runner, columns, count, outputs);
+    return results;
+  }
+
+  [[nodiscard]] enclosure bounds() const {
+    enclosure result{tape_};
+    result.set_inputs(coefficients_);
+    return result;
+  }
+
+private:
+  std::vector<observable> observables_;
+  std::vector<double> coefficients_;
+  tape tape_;
+  program program_;
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,129 @@
+// Densities as `factor * exp(exponent)`. Products add exponents, so a sum pays for one exponential a term.
+#pragma once
+
+#include <fusefit/math/detail/region.hpp>
+#include <fusefit/model/observable.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+struct factored {
+  expression factor = 1.0;
+  std::vector<expression> exponents{};
+
+  /// Those without an observable are added first, and so become one coefficient.
+  [[nodiscard]] expression exponent() const {
+    expression sum = 0.0;
+    for (const bool varying : {false, true})
+      for (const expression& e : exponents)
+        if (root_of(e).has_observable == varying) sum += e;
+    return sum;
+  }
+
+  [[nodiscard]] expression value() const { return factor * exp(exponent()); }
+  [[nodiscard]] expression logarithm() const { return log(factor) + exponent(); }
+
+  friend factored operator*(const expression& scale, factored f) {
+    return {scale * f.factor, std::move(f.exponents)};
+  }
+};
+
+/// A sum, with the size of its largest term taken out as a shift: an event 40 sigma out then underflows nothing.
+inline factored mixture_of(const std::vector<factored>& terms) {
+  if (terms.size() == 1) return terms.front();
+  std::vector<expression> exponents;
+  expression top = -largest;
+  for (const factored& term : terms)
+    top = max(top, exponents.emplace_back(term.exponent()) + log(abs(term.factor)));
+  expression sum = 0.0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    // A term that is 0 has no say in the shift, and must not become 0 times infinity.
+    const expression shift = select(equal(terms[i].factor, 0.0), max(top, exponents[i] - 300), top);
+    sum += terms[i].factor * exp(exponents[i] - record(op::shift, shift));
+  }
+  return {sum, {record(op::shift, top)}};
+}
+
+/// exp(e) for an exponent that holds an exponential itself, as in exp(-exp(x)). Where that has left all range the
+/// result is 0 and so are its derivatives, which would otherwise be 0 times infinity.
+inline factored double_exponential(const expression& e) { return {1.0, {select(e > -1e100, e, frozen(e))}}; }
+
+/// Finds the exponentials in a user's formula. Those inside other functions stay there, but their sums are shifted.
+inline factored factored_form(const expression& formula) {
+  return expression_walk<factored>{}(formula, [](const expression& e, std::vector<factored>& parts) -> factored {
+    const term& t = root_of(e);
+    const auto is_plain = [](const factored& part) { return part.exponents.empty(); };
+    const auto value_of = [&](const factored& part) { return is_plain(part) ? part.factor : part.value(); };
+    if (t.code == op::exp)
+      return root_of(parts[0].exponent()).has_observable ? double_exponential(parts[0].value())
+                                                         : factored{1.0, {value_of(parts[0])}};
+    if (parts.empty()) return {e};
+    factored& a = parts.front();
+    factored& b = parts.back();
+    if (!std::ranges::all_of(parts, is_plain)) {
+      switch (t.code) {
+      case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, a.exponents};
+      case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, a.exponents};
+      case op::add: return mixture_of(parts);
+      case op::subtract: return mixture_of({a, {-b.factor, b.exponents}});
+      case op::sqrt: return {sqrt(a.factor), {0.5 * a.exponent()}};
+      case op::log: return {a.logarithm()};
+      default: break;
+      }
+    }
+    std::vector<expression> operands(parts.size());
+    std::ranges::transform(parts, operands.begin(), value_of);
+    return {record(t.code, std::move(operands), t.attached)};
+  });
+}
+
+/// An integral as `value * exp(scale)`. The scale is not finite where the quadrature cannot reach its accuracy.
+struct scaled_integral {
+  expression value;
+  expression scale;
+
+  [[nodiscard]] expression logarithm() const { return scale + log(value); }
+};
+
+/// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
+inline scaled_integral quadrature(const expression& factor, const expression& exponent, region over) {
+  const expression scale = record(op::survey, {factor, exponent}, std::make_shared<const region>(std::move(over)));
+  return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
+}
+
+/// The integral of a density over some observables; the region has the windows of each.
+inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region over) {
+  if (axes.size() > most_quadrature_axes)
+    throw model_error(concat("cannot integrate over ", quoted_names(axes), " together: quadrature takes at most ",
+                             most_quadrature_axes, " observables"));
+  std::vector<expression> dummies;
+  dummies.reserve(axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) dummies.push_back(placeholder(op::dummy, i));
+  return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies),
+                    std::move(over));
+}
+
+/// A sum as a balanced tree, which a device can add in a few steps.
+inline expression pairwise_sum(std::span<const expression> terms) {
+  if (terms.size() <= 1) return terms.empty() ? 0.0 : terms.front();
+  return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
+}
+
+/// The logarithm of a sum of numbers that are the same for all points. Exponents may be -infinity.
+inline expression log_of_sum(const std::vector<factored>& terms) {
+  if (terms.size() == 1) return terms.front().logarithm();
+  expression top = -largest;
+  for (const factored& term : terms) top = max(top, term.exponent());
+  top = frozen(top);
+  expression sum = 0.0;
+  for (const factored& term : terms) sum += term.factor * exp(term.exponent() - top);
+  return top + log(sum);
+}
+
+} // namespace fusefit::detail

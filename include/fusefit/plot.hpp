@@ -1,0 +1,14 @@
+// inference.hpp and toys.hpp, and SVG plots of fits, profiles and toy studies.
+#pragma once
+
+#include <fusefit/inference.hpp>
+#include <fusefit/plot/figure.hpp>
+#include <fusefit/plot/fit_plot.hpp>
+#include <fusefit/plot/study_plots.hpp>
+#include <fusefit/toys.hpp>
+
+#ifdef FUSEFIT_DEFINITIONS
+#include <fusefit/plot/detail/figure.ipp>
+#include <fusefit/plot/detail/fit_plot.ipp>
+#include <fusefit/plot/detail/study_plots.ipp>
+#endif

@@ -1,0 +1,55 @@
+// What a figure shows, apart from how it is drawn.
+#pragma once
+
+#include <fusefit/detail/math/constants.hpp>
+#include <fusefit/math/interval.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// A point with its extent in each direction: error bars, a bin's edges, or a band.
+struct mark {
+  double x = 0;
+  double y = 0;
+  interval across{x, x};
+  interval along{y, y};
+  bool starts_piece = false; ///< a line does not join it to the mark before
+};
+
+struct series {
+  enum class style : std::uint8_t { points, line, dashed, band, bars, guide };
+
+  std::string name{};
+  style look = style::line;
+  std::size_t colour = 0; ///< 0 is black
+  std::vector<mark> marks{};
+  bool in_legend = true;
+};
+
+inline std::string with_unit(const std::string& label, const std::string& unit) {
+  return unit.empty() ? label : label + " [" + unit + ']';
+}
+
+struct axis {
+  std::string label{};
+  bool logarithmic = false;
+  bool from_zero = false;
+  double floor = 0;                ///< a logarithmic axis goes no lower
+  std::optional<interval> range{}; ///< else what the marks need
+};
+
+struct chart {
+  std::string title{};
+  axis x{};
+  axis y{};
+  std::vector<series> layers{};
+  std::vector<series> undrawn{}; ///< only in the CSV
+  std::optional<series> pulls{}; ///< in a panel below
+};
+
+} // namespace fusefit::detail

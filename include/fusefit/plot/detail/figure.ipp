@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/plot/detail/svg.hpp>
+#include <fusefit/plot/figure.hpp>
+
+#include <filesystem>
+#include <string>
+
+namespace fusefit {
+
+FUSEFIT_INLINE std::string figure::svg() const { return detail::svg_writer{chart_}.text(); }
+
+FUSEFIT_INLINE std::string figure::csv() const {
+  std::string text = "series,x,x_low,x_high,y,y_low,y_high\n";
+  const auto add = [&](const detail::series& layer) {
+    if (layer.look == detail::series::style::guide) return;
+    for (const detail::mark& m : layer.marks)
+      text += detail::concat(detail::csv_text(layer.name), ',', m.x, ',', m.across.lo, ',', m.across.hi, ',', m.y,
+                             ',', m.along.lo, ',', m.along.hi, '\n');
+  };
+  for (const detail::series& layer : chart_.layers) add(layer);
+  for (const detail::series& layer : chart_.undrawn) add(layer);
+  if (chart_.pulls) add(*chart_.pulls);
+  return text;
+}
+
+FUSEFIT_INLINE void figure::save(const std::filesystem::path& file) const {
+  const std::string ending = detail::lower_case(file.extension().string());
+  if (ending != ".svg" && ending != ".csv")
+    throw usage_error(file.string() + ": a figure is saved as .svg or .csv");
+  detail::write_file(file, ending == ".svg" ? svg() : csv());
+}
+
+} // namespace fusefit

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/inference/detail/at_result.hpp>
+#include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/sky/detail/patches.hpp>
+#include <fusefit/sky/source_fit.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// A patch's photons as columns of ln E and of each source's response, under the sum of those sources.
+inline std::pair<model_node, event_table> patch_term(const patch& part, std::span<const double> energies,
+                                                     const response_rows& rows,
+                                                     const std::vector<sky::component>& sources) {
+  std::vector<aligned_doubles> columns(1 + part.sources.size(), aligned_doubles(part.photons.size()));
+  for (std::size_t i = 0; i < part.photons.size(); ++i) {
+    columns.front()[i] = std::log(energies[part.photons[i]]);
+    for (const auto [source, value] : rows[part.photons[i]]) columns[1 + index_of(part.sources, source)][i] = value;
+  }
+  // Not searched for a negative density: most combinations of responses are those of no place on the sky.
+  model_node node{.name = "the sum of the sources", .extended = true, .total = 0.0};
+  for (const aligned_doubles& values : columns) {
+    const auto [least, most] = values.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(values);
+    const std::size_t k = node.given.size();
+    node.given.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
+                            std::nextafter(most, infinity));
+  }
+  std::vector<factored> terms;
+  for (const std::uint32_t s : part.sources) {
+    const observable& response = node.given[1 + terms.size()];
+    terms.emplace_back(spectrum_access::at_log(sources[s].spectrum, node.given.front())).factor *= response;
+  }
+  if (!terms.empty()) node.form = mixture_of(terms);
+  event_table table{node.given, false};
+  table.owned = std::move(columns);
+  table.size = part.photons.size();
+  return {std::move(node), std::move(table)};
+}
+
+/// That the fixed rule resolves a source's spectrum, to a tenth of the error of its count.
+inline claim resolution_claim(const sky::component& source, const expression& share_resolved) {
+  return
+      [name = source.name, formulas = std::vector{source.predicted, share_resolved}](const parameter_point& point) {
+        const std::vector<double> found = point.evaluate(formulas);
+        const double count = std::abs(found[0]);
+        if (count == 0 || std::abs(count / found[1] - count) < 0.1 * std::sqrt(std::max(count, 1.0)))
+          return std::string{};
+        return concat("the spectrum of source '", name,
+                      "' is too steep or too sharp for its integral over energy, which is ",
+                      significant(found[1], 4), " of the true one: limit its parameters");
+      };
+}
+
+} // namespace fusefit::detail
+
+namespace fusefit::sky {
+
+FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vector<component>& sources,
+                                          const backend& runs_on) {
+  using namespace detail;
+  if (sources.empty()) throw model_error("a source model needs at least one source");
+  const interval band = band_of(photons);
+  likelihood_parts parts;
+  std::vector<std::string> names;
+  std::vector<expression> predicted;
+  std::vector<requirement> needs;
+  std::vector<claim> claims;
+  for (const component& source : sources) {
+    if (enrol(names, source.name) != predicted.size())
+      throw model_error(concat("two sources are named '", source.name, '\''));
+    if (!(std::abs(source.band.lo / band.lo - 1) < 1e-9 && std::abs(source.band.hi / band.hi - 1) < 1e-9))
+      throw model_error(concat("source '", source.name, "' is predicted in the band [", source.band.lo, ", ",
+                               source.band.hi, "], but the photons were kept in ",
+                               range_text(photons.observables().front())));
+    append(parts.arguments, spectrum_access::arguments(source.spectrum));
+    predicted.push_back(source.predicted);
+    needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
+                                                    "' is not finite; a cut-off must be above 0")));
+    if (const auto share = spectrum_access::share_resolved(source.spectrum, band))
+      claims.push_back(resolution_claim(source, *share));
+  }
+  append(parts.arguments, predicted);
+
+  const response_rows rows{photons.size(), sources};
+  for (const patch& part : rows.patches()) {
+    auto [node, table] = patch_term(part, photons[photons.observables().front()], rows, sources);
+    if (parts.terms.empty()) { // the first term carries what belongs to the whole
+      node.total = pairwise_sum(predicted);
+      node.needs = needs;
+      node.claims = claims;
+      table.dropped = photons.dropped();
+    }
+    parts.terms.push_back({share(std::move(node)), dataset{std::move(table)}, runs_on});
+  }
+  return likelihood_access::make(std::move(parts));
+}
+
+FUSEFIT_INLINE likelihood make_likelihood(const observation& seen, const std::vector<source>& sources,
+                                          const backend& runs_on) {
+  std::vector<component> components;
+  components.reserve(sources.size());
+  for (const source& from : sources) components.push_back(seen.component_of(from));
+  return make_likelihood(seen.photons(), components, runs_on);
+}
+
+FUSEFIT_INLINE measurement integral_flux(const spectrum& flux, const fit_result& result, double lo, double hi) {
+  return result.propagate(flux.photon_flux(lo, hi));
+}
+
+FUSEFIT_INLINE double test_statistic(const likelihood& like, const fit_result& result, const spectrum& flux) {
+  using namespace detail;
+  if (result.status() != fit_status::not_positive_definite)
+    demand_valid(result, "a test statistic"); // an absent source has no index
+  const std::vector<parameter> scales = parameters_of({flux.amplitude()});
+  if (scales.size() != 1 ||
+      parameter_point{scales, {{scales.front(), 0}}}.evaluate({flux.amplitude()}).front() != 0)
+    throw usage_error("for a test statistic, the amplitude must be a multiple of one parameter");
+  likelihood without = at_result(like, result);
+  without.fix(scales.front(), 0);
+  if (without.nll() == infinity) { // perhaps only because a neighbour's flux is negative
+    for (const parameter& p : without.parameters())
+      without.set(p, likelihood_access::values(like)[place_of(like.all_parameters(), p)]);
+    if (without.nll() == infinity) return infinity;
+  }
+  const minimum found = minimise(without, {});
+  const double statistic = 2 * (found.point.nll - result.nll());
+  // Both minima are known to a tolerance only. Below that, the fit had missed its own.
+  return found.status == fit_status::converged && statistic > -0.01 ? std::max(statistic, 0.0) : not_a_number;
+}
+
+} // namespace fusefit::sky

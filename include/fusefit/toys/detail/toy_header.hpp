@@ -1,0 +1,99 @@
+// The first lines of a checkpoint, which tell its study from any other. docs/toys.md gives the format.
+#pragma once
+
+#include <fusefit/detail/util/text.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// A line of numbers: those to write, and whether those of a file say the same.
+struct number_line {
+  std::string label;
+  std::function<std::vector<double>()> record;
+  std::function<bool(std::span<const double>)> matches;
+};
+
+/// Numbers that another machine or release may give with other last digits.
+class rounded_numbers {
+public:
+  static constexpr double tolerance = 1e-9;
+
+  void add(const std::vector<double>& values, double absolute = 0, double relative = tolerance) {
+    for (const double value : values) {
+      values_.push_back(value);
+      margins_.push_back(absolute + relative * std::abs(value));
+    }
+  }
+
+  [[nodiscard]] number_line line(std::string label) const {
+    return {std::move(label), [values = values_] { return values; },
+            [*this](std::span<const double> found) { return matches(found); }};
+  }
+
+private:
+  [[nodiscard]] bool matches(std::span<const double> found) const {
+    if (found.size() != values_.size()) return false;
+    for (std::size_t i = 0; i < found.size(); ++i)
+      if (std::isfinite(found[i]) != std::isfinite(values_[i]) || std::abs(found[i] - values_[i]) > margins_[i])
+        return false;
+    return true;
+  }
+
+  std::vector<double> values_;
+  std::vector<double> margins_;
+};
+
+/// What tells one study from another, in terms that do not depend on the machine or the release.
+struct study_identity {
+  std::uint64_t seed = 0;
+  std::size_t parameters = 0;       ///< that are fitted
+  std::string names{};              ///< of all parameters and observables, on one line
+  std::vector<number_line> lines{}; ///< format 1 has only the first
+};
+
+inline constexpr int toy_format = 2;
+
+inline std::span<const number_line> lines_of(const study_identity& study, int format) {
+  return std::span{study.lines}.first(format == 1 ? 1 : study.lines.size());
+}
+
+inline std::string header_of(const study_identity& study, int format = toy_format) {
+  std::string text = concat("fusefit-toys ", format, "\nseed ", study.seed, "\nnames ", study.names, '\n');
+  for (const number_line& line : lines_of(study, format))
+    text += concat(line.label, ' ', join(line.record(), " "), '\n');
+  return text;
+}
+
+inline bool line_matches(std::string_view text, const number_line& wanted) {
+  const std::vector<std::string_view> words = split_at(text, ' ');
+  std::vector<double> numbers;
+  for (const std::string_view word : std::span{words}.subspan(1)) {
+    const std::optional<double> number = parse<double>(word);
+    if (!number) return false;
+    numbers.push_back(*number);
+  }
+  return words.front() == wanted.label && wanted.matches(numbers);
+}
+
+/// Whether a file's lines start with the names and numbers of this study, and have no more of them.
+inline bool describes(std::span<const std::string_view> lines, const study_identity& study,
+                      int format = toy_format) {
+  const std::span<const number_line> wanted = lines_of(study, format);
+  const std::size_t end = 3 + wanted.size();
+  return lines.size() >= end && lines[2] == "names " + study.names &&
+         std::ranges::equal(lines.subspan(3, wanted.size()), wanted, line_matches) &&
+         (lines.size() == end || !lines[end].starts_with("probe "));
+}
+
+} // namespace fusefit::detail

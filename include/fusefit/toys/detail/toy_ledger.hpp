@@ -1,0 +1,62 @@
+#pragma once
+
+#include <fusefit/toys/detail/toy_runner.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// The toys that a study has so far, with its file and its progress bar.
+class toy_ledger {
+public:
+  toy_ledger(const toy_runner& runner, const toy_options& options, bool keeps_file)
+      : toys_(options.toys), present_(options.toys), bar_(keeps_file ? options.progress : nullptr) {
+    if (options.checkpoint.empty() || !keeps_file) return;
+    for (const toy_record& saved : file_.emplace(options.checkpoint, runner.identity()).saved()) enter(saved);
+  }
+
+  void add(toy_record record) {
+    if (file_) file_->add(record);
+    enter(std::move(record));
+  }
+
+  [[nodiscard]] bool has(std::size_t number) const { return present_[number]; }
+  [[nodiscard]] const std::vector<toy_record>& toys() const { return toys_; }
+
+  [[nodiscard]] std::vector<std::size_t> missing() const {
+    std::vector<std::size_t> numbers;
+    for (std::size_t k = 0; k < toys_.size(); ++k)
+      if (!has(k)) numbers.push_back(k);
+    return numbers;
+  }
+
+private:
+  /// A file may hold more toys than are asked for now.
+  void enter(toy_record record) {
+    const std::size_t number = record.number;
+    if (number >= toys_.size() || has(number)) return;
+    present_[number] = true;
+    failed_ += record.valid() ? 0U : 1U;
+    toys_[number] = std::move(record);
+    const std::size_t before = 100 * done_++ / toys_.size();
+    const std::size_t percent = 100 * done_ / toys_.size();
+    if (bar_ != nullptr && (percent != before || done_ == 1))
+      *bar_ << concat("\r[", pad_right(std::string(percent * 2 / 5, '#'), 40), "] ", done_, '/', toys_.size(),
+                      " toys, ", failed_, " failed", percent == 100 ? "\n" : "")
+            << std::flush;
+  }
+
+  std::vector<toy_record> toys_;
+  std::vector<bool> present_;
+  std::size_t done_ = 0;
+  std::size_t failed_ = 0;
+  std::ostream* bar_;
+  std::optional<toy_file> file_;
+};
+
+} // namespace fusefit::detail
