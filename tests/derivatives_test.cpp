@@ -1,6 +1,6 @@
 #include "support/random_model.hpp"
 
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 
 TEST_CASE("the reference models have their gradients", "[backend][reference]") {
   for (const std::string& name : reference::names) {
@@ -55,9 +55,8 @@ TEST_CASE("random trees agree with the reference backend", "[backend]") {
 TEST_CASE("a leaf whose parameters are all fixed adds no work for derivatives") {
   const reference::model mass{"mass"};
   const auto instructions = [](const ff::likelihood& like) {
-    auto& calls = ff::detail::likelihood_access::state(like).calls();
-    const auto& plan =
-        calls.call_for(ff::detail::pass_kind::hessian, ff::detail::likelihood_access::free(like)).plan;
+    auto& calls = like.state().calls();
+    const auto& plan = calls.call_for(ff::detail::pass_kind::hessian, like.settings().free).plan;
     return plan.passes.front()->samples.front().loop->fast.instructions.size();
   };
   ff::likelihood like{mass.pdf(), mass.data()};

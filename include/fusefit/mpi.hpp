@@ -79,14 +79,13 @@ std::invoke_result_t<Work> together(Work work, MPI_Comm comm = MPI_COMM_WORLD) {
 
 /// One likelihood from each rank's likelihood of its own events. Yields and constraints count once.
 inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
-  using detail::likelihood_access;
   const detail::communicator ranks{comm};
-  if (likelihood_access::state(own).others) throw usage_error("this likelihood is spread over the ranks already");
+  if (own.state().others) throw usage_error("this likelihood is spread over the ranks already");
   ranks.demand_same(detail::parameters_text(own), "its parameters");
-  ranks.demand_same(detail::formulas_text(likelihood_access::state(own).parts), "its model");
+  ranks.demand_same(detail::formulas_text(own.state().parts), "its model");
 
-  likelihood whole = likelihood_access::clone(own);
-  detail::likelihood_state& state = likelihood_access::state(whole);
+  likelihood whole{own.state().parts, own.settings()};
+  detail::likelihood_state& state = whole.state();
   state.others = std::make_shared<detail::mpi_peers>(ranks);
   together([&] { state.calls(); }, comm);
   std::vector<double> counts; // doubles are exact up to 9e15 events

@@ -15,9 +15,14 @@
 namespace fusefit {
 
 namespace detail {
-struct likelihood_access;
 struct likelihood_parts;
 struct likelihood_state;
+
+/// What each copy of a likelihood keeps for itself.
+struct likelihood_settings {
+  std::vector<double> values;    ///< of all parameters
+  std::vector<std::size_t> free; ///< the places of the free ones among those, rising
+};
 } // namespace detail
 
 /// The negative log-likelihood of a model for some events, or a sum of those and of constraints.
@@ -84,18 +89,22 @@ public:
   /// have, the right one decides.
   likelihood& operator+=(const likelihood& other);
 
-private:
-  friend detail::likelihood_access;
-
+  /// @private
   explicit likelihood(detail::likelihood_parts parts);
+  /// @private
+  likelihood(detail::likelihood_parts parts, detail::likelihood_settings settings);
+  /// @private
+  [[nodiscard]] detail::likelihood_state& state() const { return *state_; }
+  /// @private
+  [[nodiscard]] const detail::likelihood_settings& settings() const { return settings_; }
 
+private:
   likelihood& make_free(const parameter& target, bool wanted);
 
   void adopt_changes(const likelihood& from);
 
   std::shared_ptr<detail::likelihood_state> state_;
-  std::vector<double> values_; ///< of all parameters
-  std::vector<std::size_t> free_;
+  detail::likelihood_settings settings_;
   std::vector<parameter> free_parameters_;
 };
 

@@ -3,7 +3,7 @@
 
 #include <fusefit/cluster/detail/communicator.hpp>
 #include <fusefit/detail/math/random.hpp>
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <bit>
 #include <cstddef>
@@ -104,7 +104,7 @@ inline std::string formulas_text(const likelihood_parts& parts) {
 inline std::string parameters_text(const likelihood& like) {
   std::size_t p = 0;
   return join(like.all_parameters(), ", ", [&](const parameter& target) {
-    return concat(target.name(), " = ", likelihood_access::values(like)[p++],
+    return concat(target.name(), " = ", like.settings().values[p++],
                   contains(like.parameters(), target) ? concat(" in [", target.min(), ", ", target.max(), ']')
                                                       : " fixed");
   });

@@ -10,7 +10,7 @@
 namespace fusefit {
 
 FUSEFIT_INLINE fit_result fit(likelihood like, const fit_options& options) {
-  const auto& terms = detail::likelihood_access::state(like).parts.terms;
+  const auto& terms = like.state().parts.terms;
   const bool needs_events =
       std::ranges::none_of(terms, [](const detail::likelihood_term& t) { return t.model->extended; });
   if (like.events() == 0 && !terms.empty() && needs_events)

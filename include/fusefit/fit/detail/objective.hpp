@@ -4,7 +4,7 @@
 #include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/fit/detail/terrain.hpp>
 #include <fusefit/fit/options.hpp>
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -72,7 +72,7 @@ public:
   }
 
   /// What small weights shrink the NLL by.
-  [[nodiscard]] double unit() const { return likelihood_access::state(*like_).events.nll_unit; }
+  [[nodiscard]] double unit() const { return like_->state().events.nll_unit; }
   /// Those that count towards `max_passes`, and the others.
   [[nodiscard]] std::size_t passes() const { return passes_; }
   [[nodiscard]] std::size_t scanned() const { return scanned_; }
@@ -88,20 +88,19 @@ public:
   }
 
   [[nodiscard]] std::vector<roughness> roughness_at(std::span<const double> x) const {
-    return likelihood_access::at(
-        *like_, x, [&](likelihood_state& state) { return state.roughness_of(likelihood_access::free(*like_)); });
+    return call_at(*like_, x, [&](likelihood_state& state) { return state.roughness_of(like_->settings().free); });
   }
 
   [[nodiscard]] bool is_hopeless_at(std::span<const double> x) const {
-    return likelihood_access::at(*like_, x, [&](likelihood_state& state) {
+    return call_at(*like_, x, [&](likelihood_state& state) {
       return is_hopeless(state.calls(), like_->parameters(), state.point);
     });
   }
 
   local_model operator()(const std::vector<double>& x, pass_kind kind) {
     ++passes_;
-    return likelihood_access::at(*like_, x, [&](likelihood_state& state) {
-      return local_model::from(x, {kind, x.size()}, state.evaluate(kind, likelihood_access::free(*like_)));
+    return call_at(*like_, x, [&](likelihood_state& state) {
+      return local_model::from(x, {kind, x.size()}, state.evaluate(kind, like_->settings().free));
     });
   }
 

@@ -151,13 +151,13 @@ private:
 
 /// Nothing, unless the whole likelihood is on one device, needs no adaptive quadrature, and converges there.
 inline std::optional<minimum> minimise_on_device(const likelihood& like, const fit_options& options) {
-  return likelihood_access::at(like, like.start(), [&](likelihood_state& state) -> std::optional<minimum> {
+  return call_at(like, like.start(), [&](likelihood_state& state) -> std::optional<minimum> {
     evaluator& calls = state.calls();
     auto* const device = calls.groups().size() == 1
                              ? dynamic_cast<opencl::device_engine*>(calls.groups().front().runner.get())
                              : nullptr;
     if (device == nullptr || state.others || like.parameters().empty()) return std::nullopt;
-    const call_plan& plan = calls.call_for(pass_kind::hessian, likelihood_access::free(like)).plan;
+    const call_plan& plan = calls.call_for(pass_kind::hessian, like.settings().free).plan;
     if (plan.prepare.plain_tape() == nullptr) return std::nullopt;
     return resident_minimiser{*device, calls, plan, state.point}.run(options);
   });

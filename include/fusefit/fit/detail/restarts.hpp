@@ -47,7 +47,7 @@ inline std::vector<double> errors_if_weak(const likelihood& like, const minimum&
   if (!boxed) return {};
 
   const curvature_report report = invert(point.outer, point.outer, std::vector(point.x.size(), true));
-  const double unit = likelihood_access::state(like).events.nll_unit;
+  const double unit = like.state().events.nll_unit;
   std::vector<double> errors;
   bool weak = found.status != fit_status::converged || !report.complete();
   for (Eigen::Index p = 0; p < point.outer.rows(); ++p) {

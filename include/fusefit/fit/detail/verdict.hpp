@@ -81,7 +81,7 @@ public:
                .all = like.all_parameters(),
                .free = like.parameters(),
                .covariance = Eigen::MatrixXd::Constant(size, size, not_a_number),
-               .notes = likelihood_access::at(like, found.point.x, empty_terms),
+               .notes = call_at(like, found.point.x, empty_terms),
                .around = found.around};
     add_values();
     if (!found.point.usable) return;
@@ -97,7 +97,7 @@ public:
   fit_result result() && { return fit_result{std::move(record_)}; }
 
 private:
-  estimate& estimate_of(std::size_t i) { return record_.estimates[likelihood_access::free(like_)[i]]; }
+  estimate& estimate_of(std::size_t i) { return record_.estimates[like_.settings().free[i]]; }
 
   void add_fault(fit_status status, const std::string& why) {
     if (why.empty()) return;
@@ -121,7 +121,7 @@ private:
   void add_values() {
     for (std::size_t p = 0; p < record_.all.size(); ++p)
       record_.estimates.push_back(
-          {.name = record_.all[p].name(), .value = likelihood_access::values(like_)[p], .fixed = true});
+          {.name = record_.all[p].name(), .value = like_.settings().values[p], .fixed = true});
     for (std::size_t i = 0; i < record_.free.size(); ++i)
       estimate_of(i) = {.name = record_.free[i].name(),
                         .value = found_.point.x[i],
@@ -130,7 +130,7 @@ private:
   }
 
   void check_model() {
-    likelihood_access::at(like_, found_.point.x, [&](likelihood_state& state) {
+    call_at(like_, found_.point.x, [&](likelihood_state& state) {
       add_fault(fit_status::negative_density,
                 state.from_any_process(state.find_negative(state.calls(), state.parts, state.point)));
       add_fault(fit_status::doubtful, false_claim(state));

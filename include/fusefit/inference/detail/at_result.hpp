@@ -31,7 +31,7 @@ inline profiler profiler_of(const likelihood& like, const fit_result& result, st
   trough from{at_result(like, result), result.nll(), result_access::record(result).nll_scales[row],
               result_access::record(result).around, result.covariance()};
   for (const parameter& p : from.like.parameters())
-    from.start.push_back(likelihood_access::values(like)[place_of(like.all_parameters(), p)]);
+    from.start.push_back(like.settings().values[place_of(like.all_parameters(), p)]);
   return {std::move(from), std::move(targets)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusefit/likelihood/constraint.hpp>
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <Eigen/Core>
 
@@ -20,7 +20,7 @@ inline likelihood constraint_about(const constraint& known, const std::vector<ex
     for (Eigen::Index j = 0; j < i; ++j) residual -= root(i, j) * pulls[static_cast<std::size_t>(j)];
     chi_square += square(pulls.emplace_back(residual / root(i, i)));
   }
-  return likelihood_access::make({.constraints = {0.5 * chi_square}, .arguments = {chi_square}});
+  return likelihood{likelihood_parts{.constraints = {0.5 * chi_square}, .arguments = {chi_square}}};
 }
 
 } // namespace fusefit::detail

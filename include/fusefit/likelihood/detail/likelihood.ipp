@@ -4,7 +4,7 @@
 #include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/detail/util/linkage.hpp>
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 #include <fusefit/likelihood/likelihood.hpp>
 
 #include <Eigen/Core>
@@ -23,28 +23,27 @@ namespace fusefit {
 namespace detail {
 
 inline Eigen::MatrixXd last_matrix(const likelihood& like, pass_kind kind, std::span<const double> x) {
-  return likelihood_access::at(like, x, [&](likelihood_state& state) {
-    const auto results = state.evaluate(kind, likelihood_access::free(like));
+  return call_at(like, x, [&](likelihood_state& state) {
+    const auto results = state.evaluate(kind, like.settings().free);
     return symmetric_matrix(results.last(triangle_size(x.size())), x.size());
   });
 }
 
 /// The caller holds the lock.
 inline std::vector<const hybrid_engine*> balanced_engines(const likelihood& like, bool anew) {
-  evaluator& calls = likelihood_access::state(like).calls();
+  evaluator& calls = like.state().calls();
   std::vector<const hybrid_engine*> engines;
   for (const auto& group : calls.groups())
     if (auto* const hybrid = dynamic_cast<hybrid_engine*>(group.runner.get())) {
       if (anew) hybrid->forget_split();
-      if (!hybrid->balanced())
-        calls.evaluate(pass_kind::value, likelihood_access::free(like), likelihood_access::values(like));
+      if (!hybrid->balanced()) calls.evaluate(pass_kind::value, like.settings().free, like.settings().values);
       engines.push_back(hybrid);
     }
   return engines;
 }
 
 inline balance_report report_balance(const likelihood& like, bool anew) {
-  likelihood_state& state = likelihood_access::state(like);
+  likelihood_state& state = like.state();
   const std::scoped_lock lock{state.mutex};
   const auto engines = balanced_engines(like, anew);
   if (state.calls().groups().size() > 1)
@@ -66,53 +65,58 @@ FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& dat
 
 FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts)
     : state_(std::make_shared<detail::likelihood_state>(std::move(parts))),
-      values_(detail::values_of(all_parameters())) {
-  for (std::size_t p = 0; p < values_.size(); ++p) {
+      settings_{detail::values_of(all_parameters()), {}} {
+  for (std::size_t p = 0; p < settings_.values.size(); ++p) {
     if (all_parameters()[p].fixed()) continue;
-    free_.push_back(p);
+    settings_.free.push_back(p);
     free_parameters_.push_back(all_parameters()[p]);
   }
+}
+
+FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts, detail::likelihood_settings settings)
+    : state_(std::make_shared<detail::likelihood_state>(std::move(parts))), settings_(std::move(settings)) {
+  for (const std::size_t p : settings_.free) free_parameters_.push_back(all_parameters()[p]);
 }
 
 FUSEFIT_INLINE const std::vector<parameter>& likelihood::all_parameters() const { return state_->parameters; }
 
 FUSEFIT_INLINE std::vector<double> likelihood::start() const {
   std::vector<double> x;
-  x.reserve(free_.size());
-  for (const std::size_t p : free_) x.push_back(values_[p]);
+  x.reserve(settings_.free.size());
+  for (const std::size_t p : settings_.free) x.push_back(settings_.values[p]);
   return x;
 }
 
 FUSEFIT_INLINE likelihood& likelihood::set(const parameter& p, double value) {
   detail::leaf_access::check_value(p, value);
-  values_[detail::place_of(all_parameters(), p)] = value;
+  settings_.values[detail::place_of(all_parameters(), p)] = value;
   return *this;
 }
 
 FUSEFIT_INLINE double likelihood::nll(std::span<const double> x) const {
-  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) {
-    return state.evaluate(detail::pass_kind::value, free_).front();
+  return detail::call_at(*this, x, [&](detail::likelihood_state& state) {
+    return state.evaluate(detail::pass_kind::value, settings_.free).front();
   });
 }
 
 FUSEFIT_INLINE double likelihood::nll() const {
   const std::scoped_lock lock{state_->mutex};
-  state_->point = values_;
-  return state_->evaluate(detail::pass_kind::value, free_).front();
+  state_->point = settings_.values;
+  return state_->evaluate(detail::pass_kind::value, settings_.free).front();
 }
 
 FUSEFIT_INLINE double likelihood::nll_and_gradient(std::span<const double> x, std::span<double> gradient) const {
-  detail::likelihood_access::check_size(*this, gradient, "the gradient");
-  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) {
-    const std::span<const double> results = state.evaluate(detail::pass_kind::gradient, free_);
+  detail::check_size(*this, gradient, "the gradient");
+  return detail::call_at(*this, x, [&](detail::likelihood_state& state) {
+    const std::span<const double> results = state.evaluate(detail::pass_kind::gradient, settings_.free);
     std::ranges::copy(results.subspan(detail::result_layout::gradient), gradient.begin());
     return results.front();
   });
 }
 
 FUSEFIT_INLINE Eigen::VectorXd likelihood::gradient(std::span<const double> x) const {
-  Eigen::VectorXd g(free_.size());
-  nll_and_gradient(x, {g.data(), free_.size()});
+  Eigen::VectorXd g(settings_.free.size());
+  nll_and_gradient(x, {g.data(), settings_.free.size()});
   return g;
 }
 
@@ -125,8 +129,8 @@ FUSEFIT_INLINE Eigen::MatrixXd likelihood::score_outer_product(std::span<const d
 }
 
 FUSEFIT_INLINE std::string likelihood::explain(std::span<const double> x) const {
-  return detail::likelihood_access::at(*this, x, [&](detail::likelihood_state& state) -> std::string {
-    if (std::isfinite(state.evaluate(detail::pass_kind::value, free_).front())) return {};
+  return detail::call_at(*this, x, [&](detail::likelihood_state& state) -> std::string {
+    if (std::isfinite(state.evaluate(detail::pass_kind::value, settings_.free).front())) return {};
     const std::string fault = state.from_any_process(detail::find_fault(state.calls(), state.parts, state.point));
     return fault.empty() ? "every event is possible, but their sum overflows" : fault;
   });
@@ -170,18 +174,18 @@ FUSEFIT_INLINE likelihood& likelihood::operator+=(const likelihood& other) {
 
 FUSEFIT_INLINE likelihood& likelihood::make_free(const parameter& target, bool wanted) {
   const std::size_t place = detail::place_of(all_parameters(), target);
-  std::erase(free_, place);
-  if (wanted) free_.insert(std::ranges::lower_bound(free_, place), place);
+  std::erase(settings_.free, place);
+  if (wanted) settings_.free.insert(std::ranges::lower_bound(settings_.free, place), place);
   free_parameters_.clear();
-  for (const std::size_t p : free_) free_parameters_.push_back(all_parameters()[p]);
+  for (const std::size_t p : settings_.free) free_parameters_.push_back(all_parameters()[p]);
   return *this;
 }
 
 FUSEFIT_INLINE void likelihood::adopt_changes(const likelihood& from) {
-  for (std::size_t p = 0; p < from.values_.size(); ++p) {
+  for (std::size_t p = 0; p < from.settings_.values.size(); ++p) {
     const parameter& target = from.all_parameters()[p];
-    if (from.values_[p] != target.value()) set(target, from.values_[p]);
-    if (detail::contains(from.free_, p) == target.fixed()) make_free(target, target.fixed());
+    if (from.settings_.values[p] != target.value()) set(target, from.settings_.values[p]);
+    if (detail::contains(from.settings_.free, p) == target.fixed()) make_free(target, target.fixed());
   }
 }
 

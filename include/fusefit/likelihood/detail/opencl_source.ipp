@@ -2,7 +2,7 @@
 
 #include <fusefit/backend/device/source.hpp>
 #include <fusefit/detail/util/linkage.hpp>
-#include <fusefit/likelihood/detail/access.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 #include <fusefit/likelihood/opencl_source.hpp>
 
 #include <array>
@@ -15,7 +15,7 @@ namespace fusefit {
 FUSEFIT_INLINE std::string opencl_source(const likelihood& like, std::size_t order, std::size_t term) {
   using detail::pass_kind;
   constexpr std::array kinds{pass_kind::value, pass_kind::gradient, pass_kind::hessian};
-  detail::likelihood_state& state = detail::likelihood_access::state(like);
+  detail::likelihood_state& state = like.state();
   if (order >= kinds.size() || term >= state.parts.terms.size())
     throw usage_error(detail::concat("opencl_source takes an order of 0, 1 or 2, and one of ",
                                      state.parts.terms.size(), " terms"));

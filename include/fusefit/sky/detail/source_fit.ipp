@@ -101,7 +101,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
     }
     parts.terms.push_back({share(std::move(node)), dataset{std::move(table)}, runs_on});
   }
-  return likelihood_access::make(std::move(parts));
+  return likelihood{std::move(parts)};
 }
 
 FUSEFIT_INLINE likelihood make_likelihood(const observation& seen, const std::vector<source>& sources,
@@ -128,7 +128,7 @@ FUSEFIT_INLINE double test_statistic(const likelihood& like, const fit_result& r
   without.fix(scales.front(), 0);
   if (without.nll() == infinity) { // perhaps only because a neighbour's flux is negative
     for (const parameter& p : without.parameters())
-      without.set(p, likelihood_access::values(like)[place_of(like.all_parameters(), p)]);
+      without.set(p, like.settings().values[place_of(like.all_parameters(), p)]);
     if (without.nll() == infinity) return infinity;
   }
   const minimum found = minimise(without, {});

@@ -61,7 +61,7 @@ public:
     dataset data = generator_(random);
     std::optional<likelihood>& like = workers_[thread];
     if (like)
-      likelihood_access::state(*like).replace_data(data);
+      like->state().replace_data(data);
     else
       like = build(data);
     for (std::size_t c = 0; c < centres_.size(); ++c) {
