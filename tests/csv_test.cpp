@@ -92,6 +92,31 @@ TEST_CASE("a long CSV file streams across its buffers") {
   CHECK_REFUSED(data_error, read_text(as_utf16(text + u"x,2", true)), "line 20002");
 }
 
+TEST_CASE("ten thousand columns are found by their names") {
+  constexpr std::size_t width = 10'000;
+  std::vector<std::string> names;
+  std::string header;
+  std::string row;
+  for (std::size_t i = 0; i < width; ++i) {
+    const std::size_t backwards = width - 1 - i;
+    names.push_back("c" + std::to_string(i));
+    header += (i % 2 == 0 ? "c" : "C") + std::to_string(backwards) + ',';
+    row += std::to_string(backwards) + ',';
+  }
+  const ff::dataset data = read_text(header + '\n' + row + '\n' + row, names);
+  const ff::dataset cut = data.within(data.observables());
+  std::size_t right = 0;
+  for (std::size_t i = 0; i < width; ++i)
+    right += std::ranges::equal(cut[{names[i], 0, 1}], numbers(2, static_cast<double>(i))) ? 1 : 0;
+  CHECK(right == width);
+  CHECK_REFUSED(data_error, (data[{"c10000", 0, 1}]), "no column for observable 'c10000'");
+  CHECK_REFUSED(data_error, read_text(header + "c77\n", names), "more than one column is named 'c77'");
+  names.emplace_back("c10000");
+  CHECK_REFUSED(data_error, read_text(header + '\n' + row, names), "no column is named 'c10000'");
+  names.back() = "c77";
+  CHECK_REFUSED(data_error, read_text(header, names), "two columns for observable 'c77'");
+}
+
 TEST_CASE("a locale with decimal commas changes no file, kernel or result", "[backend]") {
   struct commas : std::numpunct<char> {
     [[nodiscard]] char do_decimal_point() const override { return ','; }

@@ -1,66 +1,41 @@
 #pragma once
 
+#include <fusefit/data/detail/number_range.hpp>
 #include <fusefit/model/observable.hpp>
 
 #include <concepts>
 #include <cstddef>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <ranges>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace fusefit {
 
 class dataset;
 
-namespace detail {
-
-/// A contiguous range of doubles or floats.
-template <class R>
-concept number_range =
-    std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> &&
-    (std::same_as<std::ranges::range_value_t<R>, double> || std::same_as<std::ranges::range_value_t<R>, float>);
-
-/// A range, passed as `R&&`, whose numbers may go when the statement ends: a temporary vector, but not a span.
-template <class R>
-concept expiring_numbers = number_range<std::remove_cvref_t<R>> && !std::ranges::borrowed_range<R>;
-
-/// Takes over a temporary, or else copies its numbers. A copy of an initializer list would only point at them.
-template <expiring_numbers R>
-auto kept_alive(R&& values) {
-  using range = std::remove_cvref_t<R>;
-  using value = std::ranges::range_value_t<R>;
-  if constexpr (std::constructible_from<range, R> && !std::same_as<range, std::initializer_list<value>>)
-    return std::make_shared<range>(std::forward<R>(values));
-  else
-    return std::make_shared<std::vector<value>>(std::ranges::begin(values), std::ranges::end(values));
-}
-
-} // namespace detail
-
 /// An observable's values on their way into a dataset. It owns a temporary. It points at any other values, and at
 /// those of a span, so they must last until the dataset is made.
 class column {
 public:
+  /// Points at contiguous doubles or floats, such as a named vector or a span.
   template <detail::number_range R>
   column(const observable& of, const R& values) : column(values, of) {}
 
+  /// Takes over a temporary array, or one that is moved in.
   template <detail::expiring_numbers R>
   column(const observable& of, R&& values) : column(detail::kept_alive(std::forward<R>(values)), of) {}
+
+private:
+  friend dataset;
 
   template <detail::number_range R>
   friend column weights(const R& values);
 
   template <detail::expiring_numbers R>
   friend column weights(R&& values);
-
-private:
-  friend dataset;
 
   template <detail::number_range R>
   column(const R& values, std::optional<observable> of) : of_(std::move(of)) {
@@ -91,6 +66,7 @@ column weights(const R& values) {
   return column{values, std::nullopt};
 }
 
+/// The same from a temporary array, which the column takes over.
 template <detail::expiring_numbers R>
 column weights(R&& values) {
   return column{detail::kept_alive(std::forward<R>(values)), std::nullopt};

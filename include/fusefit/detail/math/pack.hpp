@@ -31,8 +31,6 @@ inline constexpr std::size_t vector_registers = 16;
 template <class T>
 concept arithmetic = std::same_as<T, double> || std::same_as<T, pack>;
 
-using aligned_doubles = std::vector<double, xsimd::aligned_allocator<double, 64>>;
-
 inline std::string_view instruction_set() { return pack::arch_type::name(); }
 
 [[gnu::always_inline]] inline pack load(const double* from) { return pack::load_unaligned(from); }

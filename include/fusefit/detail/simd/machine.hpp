@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/simd/program.hpp>
+#include <fusefit/detail/util/aligned.hpp>
 #include <fusefit/math/compensated.hpp>
 
 #include <algorithm>

@@ -3,7 +3,6 @@
 
 #include <fusefit/detail/util/text.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -84,7 +83,8 @@ inline std::optional<field_number> read_number(std::string_view field) {
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 160;
   std::string shown{text.substr(0, longest)};
-  std::ranges::replace_if(shown, [](char c) { return c != '\t' && static_cast<unsigned char>(c) < ' '; }, '?');
+  for (char& c : shown)
+    if (c != '\t' && static_cast<unsigned char>(c) < ' ') c = '?';
   return concat('\'', shown, text.size() > longest ? "...'" : "'");
 }
 

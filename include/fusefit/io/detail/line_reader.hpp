@@ -30,7 +30,7 @@ public:
       encoding_ = encoding::little_endian;
     else if (skip("\xFE\xFF"))
       encoding_ = encoding::big_endian;
-    else if (!skip("\xEF\xBB\xBF") && 3 * std::ranges::count(head, '\0') > std::ssize(head))
+    else if (!skip("\xEF\xBB\xBF") && 3 * std::count(head.begin(), head.end(), '\0') > std::ssize(head))
       encoding_ = head.find('\0') % 2 == 1 ? encoding::little_endian : encoding::big_endian;
     decode();
   }
