@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/math/random.hpp>
 #include <fusefit/fusefit.hpp>
+#include <fusefit/sky/detail/sphere.hpp>
 
 #include <cmath>
 #include <cstddef>

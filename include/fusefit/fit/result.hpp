@@ -1,6 +1,7 @@
 #pragma once
 
-#include <fusefit/fit/detail/terrain.hpp>
+#include <fusefit/fit/detail/record.hpp>
+#include <fusefit/fit/estimate.hpp>
 #include <fusefit/fit/options.hpp>
 
 #include <Eigen/Core>
@@ -14,60 +15,23 @@
 
 namespace fusefit {
 
-/// A fitted parameter.
-struct estimate {
-  std::string name{};
-  double value = 0;
-  double error = 0; ///< 0 if fixed, infinite if unconstrained, NaN if the fit ended without a Hessian
-  bool fixed = false;
-  bool at_limit = false;
-  bool unconstrained = false;
-};
-
-struct measurement {
-  double value = 0;
-  double error = 0;
-};
-
-namespace detail {
-
-struct fit_record {
-  fit_status status = fit_status::converged;
-  std::string message{};
-  double nll = 0;
-  double distance = 0;
-  std::size_t passes = 0;
-  std::size_t batches = 0;
-  std::size_t events = 0;
-  std::size_t dropped = 0;
-  bool weighted = false;
-  error_method errors = error_method::hessian;
-  std::vector<parameter> all{};
-  std::vector<estimate> estimates{}; ///< for each of `all`
-  std::vector<parameter> free{};
-  Eigen::MatrixXd covariance{};
-  std::vector<double> nll_scales{};  ///< for each of `free`: what makes the NLL rise by 0.5 over its error
-  std::vector<parameter> on_steps{}; ///< those that move a step
-  std::vector<std::string> notes{};
-  terrain around{};
-};
-
-struct result_access;
-
-} // namespace detail
-
+/// What a fit found. It is an immutable value, and stays usable when the likelihood is gone. Check valid() before
+/// you trust its numbers.
 class fit_result {
 public:
+  /// @private
   explicit fit_result(detail::fit_record record) : record_(std::move(record)) {}
 
   /// The fit converged, its Hessian is positive definite, the density is nowhere negative, and nothing casts doubt.
   [[nodiscard]] bool valid() const { return status() == fit_status::converged; }
+  /// How the fit ended. If several things went wrong this is the first, and message() has them all.
   [[nodiscard]] fit_status status() const { return record_.status; }
   /// Why it is not valid; empty if it is.
   [[nodiscard]] const std::string& message() const { return record_.message; }
   /// What a reader should know of a fit, valid or not, such as a term without events.
   [[nodiscard]] const std::vector<std::string>& notes() const { return record_.notes; }
 
+  /// The negative log-likelihood where the fit ended.
   [[nodiscard]] double nll() const { return record_.nll; }
   /// The estimated NLL still to be gained.
   [[nodiscard]] double distance_to_minimum() const { return record_.distance; }
@@ -77,82 +41,62 @@ public:
   [[nodiscard]] bool on_device() const { return record_.batches != 0; }
   /// How often the host waited for the backend: once a pass, or on the device once a batch.
   [[nodiscard]] std::size_t round_trips() const { return on_device() ? record_.batches : passes(); }
+  /// The events of all terms, whatever their weights.
   [[nodiscard]] std::size_t events() const { return record_.events; }
+  /// The events that the datasets left out, because they lay outside a range.
   [[nodiscard]] std::size_t dropped() const { return record_.dropped; }
+  /// Whether any dataset had weights.
   [[nodiscard]] bool weighted() const { return record_.weighted; }
-  /// `hessian` or `sandwich`.
+  /// How the errors were found: `hessian` or `sandwich`, never `automatic`.
   [[nodiscard]] error_method errors_from() const { return record_.errors; }
 
   /// The free parameters, in the order of values() and the matrices.
   [[nodiscard]] const std::vector<parameter>& parameters() const { return record_.free; }
-  /// The fixed parameters too.
+  /// One for every parameter, the fixed ones too.
   [[nodiscard]] const std::vector<estimate>& estimates() const { return record_.estimates; }
 
-  [[nodiscard]] const estimate& operator[](const parameter& p) const {
-    return estimates()[detail::place_of(record_.all, p)];
-  }
+  /// Throws a usage_error for a parameter that is not in the model, even if another there has its name.
+  [[nodiscard]] const estimate& operator[](const parameter& p) const;
 
+  /// The same by name.
   [[nodiscard]] const estimate& operator[](std::string_view name) const;
 
   /// The minimum, as a point for the likelihood.
-  [[nodiscard]] std::vector<double> values() const {
-    std::vector<double> x;
-    for (const estimate& e : estimates())
-      if (!e.fixed) x.push_back(e.value);
-    return x;
-  }
+  [[nodiscard]] std::vector<double> values() const;
 
   /// Every parameter's value, to restart, generate or evaluate at.
   [[nodiscard]] std::vector<setting> settings() const { return settings(record_.all); }
 
   /// The values of just these parameters, such as those of one model of a simultaneous fit.
-  [[nodiscard]] std::vector<setting> settings(const std::vector<parameter>& wanted) const {
-    std::vector<setting> list;
-    list.reserve(wanted.size());
-    for (const parameter& p : wanted) list.push_back({p, (*this)[p].value});
-    return list;
-  }
+  [[nodiscard]] std::vector<setting> settings(const std::vector<parameter>& wanted) const;
 
+  /// Of the free parameters, in the order of parameters(). NaN if the fit ended without a Hessian.
   [[nodiscard]] const Eigen::MatrixXd& covariance() const { return record_.covariance; }
 
+  /// The covariance scaled to a diagonal of 1.
   [[nodiscard]] Eigen::MatrixXd correlation() const;
 
-  [[nodiscard]] double correlation(const parameter& a, const parameter& b) const {
-    return correlation()(row_of(a), row_of(b));
-  }
+  /// That of two free parameters; a usage_error if either was fixed.
+  [[nodiscard]] double correlation(const parameter& a, const parameter& b) const;
 
-  /// A function of the parameters, with its error propagated linearly.
+  /// A function of the parameters, with its error propagated linearly. Throws a usage_error if it depends on an
+  /// observable, or on a parameter that is not in the model.
   [[nodiscard]] measurement propagate(const expression& quantity) const;
 
   /// The status, a line for each parameter, then the notes.
   [[nodiscard]] std::string summary() const;
-  /// Numbers that are not finite are written as null.
+  /// The status, estimates and covariance as a JSON object, whose keys later releases keep. Numbers that are not
+  /// finite are written as null.
   [[nodiscard]] std::string to_json() const;
 
+  /// Writes summary().
   friend std::ostream& operator<<(std::ostream& out, const fit_result& result) { return out << result.summary(); }
 
+  /// @private
+  [[nodiscard]] const detail::fit_record& record() const { return record_; }
+
 private:
-  friend detail::result_access;
-
-  [[nodiscard]] Eigen::Index row_of(const parameter& p) const {
-    if ((*this)[p].fixed) throw usage_error(detail::concat("parameter '", p.name(), "' was fixed in this fit"));
-    return static_cast<Eigen::Index>(detail::index_of(parameters(), p));
-  }
-
   detail::fit_record record_;
 };
-
-namespace detail {
-
-struct result_access {
-  static const fit_record& record(const fit_result& result) { return result.record_; }
-  static Eigen::Index row_of(const fit_result& result, const parameter& p) { return result.row_of(p); }
-};
-
-inline void demand_valid(const fit_result& result, const char* what) {
-  if (!result.valid()) throw usage_error(concat(what, " needs a valid fit, but: ", result.message()));
-}
-
-} // namespace detail
 
 } // namespace fusefit

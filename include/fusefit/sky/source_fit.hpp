@@ -9,10 +9,12 @@
 
 namespace fusefit::sky {
 
-/// The likelihood of photons whose energies are the dataset's first observable.
+/// The likelihood of photons whose energies are the dataset's first observable. They must have no weights, and each
+/// must have a response to some source. Time and memory follow the responses that are not 0.
 likelihood make_likelihood(const dataset& photons, const std::vector<component>& sources,
                            const backend& runs_on = {});
 
+/// The same, with the responses that the observation's instrument gives to these sources.
 likelihood make_likelihood(const observation& seen, const std::vector<source>& sources,
                            const backend& runs_on = {});
 

@@ -13,26 +13,27 @@
 
 namespace fusefit {
 
+/// A toy is a sample that is generated from a model and then fitted. These say how, and how many.
 struct toy_options {
-  std::size_t toys = 100;
-  std::uint64_t seed = 0;
-  std::optional<std::size_t> events{}; ///< these three are as for `generate`
-  std::vector<setting> at{};
-  std::optional<dataset> conditions{};
+  std::size_t toys = 100;                ///< how many; a resumed study may ask for another number
+  std::uint64_t seed = 0;                ///< a toy's events depend on this and on its own number alone
+  std::optional<std::size_t> events{};   ///< in each toy; if empty, Poisson about the total yield
+  std::vector<setting> at{};             ///< true values other than the declared ones
+  std::optional<dataset> conditions{};   ///< as generate_options::conditions
   std::optional<any_model> fit_model{};  ///< if not the generating one; parameters correspond by name
   std::vector<constraint> constraints{}; ///< each toy draws their centres about the true values
   fit_options fit{};                     ///< fits start at the true values, unless this says otherwise
   std::size_t threads = 0;               ///< 0 leaves it to the backend
-  backend runs_on{};
-  std::filesystem::path checkpoint{}; ///< a file to save each toy in, and to resume from
-  std::ostream* progress = nullptr;   ///< where to draw a progress bar
+  backend runs_on{};                     ///< the backend of the fits
+  std::filesystem::path checkpoint{};    ///< a file to save each toy in, and to resume from
+  std::ostream* progress = nullptr;      ///< where to draw a progress bar
 };
 
 /// One toy in full.
 struct toy {
-  dataset data;
-  likelihood like;
-  fit_result result;
+  dataset data;      ///< its generated events
+  likelihood like;   ///< of those events, with any constraints as they were drawn
+  fit_result result; ///< of that likelihood
 };
 
 /// Generates and fits many samples. The results do not depend on the number of threads.

@@ -4,6 +4,7 @@
 #include <fusefit/detail/integrate/scalar_program.hpp>
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/fit/result.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 
@@ -28,12 +29,29 @@ inline std::string value_text(const estimate& e) {
 
 } // namespace detail
 
+FUSEFIT_INLINE const estimate& fit_result::operator[](const parameter& p) const {
+  return estimates()[detail::place_of(record_.all, p)];
+}
+
 FUSEFIT_INLINE const estimate& fit_result::operator[](std::string_view name) const {
-  const auto found = std::ranges::find(estimates(), name, &estimate::name);
-  if (found == estimates().end())
-    throw usage_error(
-        detail::concat("no parameter is named '", name, "'; there are ", detail::quoted_names(record_.all)));
-  return *found;
+  for (const estimate& e : estimates())
+    if (e.name == name) return e;
+  throw usage_error(
+      detail::concat("no parameter is named '", name, "'; there are ", detail::quoted_names(record_.all)));
+}
+
+FUSEFIT_INLINE std::vector<double> fit_result::values() const {
+  std::vector<double> x;
+  for (const estimate& e : estimates())
+    if (!e.fixed) x.push_back(e.value);
+  return x;
+}
+
+FUSEFIT_INLINE std::vector<setting> fit_result::settings(const std::vector<parameter>& wanted) const {
+  std::vector<setting> list;
+  list.reserve(wanted.size());
+  for (const parameter& p : wanted) list.push_back({p, (*this)[p].value});
+  return list;
 }
 
 FUSEFIT_INLINE Eigen::MatrixXd fit_result::correlation() const {
@@ -42,6 +60,10 @@ FUSEFIT_INLINE Eigen::MatrixXd fit_result::correlation() const {
     for (Eigen::Index j = 0; j < matrix.cols(); ++j)
       matrix(i, j) = i == j ? 1 : matrix(i, j) / (std::sqrt(covariance()(i, i)) * std::sqrt(covariance()(j, j)));
   return matrix;
+}
+
+FUSEFIT_INLINE double fit_result::correlation(const parameter& a, const parameter& b) const {
+  return correlation()(detail::row_of(*this, a), detail::row_of(*this, b));
 }
 
 FUSEFIT_INLINE measurement fit_result::propagate(const expression& quantity) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/fit/detail/profiler.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/fit/result.hpp>
 
 #include <cmath>
@@ -26,10 +27,10 @@ inline likelihood at_result(likelihood like, const fit_result& result) {
 
 inline profiler profiler_of(const likelihood& like, const fit_result& result, std::vector<parameter> targets) {
   demand_valid(result, "a profile");
-  const Eigen::Index row = result_access::row_of(result, targets.front());
-  result_access::row_of(result, targets.back());
-  trough from{at_result(like, result), result.nll(), result_access::record(result).nll_scales[row],
-              result_access::record(result).around, result.covariance()};
+  const Eigen::Index row = row_of(result, targets.front());
+  row_of(result, targets.back());
+  trough from{at_result(like, result), result.nll(), result.record().nll_scales[row], result.record().around,
+              result.covariance()};
   for (const parameter& p : from.like.parameters())
     from.start.push_back(like.settings().values[place_of(like.all_parameters(), p)]);
   return {std::move(from), std::move(targets)};

@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/math/statistics.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/detail/at_result.hpp>
 #include <fusefit/inference/detail/outline.hpp>
 #include <fusefit/inference/profile.hpp>
@@ -21,7 +22,7 @@ inline void demand_probability(double p, double above, const char* what) {
 
 /// The rise of the NLL says nothing of coverage where it jumps at every event.
 inline bool moves_step(const fit_result& result, const parameter& p) {
-  return contains(result_access::record(result).on_steps, p);
+  return contains(result.record().on_steps, p);
 }
 
 /// One end of an interval; `side` is -1 or 1.

@@ -3,6 +3,7 @@
 #include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/sweights.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
@@ -60,6 +61,13 @@ inline std::pair<Eigen::VectorXd, Eigen::MatrixXd> yield_equations(const std::ve
 }
 
 } // namespace detail
+
+FUSEFIT_INLINE const std::vector<double>& sweight_table::operator[](const parameter& yield) const {
+  if (!detail::contains(yields_, yield))
+    throw usage_error(
+        detail::concat("parameter '", yield.name(), "' is not one of the yields ", detail::quoted_names(yields_)));
+  return weights_[detail::index_of(yields_, yield)];
+}
 
 FUSEFIT_INLINE sweight_table sweights(const any_model& model, const dataset& data, const fit_result& result) {
   detail::demand_valid(result, "sweights");

@@ -1,6 +1,7 @@
 // Bands of energy, and integrals over them.
 #pragma once
 
+#include <fusefit/data/dataset.hpp>
 #include <fusefit/detail/math/gauss_legendre.hpp>
 #include <fusefit/detail/util/lists.hpp>
 #include <fusefit/detail/util/text.hpp>
@@ -19,6 +20,15 @@ inline void check_band(interval band) {
   if (!(band.lo > 0 && band.lo < band.hi && std::isfinite(band.hi)))
     throw model_error(
         concat("the energy band [", band.lo, ", ", band.hi, "] is not a finite, rising range above 0"));
+}
+
+/// The range of the energies, which are the first observable. Throws for photons that cannot be fitted.
+inline interval band_of(const dataset& photons) {
+  const std::vector<interval>& kept = photons.observables().front().windows();
+  if (photons.weighted() || kept.size() != 1)
+    throw data_error("photons need their energies in one window, and no weights");
+  check_band(kept.front());
+  return kept.front();
 }
 
 /// The ends of a band and the knots between them, in rising order.

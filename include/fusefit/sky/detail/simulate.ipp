@@ -3,6 +3,8 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/generate/detail/generator.hpp>
 #include <fusefit/shapes/user.hpp>
+#include <fusefit/sky/detail/spectrum_formula.hpp>
+#include <fusefit/sky/detail/sphere.hpp>
 #include <fusefit/sky/simulate.hpp>
 
 #include <algorithm>
@@ -73,7 +75,7 @@ FUSEFIT_INLINE observation simulate(const std::vector<source>& sources, const ob
   const observable log_energy{"ln E", std::log(band.lo), std::log(band.hi)};
   event_table photons{{energy, {"ra", 0, 360}, {"dec", -90, 90}}, false};
   std::vector<expression> arguments;
-  for (const source& from : sources) append(arguments, spectrum_access::arguments(from.spectrum));
+  for (const source& from : sources) append(arguments, from.spectrum.formula().arguments());
   const parameter_point point{parameters_of(arguments), options.at};
   for (std::size_t s = 0; s < sources.size(); ++s) {
     const source& from = sources[s];
@@ -83,9 +85,8 @@ FUSEFIT_INLINE observation simulate(const std::vector<source>& sources, const ob
       throw model_error(concat("source '", from.name, "' cannot be simulated with about ", rate, " photons"));
     if (rate == 0) continue;
     random_stream random{options.seed, s};
-    const pdf per_log = shape(log_energy, [&](const expression& t) {
-      return exp(t + spectrum_access::at_log(from.spectrum, t).exponent());
-    });
+    const pdf per_log = shape(
+        log_energy, [&](const expression& t) { return exp(t + from.spectrum.formula().at_log(t).exponent()); });
     generate_options draw{.events = random.poisson(rate)};
     for (const parameter& p : any_model{per_log}.parameters())
       draw.at.push_back({p, point.values[place_of(point.parameters, p)]});

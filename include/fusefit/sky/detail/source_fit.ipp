@@ -1,9 +1,12 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/detail/at_result.hpp>
 #include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/model/detail/requirement.hpp>
 #include <fusefit/sky/detail/patches.hpp>
+#include <fusefit/sky/detail/spectrum_formula.hpp>
 #include <fusefit/sky/source_fit.hpp>
 
 #include <algorithm>
@@ -37,7 +40,7 @@ inline std::pair<model_node, event_table> patch_term(const patch& part, std::spa
   std::vector<factored> terms;
   for (const std::uint32_t s : part.sources) {
     const observable& response = node.given[1 + terms.size()];
-    terms.emplace_back(spectrum_access::at_log(sources[s].spectrum, node.given.front())).factor *= response;
+    terms.emplace_back(sources[s].spectrum.formula().at_log(node.given.front())).factor *= response;
   }
   if (!terms.empty()) node.form = mixture_of(terms);
   event_table table{node.given, false};
@@ -81,11 +84,11 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
       throw model_error(concat("source '", source.name, "' is predicted in the band [", source.band.lo, ", ",
                                source.band.hi, "], but the photons were kept in ",
                                range_text(photons.observables().front())));
-    append(parts.arguments, spectrum_access::arguments(source.spectrum));
+    append(parts.arguments, source.spectrum.formula().arguments());
     predicted.push_back(source.predicted);
     needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
                                                     "' is not finite; a cut-off must be above 0")));
-    if (const auto share = spectrum_access::share_resolved(source.spectrum, band))
+    if (const auto share = source.spectrum.formula().share_resolved(band))
       claims.push_back(resolution_claim(source, *share));
   }
   append(parts.arguments, predicted);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/fit/detail/result_checks.hpp>
+#include <fusefit/sky/detail/band.hpp>
 #include <fusefit/sky/spectrum_plot.hpp>
 
 #include <algorithm>

@@ -47,6 +47,14 @@ private:
   bool logarithmic_;
 };
 
+/// Each value once, in rising order.
+inline std::vector<double> distinct(std::span<const double> values) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  return sorted;
+}
+
 inline void check_table_values(std::span<const double> values, std::size_t expected, const std::string& what) {
   if (values.size() != expected)
     throw data_error(concat(what, " needs ", expected, " values, but has ", values.size()));

@@ -18,6 +18,12 @@
 
 namespace fusefit::detail {
 
+inline std::optional<fit_status> status_named(std::string_view name) {
+  for (auto number = std::uint8_t{0}; number <= static_cast<std::uint8_t>(fit_status::doubtful); ++number)
+    if (to_string(static_cast<fit_status>(number)) == name) return static_cast<fit_status>(number);
+  return std::nullopt;
+}
+
 /// 64-bit FNV-1a, in hexadecimal.
 inline std::string checksum(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325U;
