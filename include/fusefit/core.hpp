@@ -26,5 +26,8 @@
 #include <fusefit/likelihood/detail/likelihood.ipp>
 #include <fusefit/likelihood/detail/log_density.ipp>
 #include <fusefit/likelihood/detail/opencl_source.ipp>
+#include <fusefit/math/detail/expression.ipp>
+#include <fusefit/model/detail/observable.ipp>
+#include <fusefit/model/detail/parameter.ipp>
 #include <fusefit/shapes/detail/antiderivative.ipp>
 #endif

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/model/parameter.hpp>
+#include <fusefit/model/detail/parameters.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -21,7 +21,7 @@ public:
     plain_ = select(z_ < 0, 1 - exp(-z_ * z_) * scaled, scaled);
     const expression lean = 1 / (1 - tau / sigma * u);
     series_ = lean / (sqrt_2 * sqrt_pi) *
-              horner({1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(tau / sigma * lean));
+              horner(std::array{1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(tau / sigma * lean));
   }
 
   [[nodiscard]] factored value() const { return choose(tau_ / sigma_, 1.0); }

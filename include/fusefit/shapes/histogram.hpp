@@ -32,11 +32,12 @@ inline pdf histogram(const detail::shape_axis& x, const std::vector<double>& edg
       refuse("bin ", i, " holds ", contents[i], ", which is negative or not finite");
     heights.push_back(contents[i] / width);
   }
-  const expression bin = detail::record(detail::op::bin, {x}, std::make_shared<const detail::lookup_table>(edges));
+  const expression bin =
+      detail::record(detail::op::bin, {x}, {std::make_shared<const detail::lookup_table>(edges)});
   return detail::define({
       .name = "histogram",
       .over = {x},
-      .factor = detail::record(detail::op::entry, {bin}, std::make_shared<const detail::lookup_table>(heights)),
+      .factor = detail::record(detail::op::entry, {bin}, {std::make_shared<const detail::lookup_table>(heights)}),
       .log_integral =
           [=](double lo, double hi) {
             double sum = 0;

@@ -17,7 +17,8 @@ namespace fusefit::detail::opencl {
 inline void add_tape_kernel(source_writer& writer, std::size_t group) {
   writer.define("GROUP", to_text(group));
   std::string cases;
-  for (unsigned number = 0; is_arithmetic(static_cast<op>(number)); ++number) {
+  for (unsigned number = 0; number < op_count; ++number) {
+    if (!is_arithmetic(static_cast<op>(number))) continue;
     writer.need(static_cast<op>(number));
     cases += concat("  case ", number, ": return ", operation_text(static_cast<op>(number), "a", "b", "c"), ";\n");
   }

@@ -20,40 +20,17 @@ inline std::string literal(double value) {
   return value < 0 ? "(-" + size + ')' : size;
 }
 
-/// An arithmetic operation on operands that are named `a`, `b` and `c`.
-inline std::string operation_text(op code, const std::string& a, const std::string& b, const std::string& c) {
-  const auto call = [&](const char* name) { return concat(name, '(', a, arity(code) == 2 ? ", " + b : "", ')'); };
-  const auto test = [&](const char* relation) { return concat(a, relation, b, " ? ONE : ZERO"); };
-  switch (code) {
-  case op::add: return a + " + " + b;
-  case op::subtract: return a + " - " + b;
-  case op::multiply: return a + " * " + b;
-  case op::divide: return a + " / " + b;
-  case op::min: return call("lesser");
-  case op::max: return call("greater");
-  case op::less: return test(" < ");
-  case op::less_equal: return test(" <= ");
-  case op::equal: return test(" == ");
-  case op::voigt: return call("voigt");
-  case op::select: return concat(a, " != ZERO ? ", b, " : ", c);
-  case op::abs: return call("fabs");
-  case op::sqrt: return call("sqrt");
-  case op::exp: return call("exponential");
-  case op::expm1: return call("expm1");
-  case op::log: return call("log");
-  case op::log1p: return call("log1p");
-  case op::sin: return call("sin");
-  case op::cos: return call("cos");
-  case op::atan: return call("atan");
-  case op::tanh: return call("tanh");
-  case op::asinh: return call("asinh");
-  case op::erf: return call("erf");
-  case op::erfc: return call("erfc");
-  case op::erfcx: return call("erfcx");
-  case op::dawson: return call("dawson");
-  case op::unit: return "ONE";
-  default: return a;
+/// An operation's kernel text, on operands that are named `a`, `b` and `c`. A look-up's table is named `t`.
+inline std::string operation_text(op code, const std::string& a, const std::string& b, const std::string& c,
+                                  const std::string& t = {}) {
+  std::string text;
+  for (const char* at = facts_of(code).kernel.data(); *at != '\0'; ++at) {
+    if (*at == '#')
+      text += *++at == 'a' ? a : (*at == 'b' ? b : (*at == 'c' ? c : t));
+    else
+      text += *at;
   }
+  return text;
 }
 
 inline std::string variable(node_id id) { return concat('v', id); }
@@ -75,7 +52,7 @@ public:
 
   /// Defines a special function from its formula, unless that has been done.
   void need(op code) {
-    if (!has_expansion(code) || contains(defined_, code)) return;
+    if (!facts_of(code).composite || contains(defined_, code)) return;
     defined_.push_back(code);
     graph g;
     const node_id first = g.leaf(op::input, 0);
@@ -123,8 +100,7 @@ private:
       else if (n.code == op::column)
         value = concat("COLUMN(", n.datum, ')');
       else if (is_lookup(n.code))
-        value = concat(n.code == op::bin ? "find_bin(" : "table_entry(", table_text(g.attached(id)), ", ",
-                       variable(a), ')');
+        value = operation_text(n.code, variable(a), "", "", table_text(g.attached(id)));
       else if (n.code == op::add)
         value = operation_text(n.code, term(a), term(b), "");
       else
@@ -135,7 +111,7 @@ private:
   }
 
   std::string table_text(const attachment& item) {
-    const lookup_table& values = *static_cast<const lookup_table*>(item.get());
+    const lookup_table& values = *item.table;
     const std::size_t place = enrol(known_tables_, item);
     if (place == table_starts_.size()) {
       table_starts_.push_back(tables_.size());

@@ -64,25 +64,25 @@ inline std::uint64_t digest_of(const std::vector<expression>& formulas) {
     for (const char c : name) digest = scramble(digest + static_cast<unsigned char>(c));
     return digest;
   };
-  expression_walk<std::uint64_t> walk;
+  term_list terms;
+  std::vector<std::uint64_t> digests;
   std::uint64_t whole = 0;
-  for (const expression& formula : formulas)
-    whole = scramble(whole + walk(formula, [&](const expression& e, std::vector<std::uint64_t>& operands) {
-                       const term& t = root_of(e);
-                       // In single precision, since unlike machines may fold constants differently in the last
-                       // place.
-                       std::uint64_t digest =
-                           mixed(static_cast<std::uint64_t>(t.code),
-                                 static_cast<double>(static_cast<float>(std::clamp(t.number, -1e38, 1e38))));
-                       for (const std::uint64_t operand : operands) digest = scramble(digest + operand);
-                       if (t.code == op::parameter) return named(digest, leaf_access::as<parameter>(e).name());
-                       if (t.code == op::observable)
-                         return named(digest, leaf_access::as<observable>(e).name() +
-                                                  range_text(leaf_access::as<observable>(e)));
-                       if (is_lookup(t.code))
-                         for (const double value : t.info<lookup_table>()) digest = mixed(digest, value);
-                       return digest;
-                     }));
+  for (const expression& formula : formulas) {
+    const std::size_t root = terms.add(formula);
+    while (digests.size() < terms.size()) {
+      const auto& [e, places] = terms[digests.size()];
+      const term& t = e.root();
+      std::uint64_t digest = mixed(static_cast<std::uint64_t>(t.code),
+                                   static_cast<double>(static_cast<float>(std::clamp(t.number, -1e38, 1e38))));
+      for (std::size_t i = 0; i < t.operands.size(); ++i) digest = scramble(digest + digests[places[i]]);
+      if (t.parameter) digest = named(digest, t.parameter->name);
+      if (t.observable) digest = named(digest, t.observable->name + range_text(as_observable(e)));
+      if (t.attached.table)
+        for (const double value : *t.attached.table) digest = mixed(digest, value);
+      digests.push_back(digest);
+    }
+    whole = scramble(whole + digests[root]);
+  }
   return whole;
 }
 

@@ -5,6 +5,7 @@
 #include <fusefit/detail/util/name_index.hpp>
 #include <fusefit/detail/util/text.hpp>
 #include <fusefit/error.hpp>
+#include <fusefit/model/detail/observables.hpp>
 
 #include <cstddef>
 #include <optional>

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/graph/moving_cuts.hpp>
 #include <fusefit/detail/graph/rewrite.hpp>
+#include <fusefit/detail/graph/slopes.hpp>
 
 #include <array>
 #include <cstddef>
@@ -16,96 +17,61 @@ namespace fusefit::detail {
 /// The derivatives that are not identically zero, as (variable, node), by rising variable.
 using sparse_gradient = std::vector<std::pair<std::size_t, node_id>>;
 
-/// A node that is `yes` where `test` is not 0, else `no`.
-struct branch {
-  node_id test, yes, no;
-};
-
-inline std::optional<branch> as_branch(graph& g, node_id id) {
-  const auto [a, b, c] = g[id].operands;
-  switch (g[id].code) {
-  case op::select: return branch{a, b, c};
-  case op::min: return branch{g.make(op::less, a, b), a, b};
-  case op::max: return branch{g.make(op::less, b, a), a, b};
-  default: return std::nullopt;
-  }
-}
-
-inline node_id voigt_partial(graph& g, node_id id, std::size_t operand);
-
-/// The derivative of a node with respect to its first or second operand.
-inline node_id partial(graph& g, node_id id, std::size_t operand) {
-  const op code = g[id].code;
-  const node_id a = g[id].operands[0];
-  const node_id b = g[id].operands[1];
-  const auto times = [&](double k, node_id x) { return g.multiply(g.constant(k), x); };
-  const auto inverse = [&](node_id x) { return g.make(op::divide, one_node, x); };
-  const auto square = [&](node_id x) { return g.multiply(x, x); };
-  const auto bell = [&] { return g.make(op::exp, times(-1, square(a))); };
-  switch (code) {
-  case op::add: return one_node;
-  case op::subtract: return g.constant(operand == 0 ? 1 : -1);
-  case op::multiply: return operand == 0 ? b : a;
-  case op::divide: return operand == 0 ? inverse(b) : times(-1, g.multiply(id, inverse(b)));
-  case op::abs: return g.make(op::select, g.make(op::less, a, zero_node), g.constant(-1), one_node);
-  // 0 at 0, so that a root which has been clamped to 0 has the derivative of a constant.
-  case op::sqrt: return times(0.5, g.make(op::select, g.make(op::less, zero_node, a), inverse(id), zero_node));
-  case op::expm1: return g.make(op::exp, a);
-  case op::log: return inverse(a);
-  case op::log1p: return inverse(g.add(one_node, a));
-  case op::sin: return g.make(op::cos, a);
-  case op::cos: return times(-1, g.make(op::sin, a));
-  case op::atan: return inverse(g.add(one_node, square(a)));
-  case op::tanh: return g.subtract(one_node, square(id));
-  case op::asinh: return inverse(g.make(op::sqrt, g.add(one_node, square(a))));
-  case op::erf: return times(2 / sqrt_pi, bell());
-  case op::erfc: return times(-2 / sqrt_pi, bell());
-  case op::erfcx: return times(2, g.subtract(g.multiply(a, id), g.constant(1 / sqrt_pi)));
-  case op::dawson: return g.subtract(one_node, times(2, g.multiply(a, id)));
-  case op::voigt: return voigt_partial(g, id, operand);
-  default: return id; // exp and unit
-  }
-}
-
-/// One step of the chain rule: a node changes by `slope` times the change of `operand`.
-struct link {
-  node_id operand = no_node;
-  node_id slope = zero_node;
-};
-
-inline std::array<link, 2> links(graph& g, node_id id) {
-  std::array<link, 2> result;
-  const node n = g[id];
-  for (std::size_t i = 0; i < arity(n.code); ++i) {
-    const node operand = g[n.operands[i]];
-    if (!operand.differentiable) continue;
-    // The slope of f exp(e) in e is the product itself, which is at hand.
-    if (n.code == op::multiply && (operand.code == op::exp || operand.code == op::unit))
-      result[i] = {operand.operands[0], id};
-    else
-      result[i] = {n.operands[i], partial(g, id, i)};
-  }
-  return result;
-}
-
 /// Forward mode: the derivatives of any node with respect to a few inputs.
 class forward_derivatives {
 public:
   /// Variable v is input `inputs[v]`; the other inputs are held fixed.
   forward_derivatives(graph& g, const std::vector<std::size_t>& inputs) : g_(&g) {
-    for (std::size_t v = 0; v < inputs.size(); ++v) memo(g.leaf(op::input, inputs[v])) = {{{v, one_node}}};
+    for (std::size_t v = 0; v < inputs.size(); ++v) memo(g.leaf(op::input, inputs[v])) = {{{v, one_node}}, true};
   }
 
-  const sparse_gradient& operator()(node_id id) {
-    std::optional<sparse_gradient>& known = memo(id);
-    if (!known) known = derive(id);
-    return *known;
+  [[gnu::noinline]] const sparse_gradient& operator()(node_id root) {
+    for (start(root); !open_.empty();) {
+      visit& top = open_.back();
+      if (top.done == top.count) {
+        sparse_gradient slopes = derive(top);
+        memo(top.id).slopes = std::move(slopes);
+        memo(top.id).known = true;
+        open_.pop_back();
+      } else {
+        const node_id operand = top.operands[top.done];
+        top.is_fresh[top.done++] = !memo(operand).known;
+        start(operand);
+      }
+    }
+    return memo(root).slopes;
   }
 
 private:
-  std::optional<sparse_gradient>& memo(node_id id) {
+  struct entry {
+    sparse_gradient slopes{};
+    bool known = false;
+    bool was_taken = false; ///< by a sum: see extend()
+  };
+
+  /// A node that waits for the derivatives of its operands.
+  struct visit {
+    node_id id = zero_node;
+    std::array<node_id, 3> operands{};
+    std::size_t count = 0;
+    std::size_t done = 0;
+    std::array<bool, 3> is_fresh{}; ///< derived for this node's sake
+  };
+
+  entry& memo(node_id id) {
     if (id >= known_.size()) known_.resize(g_->size());
     return known_[id];
+  }
+
+  void start(node_id id) {
+    if (memo(id).known) return;
+    const node n = (*g_)[id];
+    if (!n.differentiable || arity(n.code) == 0)
+      memo(id).known = true;
+    else if (n.code == op::integral)
+      open_.push_back({id, {with_moving_cuts(*g_, n.operands[0], n.operands[1])}, 1});
+    else
+      open_.push_back({id, n.operands, arity(n.code)});
   }
 
   template <std::invocable<node_id, node_id> Combine>
@@ -120,29 +86,54 @@ private:
     return result;
   }
 
-  sparse_gradient derive(node_id id) {
+  sparse_gradient derive(const visit& ready) {
     graph& g = *g_;
-    const node n = g[id];
-    if (!n.differentiable) return {};
+    const node n = g[ready.id];
+    const auto of = [&](node_id id) -> const sparse_gradient& { return memo(id).slopes; };
     if (n.code == op::integral)
-      return merge((*this)(with_moving_cuts(g, n.operands[0], n.operands[1])), {},
+      return merge(of(ready.operands[0]), {},
                    [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
     bool moves = false;
-    for (const node_id operand : n.used()) moves |= !(*this)(operand).empty();
+    for (const node_id operand : n.used()) moves |= !of(operand).empty();
     if (!moves) return {};
-    if (const auto fork = as_branch(g, id))
-      return merge((*this)(fork->yes), (*this)(fork->no),
+    if (const auto fork = as_branch(g, ready.id))
+      return merge(of(fork->yes), of(fork->no),
                    [&](node_id x, node_id y) { return g.make(op::select, fork->test, x, y); });
+    if (n.code == op::add && can_extend(ready, 1)) return extend(ready, 1);
+    if ((n.code == op::add || n.code == op::subtract) && can_extend(ready, 0)) return extend(ready, 0);
     sparse_gradient result;
-    for (const link& step : links(g, id))
+    for (const link& step : links(g, ready.id))
       if (step.operand != no_node)
-        result = merge(result, (*this)(step.operand),
+        result = merge(result, of(step.operand),
                        [&](node_id sum, node_id x) { return g.add(sum, g.multiply(step.slope, x)); });
     return result;
   }
 
+  bool can_extend(const visit& sum, std::size_t side) {
+    constexpr std::size_t worth_taking = 32;
+    const entry& longer = memo(sum.operands[side]);
+    return sum.is_fresh[side] && !longer.was_taken &&
+           longer.slopes.size() > std::max(worth_taking, memo(sum.operands[1 - side]).slopes.size());
+  }
+
+  /// In a long sum, each partial sum would copy the gradient of the one before. So it takes that over instead, and
+  /// adds the other operand's. If what it took is asked for after all, that is derived again, and then kept.
+  sparse_gradient extend(const visit& sum, std::size_t side) {
+    graph& g = *g_;
+    sparse_gradient result = std::exchange(memo(sum.operands[side]), {.was_taken = true}).slopes;
+    const node_id sign = g.constant(g[sum.id].code == op::add ? 1 : -1);
+    for (const auto& [v, slope] : memo(sum.operands[1 - side]).slopes) {
+      auto place = std::lower_bound(result.begin(), result.end(), std::pair{v, zero_node});
+      if (place == result.end() || place->first != v) place = result.insert(place, {v, zero_node});
+      place->second = side == 0 ? g.add(place->second, g.multiply(sign, slope)) : g.add(slope, place->second);
+      if (place->second == zero_node) result.erase(place);
+    }
+    return result;
+  }
+
   graph* g_;
-  std::deque<std::optional<sparse_gradient>> known_; // a deque, so that references outlive its growth
+  std::deque<entry> known_; // a deque, so that references outlive its growth
+  std::vector<visit> open_;
 };
 
 /// Reverse mode: `seed` times the derivative of `root` with respect to each of the first `count` inputs.
@@ -184,16 +175,14 @@ inline std::vector<node_id> reverse_derivatives(graph& g, node_id root, node_id 
   return result;
 }
 
-/// Differentiates the formula itself: Faddeeva's differential equation loses its digits in the tails.
-inline node_id voigt_partial(graph& g, node_id id, std::size_t operand) {
+/// The slope of a composite operation in its first or second operand, from its formula.
+inline node_id formula_slope(graph& g, op code, node_id a, node_id b, std::size_t operand) {
   graph local;
   const node_id x = local.leaf(op::input, 0);
-  const node_id value = expand(local, op::voigt, x, local.leaf(op::input, 1));
+  const node_id value = expand(local, code, x, local.leaf(op::input, 1));
   const node_id slope = forward_derivatives{local, {operand}}(value).front().second;
-  const std::array<node_id, 3> operands = g[id].operands;
-  return copier{local, g, [&](node_id n, copier&) {
-                  return local[n].code == op::input ? operands[local[n].datum] : no_node;
-                }}(slope);
+  const auto bind = [&](node_id n) { return local[n].code != op::input ? no_node : (local[n].datum == 0 ? a : b); };
+  return copier{local, g, bind}(slope);
 }
 
 } // namespace fusefit::detail

@@ -4,7 +4,9 @@
 // the same for every event collect into one coefficient outside the event loop.
 #pragma once
 
-#include <fusefit/math/expression.hpp>
+#include <fusefit/detail/util/address_index.hpp>
+#include <fusefit/math/detail/operation_table.hpp>
+#include <fusefit/math/detail/term.hpp>
 
 #include <algorithm>
 #include <array>
@@ -52,6 +54,7 @@ public:
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] const node& operator[](node_id id) const { return nodes_[id]; }
   [[nodiscard]] const attachment& attached(node_id id) const { return attachments_[nodes_[id].datum]; }
+  [[nodiscard]] const lookup_table& table(node_id lookup) const { return *attached(lookup).table; }
 
   bool operator==(const graph& other) const { return nodes_ == other.nodes_ && attachments_ == other.attachments_; }
 
@@ -64,10 +67,11 @@ public:
   }
 
   /// A look-up or a survey.
-  node_id make(op code, const attachment& item, node_id a, node_id b = zero_node) {
-    const auto place = static_cast<std::size_t>(std::ranges::find(attachments_, item) - attachments_.begin());
-    if (place == attachments_.size()) attachments_.push_back(item);
-    return plain(code, {a, b, zero_node}, place);
+  node_id make(op code, attachment item, node_id a, node_id b = zero_node) {
+    const void* const address = item.table ? static_cast<const void*>(item.table.get()) : item.over.get();
+    const auto [place, is_new] = attachment_places_.try_emplace(address, attachments_.size());
+    if (is_new) attachments_.push_back(std::move(item));
+    return plain(code, {a, b, zero_node}, place->second);
   }
 
   /// An operation, simplified.
@@ -132,23 +136,23 @@ public:
   }
 
   /// The nodes that `roots` need, operands first. The walk does not go below nodes for which `stop` is true.
-  template <std::predicate<node_id> Stop>
-  [[nodiscard]] std::vector<node_id> needed(std::span<const node_id> roots, Stop stop) const {
-    std::vector<char> wanted(nodes_.size());
-    for (const node_id root : roots) wanted[root] = 1;
+  [[nodiscard, gnu::noinline]] std::vector<node_id> needed(std::span<const node_id> roots,
+                                                           bool (*stop)(const node&) = nullptr) const {
+    // A bit for each node, so that a small formula in a large graph passes over the rest quickly.
+    std::vector<std::uint64_t> wanted(nodes_.size() / 64 + 1);
+    const auto want = [&](node_id id) { wanted[id / 64] |= std::uint64_t{1} << (id % 64); };
+    for (const node_id root : roots) want(root);
     std::vector<node_id> order;
-    for (auto id = static_cast<node_id>(nodes_.size()); id-- > 0;) {
-      if (wanted[id] == 0) continue;
-      order.push_back(id);
-      if (stop(id)) continue;
-      for (const node_id operand : nodes_[id].used()) wanted[operand] = 1;
-    }
-    std::ranges::reverse(order);
+    for (std::size_t word = wanted.size(); word-- > 0;)
+      while (wanted[word] != 0) {
+        const auto bit = static_cast<std::size_t>(63 - std::countl_zero(wanted[word]));
+        wanted[word] ^= std::uint64_t{1} << bit;
+        const node& n = nodes_[order.emplace_back(static_cast<node_id>(64 * word + bit))];
+        if (stop != nullptr && stop(n)) continue;
+        for (const node_id operand : n.used()) want(operand);
+      }
+    std::reverse(order.begin(), order.end());
     return order;
-  }
-
-  [[nodiscard]] std::vector<node_id> needed(std::span<const node_id> roots) const {
-    return needed(roots, [](node_id) { return false; });
   }
 
 private:
@@ -167,8 +171,7 @@ private:
       n.per_point |= nodes_[operand].per_point && !is_quadrature(code);
       n.differentiable |= nodes_[operand].differentiable;
     }
-    if (is_comparison(code) || is_lookup(code) || code == op::frozen || code == op::shift || code == op::survey)
-      n.differentiable = false;
+    if (is_flat(code)) n.differentiable = false;
     if (code == op::integral) n.differentiable = true; // a step may move, though nothing under it has a derivative
     return intern(n);
   }
@@ -202,6 +205,7 @@ private:
   std::vector<node> nodes_;
   std::vector<node_id> slots_;
   std::vector<attachment> attachments_;
+  address_index attachment_places_;
 };
 
 } // namespace fusefit::detail

@@ -56,7 +56,7 @@ inline std::vector<node_id> switches_along(const graph& g, node_id survey, std::
 
 /// `root` with `x` in place of a dummy variable.
 inline node_id with_dummy_at(graph& g, node_id root, std::size_t axis, node_id x) {
-  return copier{g, g, [&](node_id id, copier&) {
+  return copier{g, g, [&](node_id id) {
                   if (g[id].code == op::dummy) return g[id].datum == axis ? x : id;
                   return g[id].per_point ? no_node : id;
                 }}(root);

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/graph/graph.hpp>
 #include <fusefit/detail/util/lists.hpp>
+#include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/math/functions.hpp>
 
 #include <array>
@@ -17,6 +18,8 @@
 
 namespace fusefit::detail {
 
+constexpr bool has_attachment(op code) { return is_lookup(code) || code == op::survey; }
+
 /// Enters expressions into a graph. `bind` gives the node for each parameter, observable and input.
 class importer {
 public:
@@ -25,79 +28,120 @@ public:
   importer(graph& target, binding bind) : target_(&target), bind_(std::move(bind)) {}
 
   node_id operator()(const expression& root) {
-    return walk_(root, [this](const expression& e, std::vector<node_id>& operands) {
-      const term& t = root_of(e);
-      if (t.code == op::constant) return target_->constant(t.number);
-      if (t.code == op::dummy) return target_->leaf(op::dummy, static_cast<std::size_t>(t.number));
-      if (operands.empty()) return bind_(e);
-      const node_id b = operands.size() > 1 ? operands[1] : zero_node;
-      if (t.attached) return target_->make(t.code, t.attached, operands[0], b);
-      return target_->make(t.code, operands[0], b, operands.size() > 2 ? operands[2] : zero_node);
-    });
+    const std::uint32_t place = terms_.add(root);
+    while (nodes_.size() < terms_.size()) nodes_.push_back(node_for(terms_[nodes_.size()]));
+    return nodes_[place];
   }
 
 private:
+  node_id node_for(const term_list::entry& listed) {
+    const term& t = listed.node.root();
+    if (t.code == op::constant) return target_->constant(t.number);
+    if (t.code == op::dummy) return target_->leaf(op::dummy, static_cast<std::size_t>(t.number));
+    if (t.operands.empty()) return bind_(listed.node);
+    std::array<node_id, 3> in{};
+    for (std::size_t i = 0; i < t.operands.size(); ++i) in[i] = nodes_[listed.operands[i]];
+    return has_attachment(t.code) ? target_->make(t.code, t.attached, in[0], in[1])
+                                  : target_->make(t.code, in[0], in[1], in[2]);
+  }
+
   graph* target_;
   binding bind_;
-  expression_walk<node_id> walk_;
+  term_list terms_;
+  std::vector<node_id> nodes_; ///< of each of those
 };
 
-/// A special function of the nodes a and b, in terms of the elementary ones.
+template <op Code>
+struct expansion_column {
+  static constexpr auto entry() -> expression (*)(expression, expression, expression) {
+    if constexpr (facts_of(Code).composite) return apply<Code, expression>;
+    return nullptr;
+  }
+};
+
+/// A composite operation on the nodes a and b, in terms of the elementary ones.
 inline node_id expand(graph& g, op code, node_id a, node_id b) {
-  return importer{g, [=](const expression& input) { return root_of(input).number == 0 ? a : b; }}(expansion(code));
+  const expression formula =
+      look_up_row<expansion_column>(code)(placeholder(op::input, 0), placeholder(op::input, 1), 0.0);
+  return importer{g, [=](const expression& input) { return input.root().number == 0 ? a : b; }}(formula);
 }
 
 /// Copies nodes from one graph to another, simplifying on the way. A rule may give a node's replacement instead
 /// of `no_node`.
 class copier {
 public:
-  using rule = std::function<node_id(node_id, copier&)>;
+  using rule = std::function<node_id(node_id)>;
 
-  copier(const graph& source, graph& target, rule replace)
-      : source_(&source), target_(&target), replace_(std::move(replace)) {}
+  /// With `drops_markers`, the copy of a `frozen` or a `shift` is that of its operand.
+  copier(const graph& source, graph& target, rule replace, bool drops_markers = false)
+      : source_(&source), target_(&target), replace_(std::move(replace)), drops_markers_(drops_markers) {}
 
-  node_id operator()(node_id id) {
-    if (const auto known = copies_.find(id); known != copies_.end()) return known->second;
-    const node_id replaced = replace_(id, *this);
-    return copies_[id] = replaced != no_node ? replaced : copy(id);
+  [[gnu::noinline]] node_id operator()(node_id root) {
+    node_id latest = start(root);
+    while (!open_.empty()) {
+      visit& top = open_.back();
+      if (latest != no_node) top.copies[top.done++] = latest;
+      if (const node n = (*source_)[top.id]; top.done < arity(n.code)) {
+        latest = start(n.operands[top.done]);
+      } else {
+        latest = copies_[top.id] = copy(top);
+        open_.pop_back();
+      }
+    }
+    return latest;
   }
 
   std::vector<node_id> operator()(std::span<const node_id> ids) {
-    std::vector<node_id> copies;
-    copies.reserve(ids.size());
-    for (const node_id id : ids) copies.push_back((*this)(id));
+    std::vector<node_id> copies(ids.size());
+    for (std::size_t i = 0; i < ids.size(); ++i) copies[i] = (*this)(ids[i]);
     return copies;
   }
 
 private:
-  node_id copy(node_id id) {
-    const node n = (*source_)[id];
+  /// A node that waits for the copies of its operands.
+  struct visit {
+    node_id id = zero_node;
+    std::array<node_id, 3> copies{};
+    std::uint32_t done = 0;
+  };
+
+  /// A node's copy, or `no_node` if it has to wait.
+  node_id start(node_id id) {
+    if (const auto known = copies_.find(id); known != copies_.end()) return known->second;
+    if (const node_id replaced = replace_(id); replaced != no_node) return copies_[id] = replaced;
+    open_.push_back({id});
+    return no_node;
+  }
+
+  node_id copy(const visit& ready) {
+    const node n = (*source_)[ready.id];
+    const auto [a, b, c] = ready.copies;
     if (n.code == op::constant) return target_->constant(n.number());
     if (arity(n.code) == 0) return target_->leaf(n.code, n.datum);
-    std::array<node_id, 3> in{};
-    for (std::size_t i = 0; i < arity(n.code); ++i) in[i] = (*this)(n.operands[i]);
-    if (is_lookup(n.code) || n.code == op::survey)
-      return target_->make(n.code, source_->attached(id), in[0], in[1]);
-    return target_->make(n.code, in[0], in[1], in[2]);
+    if (drops_markers_ && (n.code == op::frozen || n.code == op::shift)) return a;
+    return has_attachment(n.code) ? target_->make(n.code, source_->attached(ready.id), a, b)
+                                  : target_->make(n.code, a, b, c);
   }
 
   const graph* source_;
   graph* target_;
   rule replace_;
+  bool drops_markers_;
   std::unordered_map<node_id, node_id> copies_;
+  std::vector<visit> open_;
 };
 
-/// Fast evaluation takes exponentials as they come. Careful evaluation shifts them into range first.
+/// Fast evaluation takes exponentials as they come. Careful evaluation first divides each sum of them by its
+/// largest term, so that none underflows; it is for the few events that need it.
 enum class evaluation : std::uint8_t { fast, careful };
 
 /// Copies nodes for evaluation: the markers that only steer differentiation are gone.
 inline copier for_evaluation(const graph& source, graph& target, evaluation mode) {
-  return {source, target, [&source, mode](node_id id, copier& copy) {
-            const node n = source[id];
-            if (n.code == op::unit) return one_node;
-            if (n.code == op::shift && mode == evaluation::fast) return zero_node;
-            return n.code == op::frozen || n.code == op::shift ? copy(n.operands[0]) : no_node;
-          }};
+  const auto constant_marker = [&source, mode](node_id id) {
+    if (source[id].code == op::unit) return one_node;
+    return source[id].code == op::shift && mode == evaluation::fast ? zero_node : no_node;
+  };
+  return {source, target, constant_marker, true};
 }
 
 /// The sums of exponentials that something is divided by, or whose logarithm is taken. In fast evaluation one of
@@ -105,12 +149,13 @@ inline copier for_evaluation(const graph& source, graph& target, evaluation mode
 inline std::vector<node_id> hidden_sums(const graph& g, std::span<const node_id> roots) {
   std::vector<node_id> found;
   std::vector<char> shifted(g.size());
-  for (const node_id id : g.needed(roots, [&](node_id n) { return g[n].code == op::shift; })) {
+  std::vector<char> listed(g.size());
+  for (const node_id id : g.needed(roots, [](const node& n) { return n.code == op::shift; })) {
     const node& n = g[id];
     shifted[id] = static_cast<char>(n.code == op::shift || shifted[n.operands[0]] != 0 ||
                                     shifted[n.operands[1]] != 0 || shifted[n.operands[2]] != 0);
     const node_id inner = n.code == op::divide ? n.operands[1] : (n.code == op::log ? n.operands[0] : zero_node);
-    if (shifted[inner] != 0) enrol(found, inner);
+    if (shifted[inner] != 0 && std::exchange(listed[inner], 1) == 0) found.push_back(inner);
   }
   return found;
 }
@@ -123,12 +168,13 @@ struct loop_body {
   std::vector<std::size_t> columns;  ///< for each column of `nodes`, the number of its column or dummy
 
   loop_body(const graph& source, std::span<const node_id> source_roots) {
-    roots = copier{source, nodes, [&](node_id id, copier&) {
+    roots = copier{source, nodes, [&](node_id id) {
                      const node& n = source[id];
                      if (n.code == op::column || n.code == op::dummy)
                        return nodes.leaf(op::column, enrol<std::size_t>(columns, n.datum));
                      if (n.varies() || n.code == op::constant) return no_node;
-                     return nodes.leaf(op::input, enrol(coefficients, id));
+                     coefficients.push_back(id);
+                     return nodes.leaf(op::input, coefficients.size() - 1);
                    }}(source_roots);
   }
 };

@@ -11,9 +11,9 @@ namespace fusefit::detail {
 
 /// The numbers of the leaves of one kind that a node depends on.
 inline std::vector<std::size_t> leaves_under(const graph& g, std::span<const node_id> roots, op kind) {
-  const bool uniform = kind == op::input;
+  const auto is_uniform = [](const node& n) { return !n.varies(); };
   std::vector<std::size_t> numbers;
-  for (const node_id id : g.needed(roots, [&](node_id n) { return !uniform && !g[n].varies(); }))
+  for (const node_id id : g.needed(roots, kind == op::input ? nullptr : +is_uniform))
     if (g[id].code == kind) numbers.push_back(g[id].datum);
   return numbers;
 }
@@ -21,15 +21,10 @@ inline std::vector<std::size_t> leaves_under(const graph& g, std::span<const nod
 /// A comparison, `min`, `max` or `abs` changes branch where its operands meet, and a `bin` at its table's edges.
 /// Only those count that vary from point to point, and have a say in the value. Inner ones come first.
 inline std::vector<node_id> switches_of(const graph& g, std::span<const node_id> roots) {
-  const auto has_no_say = [&](node_id id) {
-    return !g[id].varies() || g[id].code == op::shift || g[id].code == op::frozen;
-  };
-  std::vector<node_id> found = g.needed(roots, has_no_say);
-  std::erase_if(found, [&](node_id id) {
-    const op code = g[id].code;
-    return !g[id].varies() || !(code == op::less || code == op::less_equal || code == op::min || code == op::max ||
-                                code == op::abs || code == op::bin);
-  });
+  const auto has_no_say = [](const node& n) { return !n.varies() || n.code == op::shift || n.code == op::frozen; };
+  std::vector<node_id> found;
+  for (const node_id id : g.needed(roots, has_no_say))
+    if (g[id].varies() && facts_of(g[id].code).switches) found.push_back(id);
   return found;
 }
 

@@ -31,7 +31,7 @@ public:
   tape() = default;
 
   tape(const graph& g, std::span<const node_id> roots)
-      : nodes_(g.needed(roots, [&](node_id id) { return is_quadrature(g[id].code); })) {
+      : nodes_(g.needed(roots, [](const node& n) { return is_quadrature(n.code); })) {
     initial_.resize(nodes_.size());
     steps_.reserve(nodes_.size());
     std::vector<std::uint32_t> places(g.size());
@@ -41,11 +41,9 @@ public:
       if (n.code == op::constant) initial_[here] = n.number();
       if (n.code == op::input) inputs_.push_back({here, n.datum});
       if (n.code == op::column) columns_.push_back({here, n.datum});
-      if (!is_arithmetic(n.code) && !is_lookup(n.code)) continue;
+      if (!is_computed(facts_of(n.code))) continue;
       steps_.push_back({n.code, here, {places[n.operands[0]], places[n.operands[1]], places[n.operands[2]]}});
-      if (is_lookup(n.code))
-        steps_.back().values =
-            static_cast<const lookup_table*>(tables_.emplace_back(g.attached(nodes_[here])).get());
+      if (is_lookup(n.code)) steps_.back().values = tables_.emplace_back(g.attached(nodes_[here]).table).get();
     }
     for (const node_id root : roots) outputs_.push_back(places[root]);
   }
@@ -60,7 +58,7 @@ public:
 
   /// Where a node that the tape needs is among the values.
   [[nodiscard]] std::uint32_t place(node_id id) const {
-    return static_cast<std::uint32_t>(std::ranges::lower_bound(nodes_, id) - nodes_.begin());
+    return static_cast<std::uint32_t>(std::lower_bound(nodes_.begin(), nodes_.end(), id) - nodes_.begin());
   }
 
   void set_inputs(std::span<double> values, std::span<const double> inputs) const {
@@ -81,10 +79,8 @@ public:
         result = a * b;
       else if (s.code == op::add)
         result = a + b;
-      else if (s.values != nullptr)
-        result = look_up(s.code, *s.values, a);
       else
-        result = apply(s.code, a, b, values[s.operands[2]]);
+        result = apply(s.code, a, b, values[s.operands[2]], s.values);
     }
   }
 
@@ -99,7 +95,7 @@ private:
   std::vector<source> inputs_;
   std::vector<source> columns_;
   std::vector<std::uint32_t> outputs_;
-  std::vector<attachment> tables_;
+  std::vector<std::shared_ptr<const lookup_table>> tables_;
 };
 
 } // namespace fusefit::detail

@@ -30,7 +30,7 @@ public:
   line_function(const graph& source, node_id root, std::size_t column) {
     // Derivatives are taken for inputs, so here the column is input 0, and the true inputs follow it.
     graph g;
-    const node_id value = copier{source, g, [&](node_id id, copier&) {
+    const node_id value = copier{source, g, [&](node_id id) {
                                    const node& n = source[id];
                                    if (n.code == op::column && n.datum == column) return g.leaf(op::input, 0);
                                    return n.code == op::input ? g.leaf(op::input, 1 + n.datum) : no_node;

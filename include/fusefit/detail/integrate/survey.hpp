@@ -21,7 +21,7 @@ namespace fusefit::detail {
 
 class survey {
 public:
-  survey(const graph& g, node_id id) : survey(g, id, *static_cast<const region*>(g.attached(id).get())) {}
+  survey(const graph& g, node_id id) : survey(g, id, *g.attached(id).over) {}
 
   /// The uniform nodes whose values run() takes.
   [[nodiscard]] const std::vector<node_id>& coefficients() const { return body_.coefficients; }

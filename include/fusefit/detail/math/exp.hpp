@@ -76,8 +76,6 @@ template <std::size_t N>
 
 #endif
 
-inline double exp(double x) { return std::exp(x); }
-
 inline pack exp(const pack& x) {
   std::array<pack, 1> one{{x}};
   exp_in_place(one);

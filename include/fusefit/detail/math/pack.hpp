@@ -1,7 +1,8 @@
-// The one place that names xsimd, and the elementary functions under one spelling for doubles and packs.
+// The one place that names xsimd. A pack is as many doubles as one SIMD register holds. Argument-dependent lookup
+// finds xsimd's own version of each elementary function that is not defined here or in exp.hpp and log.hpp.
 #pragma once
 
-#include <fusefit/detail/math/constants.hpp>
+#include <fusefit/detail/math/scalar.hpp>
 
 #include <xsimd/xsimd.hpp>
 
@@ -65,7 +66,6 @@ inline double lane_sum(pack x) {
 
 inline bool all(pack_mask mask) { return xsimd::all(mask); }
 
-inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
 [[gnu::always_inline]] inline pack select(pack_mask condition, pack yes, pack no) {
   return xsimd::select(condition, yes, no);
 }
@@ -79,9 +79,7 @@ inline double select(bool condition, double yes, double no) { return condition ?
 #endif
 }
 
-/// A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.
-inline double min(double a, double b) { return b < a ? b : a; }
-inline double max(double a, double b) { return b > a ? b : a; }
+// A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.
 #if defined(__AVX512F__) // with a mask, since GCC 12 warns falsely inside the plain ones
 [[gnu::always_inline]] inline pack min(pack a, pack b) { return _mm512_maskz_min_pd(0xFF, b, a); }
 [[gnu::always_inline]] inline pack max(pack a, pack b) { return _mm512_maskz_max_pd(0xFF, b, a); }
@@ -92,19 +90,5 @@ inline double max(double a, double b) { return b > a ? b : a; }
 [[gnu::always_inline]] inline pack min(pack a, pack b) { return b.data < a.data ? b.data : a.data; }
 [[gnu::always_inline]] inline pack max(pack a, pack b) { return b.data > a.data ? b.data : a.data; }
 #endif
-
-// For packs, argument-dependent lookup finds xsimd's functions of these names.
-using std::abs;
-using std::asinh;
-using std::atan;
-using std::cos;
-using std::erf;
-using std::erfc;
-using std::expm1;
-using std::log;
-using std::log1p;
-using std::sin;
-using std::sqrt;
-using std::tanh;
 
 } // namespace fusefit::detail

@@ -4,32 +4,14 @@
 #include <fusefit/detail/math/coefficients.hpp>
 #include <fusefit/detail/math/exp.hpp>
 #include <fusefit/detail/math/log.hpp>
+#include <fusefit/detail/math/series.hpp>
 
 #include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <ranges>
 
 namespace fusefit::detail {
-
-template <class T>
-concept real = std::constructible_from<T, double> && requires(T x) {
-  { x* x + x / x - x } -> std::convertible_to<T>;
-};
-
-/// c[0] + c[1] T1(t) + c[2] T2(t) + ..., by Clenshaw's recurrence.
-template <real T, std::ranges::random_access_range Coefficients>
-T chebyshev_sum(const Coefficients& c, const T& t) {
-  T next = T(0.0);
-  T after = T(0.0);
-  for (std::size_t k = c.size() - 1; k > 0; --k) {
-    const T current = (t + t) * next + (T(c[k]) - after);
-    after = next;
-    next = current;
-  }
-  return t * next + (T(c[0]) - after);
-}
 
 /// exp(x²) erfc(x), for x >= 0.
 template <real T>

@@ -68,19 +68,26 @@ inline constexpr std::array list{
 
 inline std::span<const fused_instruction> fused_instructions() { return fusion::list; }
 
-/// The loop of one operation whose operands are all in slots.
-inline instruction::routine bare_instruction(op code) {
-  return visit_op(code, []<op Code>(op_constant<Code>) -> instruction::routine {
-    constexpr std::size_t packs = Code <= op::abs && Code != op::voigt ? packs_per_turn : 1;
-    if constexpr (arity(Code) == 3)
+template <op Code>
+struct bare_loop_column {
+  static constexpr instruction::routine entry() {
+    // A loop of one machine instruction is unrolled.
+    constexpr bool is_short = Code == op::abs || (arity(Code) == 2 && !facts_of(Code).composite);
+    constexpr std::size_t packs = is_short ? packs_per_turn : 1;
+    if constexpr (!is_arithmetic(Code))
+      return nullptr;
+    else if constexpr (Code == op::select)
       return map<choice<varying, varying, varying>>;
-    else if constexpr (arity(Code) == 2)
-      return map<binary<Code, varying, varying>, packs>;
     else if constexpr (Code == op::exp)
       return exponential_term<varying, epilogue::none>::run;
+    else if constexpr (arity(Code) == 2)
+      return map<binary<Code, varying, varying>, packs>;
     else
       return map<unary<Code, varying>, packs>;
-  });
-}
+  }
+};
+
+/// The loop of one operation whose operands are all in slots.
+inline instruction::routine bare_instruction(op code) { return look_up_row<bare_loop_column>(code); }
 
 } // namespace fusefit::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/math/pack.hpp>
-#include <fusefit/math/detail/op.hpp>
+#include <fusefit/math/detail/operation_table.hpp>
 
 #include <array>
 #include <cmath>

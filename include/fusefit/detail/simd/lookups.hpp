@@ -13,7 +13,8 @@ namespace fusefit::detail {
 
 inline void search_bins(const instruction& ins, frame& f) {
   const double* const in = f.registers[ins.in[0]];
-  std::transform(in, in + f.length, f.slot(ins.out), [&](double x) { return look_up(op::bin, *ins.values, x); });
+  std::transform(in, in + f.length, f.slot(ins.out),
+                 [&](double x) { return operation<op::bin>::value(*ins.values, x); });
 }
 
 /// Whether every edge is within a billionth of a bin of its place among equal bins.
@@ -36,7 +37,8 @@ inline void compute_bins(const instruction& ins, frame& f) {
     const pack position = (load(in + i) - first) * density - pack(0.5);
     const pack bin = (min(max(position, pack(0.0)), pack(bins - 1)) + pack(0x1p52)) - pack(0x1p52);
     const bool sure = all(abs(position - bin) < pack(0.5 - 1e-6));
-    store(out + i, sure ? bin : by_lane(load(in + i), [&](double x) { return look_up(op::bin, edges, x); }));
+    store(out + i,
+          sure ? bin : by_lane(load(in + i), [&](double x) { return operation<op::bin>::value(edges, x); }));
   }
 }
 
@@ -52,9 +54,30 @@ inline void read_entries(const instruction& ins, frame& f) {
     index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
 }
 
+/// The loop of a look-up in this table.
+template <op Code>
+instruction::routine loop_for_table(const lookup_table&) = delete;
+
+template <>
+inline instruction::routine loop_for_table<op::bin>(const lookup_table& edges) {
+  return has_equal_bins(edges) ? compute_bins : search_bins;
+}
+
+template <>
+inline instruction::routine loop_for_table<op::entry>(const lookup_table& /*values*/) {
+  return read_entries;
+}
+
+template <op Code>
+struct lookup_loop_column {
+  static constexpr auto entry() -> instruction::routine (*)(const lookup_table&) {
+    if constexpr (is_lookup(Code)) return loop_for_table<Code>;
+    return nullptr;
+  }
+};
+
 inline instruction::routine lookup_routine(op code, const lookup_table& values) {
-  if (code == op::entry) return read_entries;
-  return has_equal_bins(values) ? compute_bins : search_bins;
+  return look_up_row<lookup_loop_column>(code)(values);
 }
 
 } // namespace fusefit::detail

@@ -103,6 +103,7 @@ struct either {
 
 template <op Code, pattern A>
 struct unary {
+  static_assert(arity(Code) == 1);
   static constexpr std::size_t leaves = A::leaves;
   static bool fits(matching& m, node_id id) { return m.absorbs(id, Code, false) && A::fits(m, m[id].operands[0]); }
 

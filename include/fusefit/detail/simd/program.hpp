@@ -27,7 +27,7 @@ struct program {
   std::size_t slots = 0;            ///< those of the columns included
   std::size_t totals = 0;
   std::size_t block = 0; ///< events in a block
-  std::vector<attachment> tables;
+  std::vector<std::shared_ptr<const lookup_table>> tables;
 };
 
 class assembler {
@@ -87,15 +87,33 @@ private:
   }
 
   /// Has the node computed into a slot, if it has not been yet.
-  operand vector(node_id id) {
-    if (computed(id)) return {id, true};
-    if (g_[id].code == op::column)
-      columns_.push_back(id);
-    else
-      steps_.push_back(choose(id));
+  operand vector(node_id root) {
+    for (start(root); !open_.empty();) {
+      if (const node_id missing = oldest_missing(open_.back()); missing != no_node) {
+        start(missing);
+        continue;
+      }
+      computed_[open_.back().result] = 1;
+      steps_.push_back(std::move(open_.back()));
+      open_.pop_back();
+    }
+    return {root, true};
+  }
+
+  void start(node_id id) {
+    if (computed(id)) return;
     computed_.resize(g_.size());
+    if (g_[id].code != op::column) return open_.push_back(choose(id));
+    columns_.push_back(id);
     computed_[id] = 1;
-    return {id, true};
+  }
+
+  /// The oldest operand goes first: in a long sum that is the sum so far, and few slots are alive at once.
+  [[nodiscard]] node_id oldest_missing(const pending& step) const {
+    node_id oldest = no_node;
+    for (const operand& o : step.operands)
+      if (o.in_slot && !computed(o.id)) oldest = std::min(oldest, o.id);
+    return oldest;
   }
 
   /// The first pattern that fits, or else the bare operation on slots.
@@ -103,10 +121,9 @@ private:
     const node n = g_[id];
     if (!n.varies()) return {{broadcast}, {uniform(id)}, id};
     if (is_lookup(n.code)) {
-      const auto* values = static_cast<const lookup_table*>(program_.tables.emplace_back(g_.attached(id)).get());
-      return {{.run = lookup_routine(n.code, *values), .values = values}, {vector(n.operands[0])}, id};
+      const lookup_table& values = *program_.tables.emplace_back(g_.attached(id).table);
+      return {{.run = lookup_routine(n.code, values), .values = &values}, {{n.operands[0], true}}, id};
     }
-    computed_.resize(g_.size());
     for (const auto& [fits, routine] : fused_instructions())
       if (matching attempt{g_, uses_, computed_, id}; fits(attempt, id))
         return with_operands(id, routine, attempt.operands(), false);
@@ -114,15 +131,11 @@ private:
   }
 
   pending with_operands(node_id id, instruction::routine routine, std::span<const node_id> ids, bool all_in_slots) {
-    // The oldest operand first: in a long sum that is the sum so far, and few slots are alive at once.
-    std::vector<node_id> by_age(ids.begin(), ids.end());
-    std::sort(by_age.begin(), by_age.end());
-    const auto in_slot = [&](node_id n) { return all_in_slots || g_[n].varies(); };
-    for (const node_id n : by_age) in_slot(n) ? vector(n) : uniform(n);
-    pending step{{routine}, {}, id};
-    for (const node_id n : ids) {
-      step.ins.varying |= in_slot(n) ? 1U << step.operands.size() : 0U;
-      step.operands.push_back({n, in_slot(n)});
+    pending step{{routine}, std::vector<operand>(ids.size()), id};
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const bool in_slot = all_in_slots || g_[ids[i]].varies();
+      step.ins.varying |= in_slot ? 1U << i : 0U;
+      step.operands[i] = in_slot ? operand{ids[i], true} : uniform(ids[i]);
     }
     return step;
   }
@@ -191,6 +204,7 @@ private:
   std::vector<std::uint32_t> uses_;
   program program_;
   std::vector<pending> steps_;
+  std::vector<pending> open_; ///< steps that wait for their operands
   std::vector<char> computed_;
   std::vector<node_id> columns_;
   std::vector<node_id> uniforms_;

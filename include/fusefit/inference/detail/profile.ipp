@@ -85,7 +85,7 @@ FUSEFIT_INLINE double upper_limit(const likelihood& like, const fit_result& resu
 FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p,
                                  const std::vector<double>& values) {
   detail::profiler profile = detail::profiler_of(like, result, {p});
-  for (const double value : values) detail::leaf_access::check_value(p, value);
+  for (const double value : values) detail::check_value(p, value);
   profile_scan curve{.name = p.name()};
   for (const detail::visit& point : detail::visit_all(profile, values))
     curve.points.push_back({point.at.front(), point.rise, point.converged});

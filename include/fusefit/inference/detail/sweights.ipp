@@ -33,7 +33,7 @@ inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares
     if (root_of(yield).code != op::parameter || child->extended)
       throw usage_error(
           concat("for sWeights every yield must be a parameter, but that of ", child->name, " is not"));
-    const std::size_t species = enrol(yields, leaf_access::as<parameter>(yield));
+    const std::size_t species = enrol(yields, as_parameter(yield));
     shares.resize(yields.size());
     const factored part = density_of(*child);
     shares[species] += part.factor / whole.factor * exp(part.exponent() - whole.exponent());

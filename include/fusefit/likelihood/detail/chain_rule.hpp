@@ -48,7 +48,7 @@ public:
     const moment_list& list = loop.moments;
     const auto total = [&](auto... which) { return g_.leaf(op::input, first_total + list.total_of(which...)); };
     const graph& inner = formula.nodes();
-    copier scale{inner, scalars_, [&](node_id id, copier&) {
+    copier scale{inner, scalars_, [&](node_id id) {
                    return inner[id].code == op::input ? term.coefficients[inner[id].datum] : no_node;
                  }};
 

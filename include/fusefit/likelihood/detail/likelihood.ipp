@@ -88,7 +88,7 @@ FUSEFIT_INLINE std::vector<double> likelihood::start() const {
 }
 
 FUSEFIT_INLINE likelihood& likelihood::set(const parameter& p, double value) {
-  detail::leaf_access::check_value(p, value);
+  detail::check_value(p, value);
   settings_.values[detail::place_of(all_parameters(), p)] = value;
   return *this;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <fusefit/math/detail/region.hpp>
-#include <fusefit/model/observable.hpp>
+#include <fusefit/math/detail/term_list.hpp>
+#include <fusefit/model/detail/observables.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -54,33 +55,42 @@ inline factored mixture_of(const std::vector<factored>& terms) {
 /// result is 0 and so are its derivatives, which would otherwise be 0 times infinity.
 inline factored double_exponential(const expression& e) { return {1.0, {select(e > -1e100, e, frozen(e))}}; }
 
+/// The factored form of one node, from those of its operands.
+inline factored factored_node(const expression& e, std::vector<factored> parts) {
+  const term& t = e.root();
+  const auto value_of = [](const factored& part) { return part.exponents.empty() ? part.factor : part.value(); };
+  if (parts.empty()) return {e};
+  factored& a = parts.front();
+  const factored& b = parts.back();
+  if (t.code == op::exp)
+    return a.exponent().root().has_observable ? double_exponential(a.value()) : factored{1.0, {value_of(a)}};
+  if (!a.exponents.empty() || !b.exponents.empty()) {
+    switch (t.code) {
+    case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, std::move(a.exponents)};
+    case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, std::move(a.exponents)};
+    case op::add: return mixture_of(parts);
+    case op::subtract: return mixture_of({a, {-b.factor, b.exponents}});
+    case op::sqrt: return {sqrt(a.factor), {0.5 * a.exponent()}};
+    case op::log: return {a.logarithm()};
+    default: break;
+    }
+  }
+  std::vector<expression> operands;
+  for (const factored& part : parts) operands.push_back(value_of(part));
+  return {record(t.code, std::move(operands), t.attached)};
+}
+
 /// Finds the exponentials in a user's formula. Those inside other functions stay there, but their sums are shifted.
 inline factored factored_form(const expression& formula) {
-  return expression_walk<factored>{}(formula, [](const expression& e, std::vector<factored>& parts) -> factored {
-    const term& t = root_of(e);
-    const auto is_plain = [](const factored& part) { return part.exponents.empty(); };
-    const auto value_of = [&](const factored& part) { return is_plain(part) ? part.factor : part.value(); };
-    if (t.code == op::exp)
-      return root_of(parts[0].exponent()).has_observable ? double_exponential(parts[0].value())
-                                                         : factored{1.0, {value_of(parts[0])}};
-    if (parts.empty()) return {e};
-    factored& a = parts.front();
-    factored& b = parts.back();
-    if (!std::ranges::all_of(parts, is_plain)) {
-      switch (t.code) {
-      case op::multiply: append(a.exponents, b.exponents); return {a.factor * b.factor, a.exponents};
-      case op::divide: a.exponents.push_back(-b.exponent()); return {a.factor / b.factor, a.exponents};
-      case op::add: return mixture_of(parts);
-      case op::subtract: return mixture_of({a, {-b.factor, b.exponents}});
-      case op::sqrt: return {sqrt(a.factor), {0.5 * a.exponent()}};
-      case op::log: return {a.logarithm()};
-      default: break;
-      }
-    }
-    std::vector<expression> operands(parts.size());
-    std::ranges::transform(parts, operands.begin(), value_of);
-    return {record(t.code, std::move(operands), t.attached)};
-  });
+  term_list terms;
+  terms.add(formula);
+  std::vector<factored> forms;
+  for (const auto& [node, places] : terms) {
+    std::vector<factored> parts;
+    for (std::size_t i = 0; i < node.root().operands.size(); ++i) parts.push_back(forms[places[i]]);
+    forms.push_back(factored_node(node, std::move(parts)));
+  }
+  return forms.back();
 }
 
 /// An integral as `value * exp(scale)`. The scale is not finite where the quadrature cannot reach its accuracy.
@@ -93,7 +103,8 @@ struct scaled_integral {
 
 /// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
 inline scaled_integral quadrature(const expression& factor, const expression& exponent, region over) {
-  const expression scale = record(op::survey, {factor, exponent}, std::make_shared<const region>(std::move(over)));
+  const expression scale =
+      record(op::survey, {factor, exponent}, {.over = std::make_shared<const region>(std::move(over))});
   return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
 }
 

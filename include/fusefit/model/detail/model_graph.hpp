@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusefit/detail/graph/rewrite.hpp>
-#include <fusefit/model/observable.hpp>
+#include <fusefit/model/detail/observables.hpp>
 
 #include <cstddef>
 #include <string>
@@ -13,7 +13,9 @@ namespace fusefit::detail {
 /// A graph whose inputs are parameters, and whose columns are observables, numbered as they turn up.
 class model_graph {
 public:
-  explicit model_graph(std::vector<parameter> parameters) : parameters_(std::move(parameters)) {}
+  explicit model_graph(std::vector<parameter> parameters) : parameters_(std::move(parameters)) {
+    for (std::uint32_t p = 0; p < parameters_.size(); ++p) places_[&parameters_[p].root()] = p;
+  }
   model_graph(const model_graph&) = delete;
   model_graph(model_graph&&) = delete;
   model_graph& operator=(const model_graph&) = delete;
@@ -43,12 +45,15 @@ public:
 
 private:
   node_id bind(const expression& leaf) {
-    if (root_of(leaf).code == op::parameter)
-      return nodes_.leaf(op::input, place_of(parameters_, leaf_access::as<parameter>(leaf)));
-    return nodes_.leaf(op::column, enrol(observables_, leaf_access::as<observable>(leaf)));
+    if (leaf.root().code == op::observable)
+      return nodes_.leaf(op::column, enrol(observables_, as_observable(leaf)));
+    const auto known = places_.find(&leaf.root());
+    return nodes_.leaf(op::input,
+                       known != places_.end() ? known->second : place_of(parameters_, as_parameter(leaf)));
   }
 
   std::vector<parameter> parameters_;
+  address_index places_; ///< of those
   std::vector<observable> observables_;
   graph nodes_;
   importer import_{nodes_, [this](const expression& leaf) { return bind(leaf); }};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusefit/math/interval.hpp>
-#include <fusefit/model/parameter.hpp>
+#include <fusefit/model/detail/parameters.hpp>
 
 #include <string>
 #include <utility>

@@ -41,9 +41,8 @@ inline std::vector<double> curve_points(const observable& x, const projection& v
 inline std::string component_name(const model_node& sum, std::size_t i) {
   const model_node& term = *sum.children[i];
   if (!term.label.empty()) return term.label;
-  return sum.extended && root_of(sum.weights[i]).code == op::parameter
-             ? leaf_access::as<parameter>(sum.weights[i]).name()
-             : term.name;
+  return sum.extended && root_of(sum.weights[i]).code == op::parameter ? as_parameter(sum.weights[i]).name()
+                                                                       : term.name;
 }
 
 /// A logarithmic axis ends a little below the least count, whatever the components fall to.

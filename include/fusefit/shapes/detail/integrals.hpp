@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fusefit/detail/math/gauss_legendre.hpp>
+#include <fusefit/detail/math/series.hpp>
 #include <fusefit/model/detail/factored.hpp>
 
 #include <concepts>
@@ -10,13 +11,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-/// c[0] + c[1] x + c[2] x² + ...
-inline expression horner(const std::vector<expression>& c, const expression& x) {
-  expression sum = c.back();
-  for (std::size_t k = c.size() - 1; k-- > 0;) sum = c[k] + sum * x;
-  return sum;
-}
 
 /// ∫ exp(-t²/2) dt from `from` to `to`.
 inline factored gaussian_integral(const expression& from, const expression& to) {
@@ -33,8 +27,8 @@ inline factored gaussian_integral(const expression& from, const expression& to) 
 /// ∫ exp(slope t) dt from `from` to `to`.
 inline factored exponential_integral(const expression& slope, const expression& from, const expression& to) {
   const expression half = 0.5 * slope * (to - from);
-  const expression series =
-      horner({1.0, 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880, 1.0 / 39916800, 1.0 / 6227020800}, half * half);
+  const expression series = horner(
+      std::array{1.0, 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880, 1.0 / 39916800, 1.0 / 6227020800}, half * half);
   const condition flat = abs(half) < 0.25;
   const expression mean_height = select(flat, series, -expm1(-2 * abs(half)) / (2 * abs(half)));
   return {(to - from) * mean_height, {slope * select(flat, 0.5 * (from + to), select(slope < 0, from, to))}};

@@ -20,7 +20,7 @@ namespace fusefit::detail {
 inline std::vector<double> edges_in(const expression& formula, const observable& x) {
   std::vector<double> edges;
   for (const expression& bin : nodes_of({formula}, op::bin))
-    if (has_name(observables_of({bin}), x)) append(edges, root_of(bin).info<lookup_table>());
+    if (has_name(observables_of({bin}), x)) append(edges, *bin.root().attached.table);
   std::ranges::sort(edges);
   return edges;
 }

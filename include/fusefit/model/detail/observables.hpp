@@ -1,0 +1,59 @@
+// Lists of observables, which are told apart by their names.
+#pragma once
+
+#include <fusefit/math/detail/region.hpp>
+#include <fusefit/model/detail/parameters.hpp>
+#include <fusefit/model/observable.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusefit::detail {
+
+inline observable as_observable(const expression& leaf) { return observable{known_leaf{leaf}}; }
+
+/// "[0, 1] and [2, 3]".
+std::string range_text(const observable& x);
+
+/// "x = 1, y = 2".
+std::string place_text(const std::vector<observable>& observables, std::span<const double> at);
+
+std::vector<windows> windows_of(const std::vector<observable>& observables);
+
+/// The n-th of a sequence of points that spread evenly over the windows, and avoid round numbers.
+std::vector<double> probe_point(const std::vector<observable>& observables, std::size_t n);
+
+/// The list's size, where the name is absent.
+std::size_t index_of_name(const std::vector<observable>& list, const std::string& name);
+
+inline bool has_name(const std::vector<observable>& list, const observable& x) {
+  return index_of_name(list, x.name()) < list.size();
+}
+
+/// Adds `x` to the list if its name is new. Throws if one name has two ranges.
+void enrol_observable(std::vector<observable>& list, const observable& x);
+
+/// The observables of some expressions, in order of first appearance.
+std::vector<observable> observables_of(const std::vector<expression>& formulas);
+
+/// `e` with the i-th of `from` replaced by the i-th of `to`.
+expression substitute(const expression& e, const std::vector<observable>& from, const std::vector<expression>& to);
+
+/// The first argument of a shape: an observable, or else a compile error that says so.
+struct shape_axis : observable {
+  // NOLINTBEGIN(google-explicit-constructor)
+  shape_axis(const observable& x) : observable(x) {}
+
+  template <std::convertible_to<expression> Other>
+    requires(!std::derived_from<Other, observable>)
+  shape_axis(const Other& /*unused*/) : observable("", 0, 1) {
+    static_assert(std::derived_from<Other, observable>,
+                  "fusefit: the first argument of a shape must be an observable, not a parameter or a number");
+  }
+  // NOLINTEND(google-explicit-constructor)
+};
+
+} // namespace fusefit::detail
