@@ -35,14 +35,16 @@ struct minuit2_base : ROOT::Minuit2::FCNBase {
 
 } // namespace detail
 
-/// The value and exact gradient, with an error level of 0.5.
+/// A likelihood as a function for Minuit2, with its exact gradient. A point has a value for each free parameter.
 ///
-/// Minuit2's line search cannot use infinity, so at an impossible point the value is far above the highest so
-/// far, and the gradient is 0.
+/// Minuit2's line search cannot use infinity, so at an impossible point the value is far above the highest so far,
+/// and the gradient is 0.
 class minuit2_function : public detail::minuit2_base {
 public:
+  /// Keeps a copy, so later changes to the caller's likelihood do not reach it.
   explicit minuit2_function(likelihood like) : like_(std::move(like)) {}
 
+  /// The NLL; always finite.
   double operator()(detail::minuit2_point x) const override {
     const double value = like_.nll({x.data(), x.size()});
     const std::scoped_lock lock{mutex_};
@@ -51,13 +53,16 @@ public:
     return value;
   }
 
+  /// The exact derivatives of the NLL.
   std::vector<double> Gradient(detail::minuit2_point x) const override { // NOLINT(modernize-use-nodiscard)
     std::vector<double> gradient(x.size());
     if (!std::isfinite(like_.nll_and_gradient({x.data(), x.size()}, gradient))) std::ranges::fill(gradient, 0);
     return gradient;
   }
 
+  /// The rise of the NLL that marks one error: 0.5, unless SetErrorDef has changed it.
   [[nodiscard]] double Up() const override { return level_; }
+  /// Sets Up(), such as to 2 for errors of two sigma.
   void SetErrorDef(double level) override { level_ = level; }
 
   /// The free parameters at start(), with their limits. First steps are the errors that the scores suggest.

@@ -24,6 +24,7 @@ namespace fusefit::mpi {
 /// Starts MPI, unless the program has, and ends it. A rank that leaves while others wait for it then ends the job.
 class environment {
 public:
+  /// Every rank makes one, before its first use of MPI. Only the thread that made it may call MPI.
   environment() {
     int started = 0;
     MPI_Initialized(&started);
@@ -37,6 +38,7 @@ public:
   environment& operator=(const environment&) = delete;
   environment& operator=(environment&&) = delete;
 
+  /// Ends MPI if it started it. While an exception unwinds, that waits until the program exits.
   ~environment() {
     if (!owns_) return;
     // An exception has yet to reach the handler that tells its cause, so MPI ends only when the program does.
@@ -48,7 +50,9 @@ private:
   bool owns_ = false;
 };
 
+/// This process's number, from 0.
 inline std::size_t rank(MPI_Comm comm = MPI_COMM_WORLD) { return detail::communicator{comm}.rank(); }
+/// The number of ranks.
 inline std::size_t size(MPI_Comm comm = MPI_COMM_WORLD) { return detail::communicator{comm}.size(); }
 
 /// This rank's even share of a number of events.
@@ -77,7 +81,8 @@ std::invoke_result_t<Work> together(Work work, MPI_Comm comm = MPI_COMM_WORLD) {
     return std::move(made).value(); // NOLINT(bugprone-unchecked-optional-access)
 }
 
-/// One likelihood from each rank's likelihood of its own events. Yields and constraints count once.
+/// One likelihood from each rank's likelihood of its own events, which may be none. Yields and constraints count
+/// once, so add them first. Throws on all ranks if their models or parameters differ.
 inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
   const detail::communicator ranks{comm};
   if (own.state().others) throw usage_error("this likelihood is spread over the ranks already");

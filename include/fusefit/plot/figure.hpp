@@ -11,14 +11,16 @@ namespace fusefit {
 /// A finished plot.
 class figure {
 public:
+  /// @private
   explicit figure(detail::chart shown) : chart_(std::move(shown)) {}
 
+  /// The drawing, as a whole SVG document.
   [[nodiscard]] std::string svg() const;
 
   /// The numbers that it shows, a row for each point: series, x, x_low, x_high, y, y_low, y_high.
   [[nodiscard]] std::string csv() const;
 
-  /// As SVG or CSV, by the name's ending.
+  /// Writes svg() or csv(), by the name's ending. Any other ending is a usage_error.
   void save(const std::filesystem::path& file) const;
 
 private:

@@ -11,13 +11,14 @@
 
 namespace fusefit {
 
+/// What the plot of a fit shows.
 struct plot_options {
-  std::size_t bins = 50;
+  std::size_t bins = 50;          ///< of equal width
   std::vector<observable> cuts{}; ///< narrower windows of the other observables
-  bool log_y = false;
-  bool pulls = true;
-  bool components = true; ///< the terms of the outermost sum; `ff::named` labels them
-  std::string title{};
+  bool log_y = false;             ///< a logarithmic axis for the events
+  bool pulls = true;              ///< a panel below, with the signed root of each bin's share of the chi-square
+  bool components = true;         ///< the terms of the outermost sum; `ff::named` labels them
+  std::string title{};            ///< above the plot; none if empty
 };
 
 /// The events and the fitted model, projected on `x`. Give `x.within(...)` to zoom in.

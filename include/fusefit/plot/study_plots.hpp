@@ -16,6 +16,7 @@ figure plot(const profile_scan& profile, const std::string& title = {});
 /// Contours of the same two parameters, and their best values.
 figure plot(const std::vector<profile_contour>& contours, const std::string& title = {});
 
+/// One contour, and the best values.
 figure plot(const profile_contour& region, const std::string& title = {});
 
 /// The pulls of one parameter against a unit Gaussian. The legend counts the failed toys, and those beyond ±5.
