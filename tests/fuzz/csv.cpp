@@ -1,8 +1,7 @@
 // Any bytes give a data_error that names a line, or events in range that survive being written and read again.
 #include "fuzz.hpp"
 
-#include <fusefit/data/detail/dataset.ipp>
-#include <fusefit/io/detail/csv.ipp>
+#include <fusefit/core.hpp>
 
 #include <algorithm>
 #include <array>
