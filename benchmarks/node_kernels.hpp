@@ -4,27 +4,32 @@
 
 #include "problems.hpp"
 
+#include <fusefit/backend/device/source.hpp>
+#include <fusefit/backend/opencl/runtime.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 namespace bench {
 
-namespace cl_side = ff::detail::opencl;
+namespace device_side = ff::detail::device;
 
 class node_kernels {
 public:
   node_kernels(const ff::detail::model_node& root, const ff::dataset& data, std::size_t device)
-      : commands_(*cl_side::all_devices()[device], cl_side::all_devices()[device]->limits()), data_(data),
-        parameters_(ff::detail::parameters_of(root.arguments)), scalars_(parameters_),
-        prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096), arrays_(data.observables()) {
+      : commands_(device), data_(data), parameters_(ff::detail::parameters_of(root.arguments)),
+        scalars_(parameters_), prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096),
+        arrays_(data.observables()) {
     logs_ = add_kernel(log(add_node(root)));
     prepare_ = {scalars_.nodes(), prepared_};
     memory_ = commands_.allocate(arrays_.size() * stride_ * sizeof(double));
-    for (std::size_t c = 0; c < data.observables().size(); ++c)
-      commands_.write(memory_, c * stride_, data[arrays_[c]]);
+    for (std::size_t c = 0; c < data.observables().size(); ++c) memory_->write(c * stride_, data[arrays_[c]]);
     coefficients_ = commands_.allocate(prepared_.size() * sizeof(double));
     partials_ = commands_.allocate(sums_.size() * sizeof(double));
-    sum_ = commands_.target().kernel(
+    sum_ = commands_.compile(
         "kernel void sum(global const double* x, ulong first, ulong count, global double* out) {\n"
         "  const ulong share = count / get_num_groups(0) + 1, end = min(count, share * (get_group_id(0) + 1));\n"
         "  double s = 0;\n"
@@ -39,14 +44,13 @@ public:
     for (std::size_t free = 0; const ff::parameter& p : parameters_)
       values.push_back(p.fixed() ? p.value() : x[free++]);
     const std::span<const double> prepared = prepare_.run(values);
-    commands_.write(coefficients_, 0, prepared);
-    for (cl::Kernel& kernel : kernels_)
-      commands_.launch(kernel, stride_ / commands_.limits().width / 64, 64, memory_, cl_ulong{stride_},
-                       coefficients_);
+    coefficients_->write(0, prepared);
+    for (const auto& kernel : kernels_)
+      kernel->launch(stride_ / commands_.limits().width / 64, 64, memory_, std::uint64_t{stride_}, coefficients_);
     const std::size_t group = commands_.limits().value_group;
-    commands_.launch(sum_, sums_.size() / group, group, memory_, cl_ulong{logs_ * stride_}, cl_ulong{data_.size()},
-                     partials_);
-    commands_.read(partials_, sums_);
+    sum_->launch(sums_.size() / group, group, memory_, std::uint64_t{logs_ * stride_}, std::uint64_t{data_.size()},
+                 partials_);
+    partials_->read(sums_);
     commands_.wait();
     return prepared.front() - std::accumulate(sums_.begin(), sums_.end(), 0.0);
   }
@@ -70,7 +74,7 @@ private:
     std::vector<std::size_t> places;
     for (const ff::observable& x : scalars_.observables_of(body))
       places.push_back(ff::detail::index_of(arrays_, x));
-    cl_side::source_writer writer{commands_.limits().width};
+    device_side::source_writer writer{commands_.limits().width};
     writer.add(concat(
         "typedef struct { global double* at; ulong stride; global const double* c; real factor, rest; } event;\n"
         "constant ulong places[] = {",
@@ -87,13 +91,13 @@ private:
                       "  event e = {arrays + get_global_id(0) * WIDTH, stride, c};\n  formula(&e);\n"
                       "  store_real(e.rest, e.at + ",
                       arrays_.size(), " * stride);\n}\n"));
-    kernels_.push_back(commands_.target().kernel(writer.text(), "node"));
+    kernels_.push_back(commands_.compile(writer.text(), "node"));
     ff::detail::append(prepared_, body.coefficients);
     arrays_.emplace_back(concat("node ", arrays_.size()), 0, 1);
     return arrays_.size() - 1;
   }
 
-  cl_side::queue commands_;
+  ff::detail::opencl::runtime commands_;
   ff::dataset data_;
   std::vector<ff::parameter> parameters_;
   ff::detail::model_graph scalars_;
@@ -102,11 +106,11 @@ private:
   std::vector<ff::observable> arrays_;
   std::size_t logs_ = 0;
   ff::detail::scalar_program prepare_;
-  std::vector<cl::Kernel> kernels_;
-  cl::Kernel sum_;
-  cl_side::buffer memory_;
-  cl_side::buffer coefficients_;
-  cl_side::buffer partials_;
+  std::vector<std::unique_ptr<device_side::kernel>> kernels_;
+  std::unique_ptr<device_side::kernel> sum_;
+  device_side::buffer memory_;
+  device_side::buffer coefficients_;
+  device_side::buffer partials_;
   std::vector<double> sums_ = std::vector<double>(commands_.limits().groups * commands_.limits().value_group);
 };
 

@@ -1,9 +1,12 @@
 #include "support/checks.hpp"
 
+#include <fusefit/detail/math/pack.hpp>
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/detail/util/threads.hpp>
 
+#include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -30,6 +33,63 @@ ff::backend own_backend() {
 }
 // [own_backend]
 
+/// What engines have read, kept beyond their lives.
+struct formulas_read {
+  std::map<std::uint64_t, ff::row_formula> formulas;
+  std::set<std::string> operations;
+  std::size_t engines = 0;
+};
+
+/// Sums by reading the formula, and never calls request::evaluate. It does a few operations itself, by name.
+class formula_reader final : public ff::engine {
+public:
+  explicit formula_reader(formulas_read& log) : log_(log) { ++log.engines; }
+
+  void reserve(const ff::request& work) override {
+    for (std::size_t p = 0; p < work.parts(); ++p) CHECK(work.part(p, {0, work.events()}).coefficients.empty());
+  }
+
+  void add(const ff::request& work, ff::event_range range, std::span<ff::compensated> sums) override {
+    for (std::size_t p = 0; p < work.parts(); ++p) {
+      const ff::request_part part = work.part(p, range);
+      // Always the first with this identity, so two formulas that shared one would give wrong sums.
+      const ff::row_formula& formula =
+          log_.formulas.try_emplace(part.formula.identity(), part.formula).first->second;
+      for (const auto& step : formula.steps()) log_.operations.emplace(step.operation());
+      for (std::size_t row = part.rows.begin; row < part.rows.end; ++row) {
+        numbers values;
+        for (const auto& step : formula.steps()) values.push_back(value_of(step, values, part, row));
+        std::size_t total = part.first_total;
+        for (const auto [left, right] : formula.summands()) sums[total++] += values.at(left) * values.at(right);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string describe() const override { return "reader"; }
+
+private:
+  static double value_of(const ff::row_formula::step& step, const numbers& earlier, const ff::request_part& part,
+                         std::size_t row) {
+    numbers x;
+    for (const std::size_t operand : step.operands()) x.push_back(earlier.at(operand));
+    const std::string_view name = step.operation();
+    if (name == "coefficient") return part.coefficients[step.index()];
+    if (name == "column") return part.columns[step.index()][row];
+    if (name == "subtract") return x.at(0) - x.at(1);
+    if (name == "divide") return x.at(0) / x.at(1);
+    if (name == "select") return x.at(0) != 0 ? x.at(1) : x.at(2);
+    if (name == "log") return std::log(x.at(0));
+    if (name == "entry") return step.table()[static_cast<std::size_t>(x.at(0))];
+    return step.compute(x);
+  }
+
+  formulas_read& log_;
+};
+
+ff::backend reader_backend(formulas_read& log) {
+  return {"reader", [&log] { return std::make_unique<formula_reader>(log); }};
+}
+
 /// The quota that a process would find among these files, given as pairs of a name and its contents.
 std::size_t quota_among(const std::vector<std::pair<std::string, std::string>>& files) {
   const scratch_folder root;
@@ -37,7 +97,7 @@ std::size_t quota_among(const std::vector<std::pair<std::string, std::string>>& 
     std::filesystem::create_directories((root / name).parent_path());
     ff::detail::write_file(root / name, contents);
   }
-  return ff::detail::cpu_quota(root / "");
+  return ff::detail::cpu_quota((root / "").string());
 }
 
 } // namespace
@@ -120,6 +180,8 @@ TEST_CASE("a CPU quota is the smallest of the nested groups, in whole cores") {
   CHECK(version_1("/box/job", "600000\n", "-1\n") == 6);
   CHECK(version_1("/box/job", "-1\n", "-1\n") == ff::detail::no_quota);
   CHECK(version_1("/elsewhere", "600000\n", "20000\n") == ff::detail::no_quota);
+  CHECK(version_1("/boxes", "600000\n", "20000\n") == ff::detail::no_quota);
+  CHECK(version_1("/box/../job", "600000\n", "20000\n") == ff::detail::no_quota);
   CHECK(quota_among({}) == ff::detail::no_quota);
 }
 
@@ -178,6 +240,96 @@ TEST_CASE("a user's backend runs a whole fit, alone or balanced with ours", "[th
           .nll() == both.nll());
 }
 
+TEST_CASE("an engine that reads the formula sums weights, far tails and histograms") {
+  formulas_read log;
+  const ff::observable x{"x", -100, 100};
+  const ff::parameter mean{"mean", 0};
+  const ff::dataset data = events(x, {-1, 2, 60}).with_weights(numbers{2, -0.5, 3});
+
+  // At 60 both densities underflow, and the wider one is all that counts.
+  const auto peaks = ff::mix(0.25, ff::gaussian(x, mean, 1), ff::gaussian(x, mean, 0.5));
+  const auto density = [](double at) {
+    return 0.25 * normal_density(at, 0, 1) + 0.75 * normal_density(at, 0, 0.5);
+  };
+  const ff::likelihood tails{peaks, data, reader_backend(log)};
+  CHECK_THAT(tails.nll(), close_to(-2 * std::log(density(-1)) + 0.5 * std::log(density(2)) -
+                                   3 * (std::log(0.25 / std::sqrt(2 * pi)) - 1800)));
+  check_agreement(tails, {peaks, data, ff::backend{"cpu"}});
+
+  // The NLL of one Gaussian is a parabola in its mean: Σ w (x - mean)² / 2σ².
+  const ff::likelihood parabola{ff::gaussian(x, mean, 2), data, reader_backend(log)};
+  CHECK_THAT(parabola.gradient(numbers{0})(0), close_to(-(-2 - 1 + 180) / 4.0));
+  CHECK_THAT(parabola.hessian(numbers{0})(0, 0), close_to((2 - 0.5 + 3) / 4));
+
+  const ff::likelihood bins{ff::histogram(x, {1, 2, 3, 4}), data, reader_backend(log)};
+  CHECK_THAT(bins.nll(), close_to(-2 * std::log(0.2 / 50) + 0.5 * std::log(0.3 / 50) - 3 * std::log(0.4 / 50)));
+
+  // Outside engines compare these names, so they may never change.
+  for (const char* name : {"coefficient", "column", "constant", "add", "multiply", "select", "exp", "log", "entry"})
+    CHECK(log.operations.contains(name));
+}
+
+TEST_CASE("an engine that reads the formula serves a simultaneous fit, alone or in a hybrid") {
+  formulas_read log;
+  const reference::model mass{"mass"};
+  const reference::model eta{"etaprime21"};
+  const ff::dataset first = ff::generate(mass.pdf(), {.events = 150, .seed = 1});
+  const ff::dataset second = ff::generate(eta.pdf(), {.events = 60, .seed = 2});
+  const ff::dataset third = ff::generate(mass.pdf(), {.events = 90, .seed = 3});
+  const auto sum_on = [&](const ff::backend& runs_on) {
+    return ff::likelihood{mass.pdf(), first, runs_on} + ff::likelihood{eta.pdf(), second, runs_on} +
+           ff::likelihood{mass.pdf(), third, runs_on};
+  };
+  const ff::backend cpu{"cpu:1"};
+  const ff::likelihood expected = sum_on(cpu);
+  check_agreement(sum_on(reader_backend(log)), expected);
+  // The reader's range misses the first dataset, and starts and ends within the others.
+  check_agreement(sum_on((cpu + reader_backend(log) + cpu).with({.split = {170, 100, 30}})), expected);
+}
+
+TEST_CASE("a toy study brings an engine no new formulas after its first toy") {
+  const ff::observable x{"x", -10, 10};
+  const ff::pdf model = ff::gaussian(x, ff::parameter{"mean", 0}, 1);
+  formulas_read log;
+  const ff::toy_results study = ff::toy_study(model, {.toys = 8, .events = 50, .runs_on = reader_backend(log)});
+  CHECK(study.size() == 8);
+  CHECK(log.engines >= 8);
+  CHECK(log.formulas.size() <= 3); // the value, the outer product and the Hessian
+}
+
+TEST_CASE("a formula outlives its likelihood, and refuses what it cannot compute") {
+  formulas_read log;
+  const ff::observable x{"x", 0, 4};
+  CHECK_THAT(ff::likelihood(ff::histogram(x, {1, 3}), events(x, {1}), reader_backend(log)).nll(),
+             close_to(std::log(8.0)));
+  REQUIRE(log.formulas.size() == 1);
+  const auto step_named = [&](std::string_view name) {
+    const auto steps = log.formulas.begin()->second.steps();
+    const auto found = std::ranges::find(steps, name, &ff::row_formula::step::operation);
+    REQUIRE(found != steps.end());
+    return *found;
+  };
+  CHECK(step_named("entry").table().size() == 2);
+  CHECK_THAT(step_named("entry").compute(numbers{1}), close_to(3 * step_named("entry").table()[0]));
+  CHECK(step_named("column").table().empty());
+  CHECK_REFUSED(usage_error, step_named("column").compute({}), "a column is not computed");
+  CHECK_REFUSED(usage_error, step_named("entry").compute(numbers{1, 2}), "'entry' takes 1", "given 2");
+}
+
+TEST_CASE("a request refuses a part or a range that it does not have") {
+  struct overreaching final : ff::engine {
+    void add(const ff::request& work, ff::event_range, std::span<ff::compensated>) override {
+      CHECK_REFUSED(usage_error, work.part(1, {0, 2}), "one of 1 parts");
+      CHECK_REFUSED(usage_error, work.part(0, {0, 3}), "within 2 events");
+      CHECK_REFUSED(usage_error, work.part(0, {2, 1}), "within 2 events");
+    }
+    [[nodiscard]] std::string describe() const override { return "overreaching"; }
+  };
+  const ff::observable x{"x", 0, 4};
+  const ff::backend idle{"idle", [] { return std::make_unique<overreaching>(); }};
+  CHECK(ff::likelihood(ff::gaussian(x, 1, 1), events(x, {1, 2}), idle).nll() == 0);
+}
+
 TEST_CASE("a given split is used as it is") {
   const reference::model mass{"mass"};
   const ff::backend two{"reference + CPU:1"};
@@ -188,6 +340,14 @@ TEST_CASE("a given split is used as it is") {
   CHECK_REFUSED(usage_error, ff::likelihood(mass.pdf(), mass.data(), two.with({.split = {1, 2}})).nll(), "3 events",
                 "10000");
   CHECK_REFUSED(usage_error, two.with({.split = {1}}), "1 shares", "2 parts");
+}
+
+TEST_CASE("only the built-in cpu backend, alone, has a number of threads") {
+  CHECK(ff::backend{"cpu"}.cpu_threads() == std::size_t{0});
+  CHECK(ff::backend{" CPU:3"}.cpu_threads() == std::size_t{3});
+  CHECK(!ff::backend{"cpu:1+cpu:1"}.cpu_threads());
+  CHECK(!ff::backend{"reference"}.cpu_threads());
+  CHECK(!ff::backend("cpu:2", [] { return std::make_unique<two_halves>(); }).cpu_threads());
 }
 
 TEST_CASE("backend texts are checked", "[no-device]") {

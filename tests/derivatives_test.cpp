@@ -1,5 +1,6 @@
 #include "support/random_model.hpp"
 
+#include <fusefit/backend/cpu/engine.hpp>
 #include <fusefit/likelihood/detail/call_at.hpp>
 
 TEST_CASE("the reference models have their gradients", "[backend][reference]") {
@@ -57,7 +58,7 @@ TEST_CASE("a leaf whose parameters are all fixed adds no work for derivatives") 
   const auto instructions = [](const ff::likelihood& like) {
     auto& calls = like.state().calls();
     const auto& plan = calls.call_for(ff::detail::pass_kind::hessian, like.settings().free).plan;
-    return plan.passes.front()->samples.front().loop->fast.instructions.size();
+    return ff::detail::programs_of(plan.passes.front()->samples.front()).fast.instructions.size();
   };
   ff::likelihood like{mass.pdf(), mass.data()};
   const std::size_t all_free = instructions(like);

@@ -12,24 +12,28 @@ TEST_CASE("generated kernels hold none of the user's text, and exact constants")
 
 #ifdef FUSEFIT_WITH_OPENCL
 #include <fusefit/backend/device/engine.hpp>
+#include <fusefit/backend/opencl/runtime.hpp>
 
 namespace {
 
 namespace opencl = ff::detail::opencl;
+using ff::detail::device::device_engine;
+using ff::detail::device::work_limits;
 
-opencl::device& first_device() {
+opencl::physical_device& first_device() {
   REQUIRE(!ff::devices().empty());
   return *opencl::all_devices().front();
 }
 
-ff::backend limited(const std::function<void(opencl::device_limits&)>& change) {
-  opencl::device_limits limits = first_device().limits();
+ff::backend limited(const std::function<void(work_limits&)>& change) {
+  work_limits limits = first_device().limits();
   change(limits);
-  return {"limited", [limits] { return std::make_unique<opencl::device_engine>(0, limits); }};
+  return {"limited",
+          [limits] { return std::make_unique<device_engine>(std::make_unique<opencl::runtime>(0, limits)); }};
 }
 
 /// Scalar work items in large groups, as on a GPU.
-void like_a_gpu(opencl::device_limits& limits) {
+void like_a_gpu(work_limits& limits) {
   limits.width = 1;
   limits.value_group = limits.derivative_group = 32;
   limits.groups = 3;
@@ -49,7 +53,7 @@ TEST_CASE("shrunken limits change no answer", "[opencl][oclgrind]") {
   for (const ff::dataset& data : {events(x, values), events(x, values).with_weights(weights)}) {
     const ff::likelihood expected{model, data, ff::backend{"reference"}};
     check_agreement({model, data, limited(like_a_gpu)}, expected);
-    check_agreement({model, data, limited([](opencl::device_limits& limits) {
+    check_agreement({model, data, limited([](work_limits& limits) {
                        limits.width = 8;
                        limits.buffer_bytes = 2500;
                        limits.local_bytes = 6000;
@@ -107,10 +111,10 @@ TEST_CASE("changing or fixing a parameter, or another likelihood of the model, c
 }
 
 TEST_CASE("device failures are clear, and leave the CPU working", "[opencl]") {
-  CHECK_REFUSED(backend_error, first_device().kernel("kernel void k() { undeclared_name; }", "k"),
+  CHECK_REFUSED(backend_error, opencl::runtime{0}.compile("kernel void k() { undeclared_name; }", "k"),
                 "does not compile", "undeclared_name");
   const reference::model mass{"mass"};
-  const ff::backend small = limited([](opencl::device_limits& limits) { limits.memory_bytes = 50'000; });
+  const ff::backend small = limited([](work_limits& limits) { limits.memory_bytes = 50'000; });
   CHECK_REFUSED(backend_error, ff::likelihood(mass.pdf(), mass.data(), small).nll(), "opencl:0", "out of memory");
   CHECK(first_device().bytes_in_use() == 0);
   CHECK_THAT(ff::likelihood(mass.pdf(), mass.data(), ff::backend{"cpu"}).nll(),

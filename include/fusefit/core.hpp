@@ -17,6 +17,7 @@
 #ifdef FUSEFIT_DEFINITIONS
 #include <fusefit/backend/detail/backend.ipp>
 #include <fusefit/backend/detail/engine.ipp>
+#include <fusefit/backend/detail/row_formula.ipp>
 #include <fusefit/data/detail/dataset.ipp>
 #include <fusefit/fit/detail/fit.ipp>
 #include <fusefit/fit/detail/result.ipp>

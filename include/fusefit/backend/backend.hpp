@@ -18,25 +18,23 @@
 
 namespace fusefit {
 
-namespace detail {
-struct backend_access;
-} // namespace detail
-
 /// The OpenCL devices of all platforms. Empty where there are none, or the program is built without OpenCL.
 std::vector<device_info> devices();
 
-/// A recipe for engines. Each likelihood makes its own engine from it.
+/// A choice of where to compute. Each likelihood makes its own engine from it.
 class backend {
 public:
+  /// Makes a new engine at each call. It may be called from several threads at once.
   using factory = std::function<std::unique_ptr<engine>()>;
 
   /// What the environment variable FUSEFIT_BACKEND names, else "cpu".
   backend();
 
   /// "reference", "cpu", "cpu:4", "opencl", "opencl:1", "hybrid", or several parts joined by '+'.
+  /// Throws backend_error for any other text, and for a device that is not there.
   explicit backend(std::string_view text) { add_parts(text); }
 
-  /// A user's own backend.
+  /// A user's own backend. Throws usage_error if `make` is empty.
   backend(std::string name, factory make);
 
   /// Both together, balanced.
@@ -49,19 +47,27 @@ public:
   /// The same parts, balanced in another way, or not at all if the options give a split.
   [[nodiscard]] backend with(balance_options options) const;
 
+  /// The names of its parts, joined by '+'.
   [[nodiscard]] std::string name() const;
 
+  /// If this is the `cpu` backend alone, the N of "cpu:N", or 0 for plain "cpu". Nothing for any other backend.
+  [[nodiscard]] std::optional<std::size_t> cpu_threads() const {
+    return parts_.size() == 1 ? parts_.front().cpu_threads : std::nullopt;
+  }
+
+  /// A new engine, which balances the parts if there are several. It serves one likelihood.
   [[nodiscard]] std::unique_ptr<engine> make_engine() const;
 
+  /// Terms of a likelihood whose backends are equal share an engine. A user's backend, or one that with() has
+  /// returned, equals only its own copies.
   bool operator==(const backend&) const = default;
 
 private:
-  friend detail::backend_access;
-
   struct part {
     std::string name;
     factory make;
     std::shared_ptr<char> identity{}; ///< tells users' backends apart
+    std::optional<std::size_t> cpu_threads{};
 
     bool operator==(const part& other) const { return name == other.name && identity == other.identity; }
   };
@@ -75,10 +81,6 @@ private:
 
   std::vector<part> parts_;
   std::shared_ptr<const balance_options> options_;
-};
-
-struct detail::backend_access {
-  static bool is_users(const backend& chosen) { return chosen.parts_.front().identity != nullptr; }
 };
 
 } // namespace fusefit

@@ -6,6 +6,7 @@
 
 namespace fusefit {
 
+/// Tunes the balancer, which times a split of the events, improves it, and repeats. Each round is a cycle.
 struct balance_options {
   double threshold = 0.05;          ///< the slowest and fastest part may differ by this share of the slowest's time
   std::size_t calls = 7;            ///< timed in each cycle; the median counts
@@ -21,9 +22,10 @@ struct balance_cycle {
   double call_seconds = 0;         ///< the time of the whole call
 };
 
+/// What the balancer tried, and what it chose.
 struct balance_report {
-  std::vector<balance_cycle> cycles;
-  std::vector<std::size_t> split; ///< the frozen events of each part
+  std::vector<balance_cycle> cycles; ///< in order; none where the split was given, or there is only one part
+  std::vector<std::size_t> split;    ///< the frozen events of each part
 };
 
 } // namespace fusefit

@@ -1,10 +1,10 @@
 // Threads and SIMD.
 //
 // The events are cut into segments that depend on their number alone. One thread adds up each segment, and the
-// segments are joined in order with 2Sum, so any number of threads gives the same bits.
+// segments are joined in order as compensated sums, so any number of threads gives the same bits.
 #pragma once
 
-#include <fusefit/backend/detail/request_data.hpp>
+#include <fusefit/backend/detail/pass.hpp>
 #include <fusefit/detail/simd/machine.hpp>
 #include <fusefit/detail/util/threads.hpp>
 
@@ -12,9 +12,23 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
+
+/// An event loop as instructions for the vector machine. Both are assembled at once, although few events need the
+/// careful one, because a call that meets such an event must not allocate.
+struct cpu_programs {
+  program fast;
+  program careful;
+
+  explicit cpu_programs(const event_loop& loop)
+      : fast(assemble(loop.recipe_for(evaluation::fast))), careful(assemble(loop.recipe_for(evaluation::careful))) {
+  }
+};
+
+inline const cpu_programs& programs_of(const sample_pass& part) { return part.loop->compiled<cpu_programs>(); }
 
 class cpu_engine final : public engine {
 public:
@@ -27,13 +41,13 @@ public:
   }
 
   void reserve(const request& work) override {
-    const auto data = request_data::of(work);
+    const request_data& data = work.data();
     cut_into_segments(data, {0, work.events()});
     for (worker& w : workers_) w.prepare(data);
   }
 
   void add(const request& work, event_range range, std::span<compensated> sums) override {
-    const auto data = request_data::of(work);
+    const request_data& data = work.data();
     const std::size_t effort = cut_into_segments(data, range);
     // One thread or all: OpenMP ends threads and makes new ones whenever a team changes its size.
     const std::size_t threads = segments_.size() > 1 && effort >= effort_for_a_team ? workers_.size() : 1;
@@ -42,7 +56,7 @@ public:
       workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]));
     });
     for (const segment& part : segments_) {
-      std::size_t total = data.pass_of(part.sample).first_total;
+      std::size_t total = data.plan->samples[part.sample].first_total;
       for (const compensated& sum : totals_of(part)) sums[total++] += sum;
     }
   }
@@ -64,26 +78,27 @@ private:
   public:
     /// Makes room for any segment of the pass, since `add_up` runs in a parallel region and must not throw.
     void prepare(const request_data& data) {
-      for (const sample_pass& part : (*data.plan)->samples) {
-        fast_.reserve(part.loop->fast);
-        careful_.reserve(part.loop->careful);
-        lanes_.reserve(part.loop->totals());
+      for (const sample_pass& part : data.plan->samples) {
+        const cpu_programs& loop = programs_of(part);
+        fast_.reserve(loop.fast);
+        careful_.reserve(loop.careful);
+        lanes_.reserve(loop.fast.totals);
       }
       fast_sample_ = careful_sample_ = none;
     }
 
     [[gnu::noinline]] void add_up(const request_data& data, const segment& part, std::span<compensated> totals) {
-      const event_loop& loop = *data.pass_of(part.sample).loop;
+      const cpu_programs& loop = programs_of(data.plan->samples[part.sample]);
       const column_pointers columns = (*data.samples)[part.sample].columns;
       if (std::exchange(fast_sample_, part.sample) != part.sample)
-        fast_.load(loop.fast, data.coefficients_of(part.sample));
-      std::ranges::fill(totals, compensated{});
+        fast_.load(loop.fast, coefficients_of(data, part.sample));
+      for (compensated& total : totals) total = {};
       for (std::size_t at = part.events.begin; at < part.events.end;) {
         const std::size_t end = std::min(at + chunk, part.events.end);
         while ((at = fast_.run(columns, at, end, lanes_)) < end) {
           // A density here is not a moderate positive number: do this block again, in logarithms.
           if (std::exchange(careful_sample_, part.sample) != part.sample)
-            careful_.load(loop.careful, data.coefficients_of(part.sample));
+            careful_.load(loop.careful, coefficients_of(data, part.sample));
           at = careful_.run(columns, at, std::min(at + loop.fast.block, end), lanes_);
         }
         lanes_.empty_into(totals);
@@ -112,12 +127,12 @@ private:
     segments_.clear();
     std::size_t effort = 0;
     std::size_t first_total = 0;
-    data.for_each_sample(range, [&](std::size_t s, event_range own) {
-      const event_loop& loop = *data.pass_of(s).loop;
-      const std::size_t length = segment_length(range.size(), loop.totals());
-      effort += own.size() * loop.fast.instructions.size();
-      for (std::size_t at = own.begin; at < own.end; at += length, first_total += loop.totals())
-        segments_.push_back({s, {at, std::min(at + length, own.end)}, first_total, loop.totals()});
+    for_each_sample(data, range, [&](std::size_t s, event_range own) {
+      const program& fast = programs_of(data.plan->samples[s]).fast;
+      const std::size_t length = segment_length(range.size(), fast.totals);
+      effort += own.size() * fast.instructions.size();
+      for (std::size_t at = own.begin; at < own.end; at += length, first_total += fast.totals)
+        segments_.push_back({s, {at, std::min(at + length, own.end)}, first_total, fast.totals});
     });
     if (totals_.size() < first_total) totals_.resize(first_total);
     return effort;

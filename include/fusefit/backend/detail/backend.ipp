@@ -1,3 +1,4 @@
+// Turns text into backends. Nothing else knows them all.
 #pragma once
 
 #include <fusefit/backend/backend.hpp>
@@ -7,6 +8,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #ifdef FUSEFIT_WITH_OPENCL
 #include <fusefit/backend/device/engine.hpp>
+#include <fusefit/backend/opencl/runtime.hpp>
 #endif
 
 #include <algorithm>
@@ -88,7 +90,9 @@ FUSEFIT_INLINE void backend::add_part(const std::string& word, std::string_view 
   if (word == "reference")
     parts_.push_back({word, [] { return std::make_unique<detail::reference_engine>(); }});
   else if (kind == "cpu" && (plain || (threads >= 1 && threads <= detail::most_threads)))
-    parts_.push_back({word, [threads] { return std::make_unique<detail::cpu_engine>(threads); }});
+    parts_.push_back({.name = word,
+                      .make = [threads] { return std::make_unique<detail::cpu_engine>(threads); },
+                      .cpu_threads = threads});
   else if (kind == "opencl" && (plain || number))
     add_device(number);
   else
@@ -106,8 +110,10 @@ FUSEFIT_INLINE void backend::add_device(std::optional<std::size_t> number) {
       chosen = &device;
 #ifdef FUSEFIT_WITH_OPENCL
   if (chosen != nullptr) {
-    parts_.push_back({detail::concat("opencl:", chosen->index),
-                      [i = chosen->index] { return std::make_unique<detail::opencl::device_engine>(i); }});
+    parts_.push_back({detail::concat("opencl:", chosen->index), [i = chosen->index] {
+                        return std::make_unique<detail::device::device_engine>(
+                            std::make_unique<detail::opencl::runtime>(i));
+                      }});
     return;
   }
   const std::string present =

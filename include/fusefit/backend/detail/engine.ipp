@@ -1,6 +1,7 @@
 #pragma once
 
-#include <fusefit/backend/detail/request_data.hpp>
+#include <fusefit/backend/detail/pass.hpp>
+#include <fusefit/backend/detail/scalar_loop.hpp>
 #include <fusefit/backend/engine.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 
@@ -13,35 +14,31 @@ namespace detail {
 
 inline void add_event_by_event(const request_data& data, std::size_t s, event_range range,
                                std::span<compensated> sums) {
-  const event_loop& loop = *data.pass_of(s).loop;
-  const tape& formulas = loop.scalar;
+  const auto& loop = data.plan->samples[s].loop->compiled<scalar_loop>();
+  const tape& steps = loop.steps();
   thread_local std::vector<double> values;
-  values = formulas.initial();
-  formulas.set_inputs(values, data.coefficients_of(s));
-  const auto output = [&](std::size_t i) { return values[formulas.outputs()[i]]; };
-  const std::size_t scores = (formulas.outputs().size() - loop.sums) / 2;
+  values = steps.initial();
+  steps.set_inputs(values, coefficients_of(data, s));
   for (std::size_t event = range.begin; event < range.end; ++event) {
-    formulas.set_event(values, (*data.samples)[s].columns, event);
-    formulas.run(values);
+    steps.set_event(values, (*data.samples)[s].columns, event);
+    steps.run(values);
     std::size_t total = 0;
-    for (; total < loop.sums; ++total) sums[total] += output(total);
-    for (std::size_t i = 0; i < scores; ++i)
-      for (std::size_t j = 0; j <= i; ++j) sums[total++] += output(loop.sums + i) * output(loop.sums + scores + j);
+    loop.for_each_total([&](std::size_t a) { sums[total++] += values[a]; },
+                        [&](std::size_t a, std::size_t b) { sums[total++] += values[a] * values[b]; });
   }
 }
 
 } // namespace detail
 
-FUSEFIT_INLINE std::size_t request::events() const { return detail::events_in(*samples_); }
-FUSEFIT_INLINE std::size_t request::totals() const { return (*plan_)->totals; }
+FUSEFIT_INLINE std::size_t request::events() const { return detail::events_in(*data_.samples); }
+FUSEFIT_INLINE std::size_t request::totals() const { return data_.plan->totals; }
 
 FUSEFIT_INLINE void request::evaluate(event_range range, std::span<compensated> sums) const {
   if (range.begin > range.end || range.end > events() || sums.size() != totals())
     throw usage_error(
         detail::concat("request::evaluate takes a range within ", events(), " events, and ", totals(), " sums"));
-  const auto data = detail::request_data::of(*this);
-  data.for_each_sample(range, [&](std::size_t s, event_range own) {
-    detail::add_event_by_event(data, s, own, sums.subspan(data.pass_of(s).first_total));
+  detail::for_each_sample(data_, range, [&](std::size_t s, event_range own) {
+    detail::add_event_by_event(data_, s, own, sums.subspan(data_.plan->samples[s].first_total));
   });
 }
 

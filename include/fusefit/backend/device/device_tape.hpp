@@ -1,17 +1,19 @@
-// A tape on the device: the host's side of kernels/tape.cl.
+// A tape, which is a list of steps on single doubles, on the device: the host's side of kernels/tape.cl.
 #pragma once
 
+#include <fusefit/backend/device/runtime.hpp>
 #include <fusefit/backend/device/source.hpp>
-#include <fusefit/backend/opencl/queue.hpp>
 #include <fusefit/detail/graph/tape.hpp>
 
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
-namespace fusefit::detail::opencl {
+namespace fusefit::detail::device {
 
 /// Adds run_tape(), for work groups of this size, to a program for single doubles.
 inline void add_tape_kernel(source_writer& writer, std::size_t group) {
@@ -30,18 +32,19 @@ class device_tape {
 public:
   /// Input i is the sum of the two numbers whose places `sources(i)` gives.
   template <std::invocable<std::size_t> Sources>
-  device_tape(const queue& commands, const tape& formulas, Sources sources)
-      : values_(commands.upload(formulas.initial())) {
+  device_tape(runtime& queue, const tape& formulas, Sources sources) : values_(queue.upload(formulas.initial())) {
+    // A step's level is one above those of its operands, so the steps of one level can run at once.
     std::vector<std::size_t> depth(formulas.initial().size());
-    std::vector<std::vector<cl_uint>> levels;
+    std::vector<std::vector<std::uint32_t>> levels;
     for (const tape::step& s : formulas.steps()) {
       const auto [a, b, c] = s.operands;
       depth[s.result] = 1 + std::max({depth[a], depth[b], depth[c]});
       levels.resize(std::max(levels.size(), depth[s.result]));
-      append(levels[depth[s.result] - 1], {static_cast<cl_uint>(s.code), s.result, a, b, c});
+      append(levels[depth[s.result] - 1], {static_cast<std::uint32_t>(s.code), s.result, a, b, c});
     }
-    const auto word = [](std::size_t n) { return static_cast<cl_uint>(n); };
-    std::vector<cl_uint> code{word(formulas.inputs().size()), word(levels.size()), word(formulas.outputs().size())};
+    const auto word = [](std::size_t n) { return static_cast<std::uint32_t>(n); };
+    std::vector<std::uint32_t> code{word(formulas.inputs().size()), word(levels.size()),
+                                    word(formulas.outputs().size())};
     for (const auto [place, number] : formulas.inputs()) {
       const auto [first, second] = sources(number);
       append(code, {place, word(first), word(second)});
@@ -50,12 +53,11 @@ public:
     std::size_t steps = 0;
     for (const auto& level : levels) code.push_back(word(steps += level.size() / 5));
     for (const auto& level : levels) append(code, level);
-    code_ = commands.upload(std::move(code));
+    code_ = queue.upload(std::move(code));
   }
 
-  void launch(const queue& commands, cl::Kernel& run_tape, std::size_t group, const buffer& numbers,
-              std::size_t first_output) const {
-    commands.launch(run_tape, 1, group, numbers, code_, values_, cl_ulong{first_output});
+  void launch(kernel& run_tape, std::size_t group, const buffer& numbers, std::size_t first_output) const {
+    run_tape.launch(1, group, numbers, code_, values_, std::uint64_t{first_output});
   }
 
 private:
@@ -63,4 +65,4 @@ private:
   buffer code_;
 };
 
-} // namespace fusefit::detail::opencl
+} // namespace fusefit::detail::device

@@ -4,7 +4,7 @@
 #include <string_view>
 
 // clang-format off
-namespace fusefit::detail::opencl::files {
+namespace fusefit::detail::device::files {
 
 inline constexpr std::string_view event = R"cl(
 // What a model's generated formulas read and write.
@@ -464,4 +464,4 @@ kernel void run_tape(global double* numbers, global const uint* code, global dou
 }
 )cl";
 
-} // namespace fusefit::detail::opencl::files
+} // namespace fusefit::detail::device::files

@@ -1,4 +1,5 @@
-// Writes OpenCL C for an event formula. No name or other text of the user's goes into it.
+// Writes the text of kernels, in the dialect of OpenCL C that kernels/ uses. No name or other text of the user's
+// goes into it.
 #pragma once
 
 #include <fusefit/backend/device/embedded.hpp>
@@ -11,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fusefit::detail::opencl {
+namespace fusefit::detail::device {
 
 /// Exact, whatever the locale.
 inline std::string literal(double value) {
@@ -146,4 +147,4 @@ struct sweep_source {
   }
 };
 
-} // namespace fusefit::detail::opencl
+} // namespace fusefit::detail::device

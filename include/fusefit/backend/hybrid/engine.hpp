@@ -1,16 +1,17 @@
 // Several engines at once, each on one contiguous range of the events.
 #pragma once
 
+#include <fusefit/backend/detail/balance_state.hpp>
 #include <fusefit/backend/engine.hpp>
 #include <fusefit/backend/hybrid/balancer.hpp>
 #include <fusefit/detail/util/text.hpp>
+#include <fusefit/error.hpp>
 
 #include <algorithm>
-#include <chrono>
+#include <concepts>
 #include <cstddef>
-#include <exception>
+#include <ctime>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
@@ -21,16 +22,16 @@ namespace fusefit::detail {
 class hybrid_engine final : public engine {
 public:
   hybrid_engine(std::vector<std::unique_ptr<engine>> parts, balance_options options)
-      : parts_(std::move(parts)), options_(std::move(options)), report_{.cycles = {}, .split = options_.split} {}
+      : parts_(std::move(parts)), options_(std::move(options)), state_{{.cycles = {}, .split = options_.split}} {}
 
   [[nodiscard]] std::string describe() const override {
     const auto events = static_cast<double>(std::max<std::size_t>(1, events_in_split()));
     std::string text = "hybrid:";
     for (std::size_t k = 0; k < parts_.size(); ++k) {
       text += concat("\n  ", parts_[k]->describe());
-      if (balanced())
-        text += concat("; ", report_.split[k], " events (",
-                       decimals(100 * static_cast<double>(report_.split[k]) / events, 1), " %)");
+      if (state_.balanced())
+        text += concat("; ", state_.report.split[k], " events (",
+                       decimals(100 * static_cast<double>(state_.report.split[k]) / events, 1), " %)");
     }
     return text;
   }
@@ -40,24 +41,22 @@ public:
   }
 
   void add(const request& work, event_range range, std::span<compensated> sums) override {
-    if (!balanced()) balance(work, range);
+    if (!state_.balanced()) balance(work, range);
     if (events_in_split() != range.size())
       throw usage_error(
           concat("the given split has ", events_in_split(), " events, but the likelihood has ", range.size()));
-    run(work, range, report_.split);
+    run(work, range, state_.report.split);
     for (std::size_t k = 0; k < parts_.size(); ++k)
       for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += sums_[k * sums.size() + i];
   }
 
-  [[nodiscard]] bool balanced() const { return !report_.split.empty(); }
-  [[nodiscard]] const balance_report& report() const { return report_; }
-
-  /// Makes the next call balance anew.
-  void forget_split() { report_ = {}; }
+  balance_state* fusefit_balance_state() override { return &state_; }
 
 private:
   [[nodiscard]] std::size_t events_in_split() const {
-    return std::accumulate(report_.split.begin(), report_.split.end(), std::size_t{0});
+    std::size_t events = 0;
+    for (const std::size_t share : state_.report.split) events += share;
+    return events;
   }
 
   template <std::invocable<std::size_t, event_range> Visit>
@@ -77,17 +76,22 @@ private:
       });
   }
 
-  /// The median, after a first call that may compile or copy.
+  /// The median, after a first call that may compile or copy. It also makes a jump of the clock harmless, so the C
+  /// library's clock will do, which costs every program less to compile than <chrono>.
   template <std::invocable Call>
   double time(Call call) const {
     call();
     std::vector<double> seconds(options_.calls);
     for (double& s : seconds) {
-      const auto before = std::chrono::steady_clock::now();
+      std::timespec before{};
+      std::timespec after{};
+      std::timespec_get(&before, TIME_UTC);
       call();
-      s = std::chrono::duration<double>(std::chrono::steady_clock::now() - before).count();
+      std::timespec_get(&after, TIME_UTC);
+      s = std::max(0.0, static_cast<double>(after.tv_sec - before.tv_sec) +
+                            1e-9 * static_cast<double>(after.tv_nsec - before.tv_nsec));
     }
-    std::ranges::sort(seconds);
+    std::sort(seconds.begin(), seconds.end());
     return seconds[seconds.size() / 2];
   }
 
@@ -105,12 +109,12 @@ private:
       });
       judge.record(std::move(seconds), time([&] { run(work, range, judge.split()); }));
     }
-    report_ = judge.report();
+    state_.report = judge.report();
   }
 
   std::vector<std::unique_ptr<engine>> parts_;
   balance_options options_;
-  balance_report report_;
+  balance_state state_;
   std::vector<compensated> sums_;
 };
 

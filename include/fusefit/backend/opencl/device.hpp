@@ -9,6 +9,7 @@
 #endif
 #include <CL/opencl.hpp>
 
+#include <fusefit/backend/device/runtime.hpp>
 #include <fusefit/backend/device_info.hpp>
 #include <fusefit/error.hpp>
 
@@ -19,7 +20,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,21 +27,10 @@
 
 namespace fusefit::detail::opencl {
 
-/// How work is cut to fit a device.
-struct device_limits {
-  std::size_t width = 1;        ///< events that a work item takes at a time
-  std::size_t value_group = 64; ///< items in a group; each is a power of two
-  std::size_t derivative_group = 64;
-  std::size_t scalar_group = 128; ///< for kernels without events
-  std::size_t groups = 1;         ///< enough to fill the device
-  std::size_t local_bytes = 0;
-  std::size_t buffer_bytes = 0;
-  std::size_t memory_bytes = 0;
-};
-
-class device {
+/// Shared by all threads and engines.
+class physical_device {
 public:
-  device(cl::Device handle, std::string platform, std::size_t index) : handle_(std::move(handle)) {
+  physical_device(cl::Device handle, std::string platform, std::size_t index) : handle_(std::move(handle)) {
     const bool cpu =
         (handle_.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU;
     info_ = {index,
@@ -64,7 +53,7 @@ public:
   }
 
   [[nodiscard]] const device_info& info() const { return info_; }
-  [[nodiscard]] const device_limits& limits() const { return limits_; }
+  [[nodiscard]] const device::work_limits& limits() const { return limits_; }
   [[nodiscard]] const cl::Device& handle() const { return handle_; }
   /// Programs compiled so far.
   [[nodiscard]] std::size_t builds() const { return builds_; }
@@ -87,21 +76,7 @@ public:
     return context_;
   }
 
-  /// A new kernel object, since one belongs to one thread, of a program that is compiled once.
-  cl::Kernel kernel(const std::string& source, const char* name) {
-    cl_int status = CL_SUCCESS;
-    cl::Kernel made{program(source), name, &status};
-    check(status, "making a kernel");
-    return made;
-  }
-
-  /// The largest power of two, up to `wanted`, that this kernel can have as a group.
-  [[nodiscard]] std::size_t group_size(const cl::Kernel& k, std::size_t wanted) const {
-    return std::bit_floor(std::min({wanted, k.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_),
-                                    handle_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().front()}));
-  }
-
-private:
+  /// Compiles a text, unless it is among the latest that were compiled.
   cl::Program program(const std::string& source) {
     constexpr std::size_t most_programs = 128;
     const cl::Context& shared = context();
@@ -119,9 +94,10 @@ private:
     return programs_.emplace_back(source, built).second;
   }
 
+private:
   cl::Device handle_;
   device_info info_;
-  device_limits limits_;
+  device::work_limits limits_;
   std::atomic<std::size_t> builds_ = 0;
   std::atomic<std::size_t> bytes_in_use_ = 0;
   std::mutex mutex_;
@@ -130,16 +106,17 @@ private:
 };
 
 /// Never destroyed: by the time static destructors run, a driver may be gone.
-inline const std::vector<std::unique_ptr<device>>& all_devices() {
+inline const std::vector<std::unique_ptr<physical_device>>& all_devices() {
   static const auto* const all = [] {
-    auto found = std::make_unique<std::vector<std::unique_ptr<device>>>();
+    auto found = std::make_unique<std::vector<std::unique_ptr<physical_device>>>();
     std::vector<cl::Platform> platforms;
     cl::Platform::get(&platforms); // an error here means that there are none
     for (const cl::Platform& platform : platforms) {
       std::vector<cl::Device> handles;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
       for (const cl::Device& handle : handles)
-        found->push_back(std::make_unique<device>(handle, platform.getInfo<CL_PLATFORM_NAME>(), found->size()));
+        found->push_back(
+            std::make_unique<physical_device>(handle, platform.getInfo<CL_PLATFORM_NAME>(), found->size()));
     }
     return found.release();
   }();

@@ -3,9 +3,7 @@
 
 #include <fusefit/fit/detail/line_scan.hpp>
 #include <fusefit/fit/detail/minimiser.hpp>
-#ifdef FUSEFIT_WITH_OPENCL
 #include <fusefit/fit/detail/resident.hpp>
-#endif
 
 #include <algorithm>
 #include <cstddef>
@@ -104,14 +102,11 @@ private:
 };
 
 /// The search as far as derivatives can take it. They say nothing of a step, and near a kink they soon mislead.
-inline minimum first_descent([[maybe_unused]] const likelihood& like, objective& nll, fit_options options,
-                             roughness worst) {
+inline minimum first_descent(const likelihood& like, objective& nll, fit_options options, roughness worst) {
   constexpr std::size_t most_rough_passes = 40;
   const std::vector<double> start = like.start();
-#ifdef FUSEFIT_WITH_OPENCL
   if (options.on_device && worst == roughness::none)
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
-#endif
   if (worst == roughness::none) return descend_twice(nll, start, options);
   local_model point = possible_point_near(nll(start, pass_kind::outer), nll, options.max_passes);
   if (!point.usable) return {std::move(point), fit_status::impossible_start};

@@ -1,7 +1,7 @@
 // Carries out a likelihood's calls. It owns the plans, the engines and their memory; callers take turns.
 #pragma once
 
-#include <fusefit/backend/detail/request_data.hpp>
+#include <fusefit/backend/detail/pass.hpp>
 #include <fusefit/likelihood/detail/plan.hpp>
 
 #include <algorithm>
@@ -71,7 +71,7 @@ public:
 
   [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
                                     std::span<const double> prepared) const {
-    return request_data{&groups_[group_index].samples, &plan.passes[group_index], prepared}.as_request();
+    return request{{&groups_[group_index].samples, plan.passes[group_index].get(), prepared}};
   }
 
   /// The results as result_layout orders them, valid until the next call. An impossible point has the value

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/backend/hybrid/engine.hpp>
+#include <fusefit/backend/detail/balance_state.hpp>
 #include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/detail/util/linkage.hpp>
@@ -30,11 +30,11 @@ inline Eigen::MatrixXd last_matrix(const likelihood& like, pass_kind kind, std::
 }
 
 /// The caller holds the lock.
-inline std::vector<const hybrid_engine*> balanced_engines(const likelihood& like, bool anew) {
+inline std::vector<const balance_state*> balanced_engines(const likelihood& like, bool anew) {
   evaluator& calls = like.state().calls();
-  std::vector<const hybrid_engine*> engines;
+  std::vector<const balance_state*> engines;
   for (const auto& group : calls.groups())
-    if (auto* const hybrid = dynamic_cast<hybrid_engine*>(group.runner.get())) {
+    if (balance_state* const hybrid = group.runner->fusefit_balance_state()) {
       if (anew) hybrid->forget_split();
       if (!hybrid->balanced()) calls.evaluate(pass_kind::value, like.settings().free, like.settings().values);
       engines.push_back(hybrid);
@@ -50,7 +50,7 @@ inline balance_report report_balance(const likelihood& like, bool anew) {
     throw usage_error(
         "the terms of this likelihood have different backends, so there is no single split: see describe()");
   return engines.empty() ? balance_report{.cycles = {}, .split = {state.count_events().kept}}
-                         : engines.front()->report();
+                         : engines.front()->report;
 }
 
 } // namespace detail

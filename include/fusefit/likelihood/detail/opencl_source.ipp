@@ -20,7 +20,7 @@ FUSEFIT_INLINE std::string opencl_source(const likelihood& like, std::size_t ord
     throw usage_error(detail::concat("opencl_source takes an order of 0, 1 or 2, and one of ",
                                      state.parts.terms.size(), " terms"));
   const std::scoped_lock lock{state.mutex};
-  return detail::opencl::sweep_source{*state.calls().compiled().terms()[term].formula, kinds[order], 1}
+  return detail::device::sweep_source{*state.calls().compiled().terms()[term].formula, kinds[order], 1}
       .writer.text();
 }
 

@@ -100,10 +100,7 @@ private:
   /// A toy for each thread while they are small; large ones, and those on devices, run one after another.
   void choose_threads() {
     constexpr double largest_small_toy = 2e6;
-    const std::string name = options_.runs_on.name();
-    std::optional<std::size_t> named =
-        name == "cpu" ? 0 : (name.starts_with("cpu:") ? parse<std::size_t>(name.substr(4)) : std::nullopt);
-    if (named && backend_access::is_users(options_.runs_on)) named.reset();
+    const std::optional<std::size_t> named = options_.runs_on.cpu_threads();
     if (options_.threads > most_threads)
       throw usage_error(concat("toy_options::threads can be at most ", most_threads));
     const std::size_t threads = named ? thread_count(options_.threads != 0 ? options_.threads : *named) : 1;
