@@ -2,6 +2,7 @@
 #include "support/checks.hpp"
 
 #include <fusefit/detail/util/threads.hpp>
+#include <fusefit/likelihood/detail/terms.hpp>
 
 TEST_CASE("the reference models have their nominal NLL", "[backend][reference]") {
   for (const std::string& name : reference::names) {
@@ -131,6 +132,68 @@ TEST_CASE("each copy of a likelihood has its own settings") {
   CHECK_REFUSED(usage_error, copy.set(mass["fsig"], 2), "'fsig'", "limits");
   CHECK_REFUSED(usage_error, copy.fix(ff::parameter{"mean", 1}), "'mean' is not part",
                 "another parameter of that name");
+}
+
+TEST_CASE("adding to a likelihood changes no copy of it, and an error changes nothing") {
+  const ff::parameter a{"a", 1};
+  const ff::parameter b{"b", 2};
+  const ff::parameter c{"c", 3, {.fixed = true}};
+  const auto half_square = [](const ff::expression& e) { return ff::likelihood(ff::constraint{e, 0, 1}); };
+  ff::likelihood sum = half_square(a);
+  REQUIRE(sum.nll() == 0.5);
+  sum += half_square(b); // what the call has compiled no longer serves
+  CHECK(sum.nll() == 2.5);
+
+  const ff::likelihood copy = sum;
+  sum += half_square(a + c).fix(a, 2).release(c);
+  CHECK(sum.parameters() == std::vector{b, c});
+  CHECK(sum.nll() == 2 + 2 + 12.5);
+  CHECK(copy.all_parameters() == std::vector{a, b});
+  CHECK(copy.nll() == 2.5);
+
+  CHECK_REFUSED(model_error, sum += half_square(ff::parameter{"d", 1} + ff::parameter{"b", 1}),
+                "two different parameters are named 'b'");
+  CHECK(sum.all_parameters() == std::vector{a, b, c});
+  const ff::likelihood& itself = sum;
+  sum += itself;
+  CHECK(sum.parameters() == std::vector{b, c});
+  CHECK(sum.nll() == 33);
+}
+
+TEST_CASE("a term can be any sum over a table's rows", "[backend]") {
+  const ff::observable x{"x", -10, 10};
+  const ff::observable y{"y", -10, 10};
+  const ff::parameter a{"a", 0.5};
+  const ff::parameter b{"b", 1.5};
+  const numbers xs{-2, 0, 1, 3};
+  const numbers ys{-3, 1, 2, 7};
+  const numbers ws{1, 0.5, 2, 3};
+  // Weighted least squares for the line a + b² x, and a b for a part without rows.
+  ff::detail::likelihood_parts parts{.parameters = ff::detail::parameter_list{{a, b}}};
+  parts.add({.name = "least squares",
+             .summand = {1.0, {-0.5 * ff::square(y - a - b * b * x)}},
+             .data = ff::dataset{{x, xs}, {y, ys}, ff::weights(ws)},
+             .runs_on = {},
+             .yields = a * b,
+             .needs = {ff::detail::positive(b, "the root of the slope")}});
+  const ff::likelihood like{parts};
+
+  double value = 0.75;
+  Eigen::VectorXd gradient{{1.5, 0.5}};
+  Eigen::MatrixXd hessian{{0, 1}, {1, 0}};
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const double residual = ys[i] - 0.5 - 2.25 * xs[i];
+    const Eigen::VectorXd slopes{{1, 3 * xs[i]}};
+    value += ws[i] * residual * residual / 2;
+    gradient -= ws[i] * residual * slopes;
+    hessian += ws[i] * slopes * slopes.transpose();
+    hessian(1, 1) -= ws[i] * residual * 2 * xs[i];
+  }
+  CHECK_THAT(like.nll(), close_to(value));
+  CHECK(like.gradient(like.start()).isApprox(gradient, 1e-13));
+  CHECK(like.hessian(like.start()).isApprox(hessian, 1e-13));
+  CHECK(has(like.explain(numbers{0, -1}), "the root of the slope must be above 0"));
+  CHECK(ff::fit(like, {.errors = ff::error_method::hessian}).valid());
 }
 
 TEST_CASE("a call allocates nothing") {

@@ -89,14 +89,13 @@ inline std::uint64_t digest_of(const std::vector<expression>& formulas) {
 /// What must agree between the ranks' likelihoods. A source model's patches follow its photons, so of those only
 /// the predicted counts are compared.
 inline std::string formulas_text(const likelihood_parts& parts) {
-  std::vector<expression> formulas = parts.constraints;
+  std::vector<expression> formulas = parts.constraint_formulas();
   std::string names;
-  for (const likelihood_term& term : parts.terms) {
-    const model_node& model = *term.model;
-    if (constant_value(model.total) != 0) formulas.push_back(model.total);
-    if (model.over.empty()) continue;
-    formulas.push_back(density_of(model).value());
-    names += model.name + ' ';
+  for (const auto& term : parts.terms) {
+    if (term->yields) formulas.push_back(*term->yields);
+    if (!term->model) continue;
+    formulas.push_back(term->summand.value());
+    names += term->name + ' ';
   }
   return concat(to_text(digest_of(formulas), 16), ' ', names);
 }

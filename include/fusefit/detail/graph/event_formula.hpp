@@ -1,17 +1,27 @@
-// One event's share of a likelihood, ln f = ln(factor) + exponent, in terms of coefficients and columns.
+// One event's share of a likelihood, ln f = ln(factor) + exponent, in terms of columns and coefficients, which are
+// the numbers that are the same for all events. f need not be a density.
 //
 // It knows nothing of parameters. Which of them fills which coefficient, and which are fixed, is the business of
 // the chain rule outside the event loop.
+//
+// - A *score* is ∂f/∂c / f, the derivative of ln f in a coefficient c.
+// - A *moment* is a part of a score, or of a second derivative of f over f, that is summed over the events.
+// - A *recipe* is all that one loop over the events computes, as a graph that each backend compiles for itself.
+// - *Fast* evaluation takes exponentials as they come, and rejects events at which they leave a safe range.
+//   *Careful* evaluation does those again, in logarithms.
 #pragma once
 
 #include <fusefit/detail/graph/derivative.hpp>
 #include <fusefit/detail/graph/recipe.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -29,13 +39,24 @@ enum class pass_kind : std::uint8_t {
 
 constexpr bool has_outer_product(pass_kind kind) { return kind >= pass_kind::outer; }
 
-/// Nodes of an event formula whose weighted sums a pass takes. The scores are also the first moments.
+/// The nodes of an event formula whose weighted sums a pass takes. The scores are also the first moments.
 struct moment_list {
   std::vector<node_id> scores;
   std::vector<node_id> moments;
+  std::vector<node_id> places; ///< for each node its place among the moments, or `no_node`
+
+  /// Adds a moment, unless it is there already.
+  void add(node_id moment) {
+    while (moment >= places.size()) places.push_back(no_node);
+    if (places[moment] != no_node) return;
+    places[moment] = static_cast<node_id>(moments.size());
+    moments.push_back(moment);
+  }
+
+  [[nodiscard]] std::size_t place_of(node_id moment) const { return places[moment]; }
 
   /// Total 0 is the value, then come the moments, then the outer product of the scores.
-  [[nodiscard]] std::size_t total_of(node_id moment) const { return 1 + index_of(moments, moment); }
+  [[nodiscard]] std::size_t total_of(node_id moment) const { return 1 + place_of(moment); }
   [[nodiscard]] std::size_t total_of(std::size_t i, std::size_t j) const {
     return 1 + moments.size() + triangle_index(i, j);
   }
@@ -61,6 +82,18 @@ public:
   bool operator==(const event_formula& other) const {
     return g_ == other.g_ && factor_ == other.factor_ && exponent_ == other.exponent_ && checks_ == other.checks_ &&
            weighted_ == other.weighted_;
+  }
+
+  /// The same for equal formulas.
+  [[nodiscard]] std::size_t hash() const {
+    std::size_t sum = 0;
+    const auto mix_in = [&](std::uint64_t x) { sum = (std::rotl(sum, 29) + x) * 0x9E3779B97F4A7C15U; };
+    for (node_id id = 0; id < g_.size(); ++id) {
+      mix_in(static_cast<std::uint64_t>(g_[id].code));
+      mix_in(is_lookup(g_[id].code) ? std::hash<const void*>{}(&g_.table(id)) : g_[id].datum);
+      for (const node_id operand : g_[id].operands) mix_in(operand);
+    }
+    return sum;
   }
 
   [[nodiscard]] const graph& nodes() const { return g_; }
@@ -113,11 +146,11 @@ public:
     moment_list list;
     if (kind == pass_kind::value) return list;
     for (std::size_t k = 0; k < coefficients_; ++k)
-      if (active[k] && scores()[k].scale != zero_node) enrol(list.scores, scores()[k].shape);
-    list.moments = list.scores;
+      if (active[k] && scores()[k].scale != zero_node) list.add(scores()[k].shape);
+    list.scores = list.moments;
     if (kind == pass_kind::hessian)
       for (const curvature& c : curvatures())
-        if (active[c.k] && active[c.l]) enrol(list.moments, c.term.shape);
+        if (active[c.k] && active[c.l]) list.add(c.term.shape);
     return list;
   }
 

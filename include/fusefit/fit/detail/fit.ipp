@@ -4,15 +4,14 @@
 #include <fusefit/fit/detail/run.hpp>
 #include <fusefit/fit/fit.hpp>
 
-#include <algorithm>
 #include <utility>
 
 namespace fusefit {
 
 FUSEFIT_INLINE fit_result fit(likelihood like, const fit_options& options) {
   const auto& terms = like.state().parts.terms;
-  const bool needs_events =
-      std::ranges::none_of(terms, [](const detail::likelihood_term& t) { return t.model->extended; });
+  bool needs_events = true;
+  for (const auto& term : terms) needs_events = needs_events && !term->yields;
   if (like.events() == 0 && !terms.empty() && needs_events)
     throw data_error(detail::concat("there are no events to fit (", like.dropped(),
                                     " were outside the range), and the model has no yields"));

@@ -71,7 +71,7 @@ inline std::optional<minimum> minimise_on_device(const likelihood& like, const f
     resident_host* const host = calls.groups().front().runner->fusefit_resident_host();
     if (host == nullptr) return std::nullopt;
     const call_plan& plan = calls.call_for(pass_kind::hessian, like.settings().free).plan;
-    if (plan.prepare.plain_tape() == nullptr) return std::nullopt;
+    if (!plan.is_all_tapes()) return std::nullopt;
     const resident_problem problem = resident_problem_of(calls, plan, state.point, options);
     return follow(*host->begin_descent(problem), plan.layout, options);
   });

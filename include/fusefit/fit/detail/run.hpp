@@ -9,7 +9,7 @@ namespace fusefit::detail {
 /// Also where there are no events: a study counts an empty toy as a failure, and goes on.
 inline fit_result fit_as_it_is(likelihood like, const fit_options& options) {
   for (const auto& [target, value] : options.start)
-    if (contains(like.settings().free, place_of(like.all_parameters(), target))) like.set(target, value);
+    if (like.settings().is_free(like.state().parts.parameters.place_of(target))) like.set(target, value);
   for (const auto& [target, value] : options.fixed) like.fix(target, value);
   const minimum found = lowest_minimum(like, options);
   return verdict{like, found, options.errors}.result();

@@ -32,18 +32,18 @@ inline std::string why_it_stopped(const likelihood& like, const minimum& found) 
 
 /// The terms of a sum that have no events, on any process. One without a yield adds nothing at all.
 inline std::vector<std::string> empty_terms(likelihood_state& state) {
-  const std::vector<likelihood_term>& terms = state.parts.terms;
+  const auto& terms = state.parts.terms;
   std::vector<std::size_t> channels; // not the patches of a source model, which differ between processes
   std::vector<double> counts;
   for (std::size_t t = 0; t < terms.size(); ++t) {
-    if (terms[t].model->over.empty()) continue;
+    if (!terms[t]->model) continue;
     channels.push_back(t);
-    append(counts, {static_cast<double>(terms[t].data.size()), static_cast<double>(terms[t].data.dropped())});
+    append(counts, {static_cast<double>(terms[t]->data.size()), static_cast<double>(terms[t]->data.dropped())});
   }
   if (state.others) state.others->add(counts, state.point, nullptr);
   std::vector<std::string> notes;
   for (std::size_t i = 0; i < channels.size(); ++i) {
-    const bool extended = terms[channels[i]].model->extended;
+    const bool extended = terms[channels[i]]->yields.has_value();
     if (counts[2 * i] == 0 && (!extended || channels.size() > 1))
       notes.push_back(concat(term_text(state.parts, channels[i]), " has no events (", counts[2 * i + 1],
                              " were outside the range)", extended ? "" : " and no yield, so it adds nothing"));
@@ -53,12 +53,11 @@ inline std::vector<std::string> empty_terms(likelihood_state& state) {
 
 /// How the first of the models' claims that is false at a point is so; empty if all hold.
 inline std::string false_claim(const likelihood_state& state) {
-  for (const likelihood_term& term : state.parts.terms)
-    for (const claim& check : term.model->claims) {
-      parameter_point point{state.parameters, {}};
-      point.values = state.point;
+  parameter_point point{state.parameters(), {}};
+  point.values = state.point;
+  for (const auto& term : state.parts.terms)
+    for (const claim& check : term->claims)
       if (std::string fault = check(point); !fault.empty()) return fault;
-    }
   return {};
 }
 

@@ -4,9 +4,9 @@
 #include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/likelihood/detail/evaluator.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,8 +23,7 @@ inline tape parts_tape(const event_formula& formula, evaluation mode) {
 }
 
 inline std::string term_text(const likelihood_parts& parts, std::size_t t) {
-  return parts.terms.size() == 1 ? parts.terms[t].model->name
-                                 : concat("term ", t, ", ", parts.terms[t].model->name, ',');
+  return parts.terms.size() == 1 ? parts.terms[t]->name : concat("term ", t, ", ", parts.terms[t]->name, ',');
 }
 
 inline std::string fault_of_event(const compiled_term& term, const std::string& name,
@@ -72,7 +71,7 @@ inline std::string find_fault(evaluator& calls, const likelihood_parts& parts, s
     return compiled.needs()[broken].complaint(prepared[compiled.first_need() + broken]);
   for (std::size_t t = 0; t < parts.terms.size(); ++t) {
     const compiled_term& term = compiled.terms()[t];
-    std::string fault = first_faulty_event(term, parts.terms[t].data, term_text(parts, t),
+    std::string fault = first_faulty_event(term, parts.terms[t]->data, term_text(parts, t),
                                            prepared.subspan(term.first_coefficient));
     if (!fault.empty()) return fault;
   }
@@ -87,29 +86,31 @@ inline bool is_hopeless(evaluator& calls, const std::vector<parameter>& free, st
   for (std::size_t i = 0; i < needs.size(); ++i) {
     if (needs[i].allowed.contains(found[i])) continue;
     if (root_of(needs[i].value).code == op::survey && found[i] == infinity) return true;
-    if (std::ranges::none_of(parameters_of({needs[i].value}),
-                             [&](const parameter& p) { return contains(free, p); }))
-      return true;
+    bool can_change = false;
+    for (const parameter& p : parameters_of({needs[i].value})) can_change = can_change || contains(free, p);
+    if (!can_change) return true;
   }
   return free.empty();
 }
 
-/// Searches every term's whole range for a negative density. It keeps its tapes from one search to the next.
+/// Searches the whole range of every term's model for a negative density. It keeps its tapes from one search to the
+/// next.
 class positivity_check {
 public:
   /// Says where a density is negative; empty if it is nowhere.
   std::string operator()(evaluator& calls, const likelihood_parts& parts, std::span<const double> values) {
     const std::vector<compiled_term>& terms = calls.compiled().terms();
     const std::span<const double> prepared = calls.prepare(values);
+    bounds_.resize(terms.size());
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      if (t == bounds_.size()) bounds_.emplace_back(parts_tape(*terms[t].formula, evaluation::fast));
-      if (!parts.terms[t].model->may_be_negative) continue;
-      bounds_[t].set_inputs(prepared.subspan(terms[t].first_coefficient));
+      if (const model_tree& model = parts.terms[t]->model; !model || !model->may_be_negative) continue;
+      if (!bounds_[t]) bounds_[t] = std::make_unique<enclosure>(parts_tape(*terms[t].formula, evaluation::fast));
+      bounds_[t]->set_inputs(prepared.subspan(terms[t].first_coefficient));
       std::vector<std::size_t> signs{0};
       for (std::size_t i = 0; i < terms[t].event_needs.size(); ++i)
         if (terms[t].event_needs[i].allowed == either_factor_positive) signs.push_back(2 + i);
       for (const std::size_t formula : signs)
-        if (const auto at = find_negative(bounds_[t], formula, windows_of(terms[t].observables)))
+        if (const auto at = find_negative(*bounds_[t], formula, windows_of(terms[t].observables)))
           return concat("the density of ", term_text(parts, t), " is negative", at->empty() ? "" : " at ",
                         place_text(terms[t].observables, *at));
     }
@@ -117,7 +118,7 @@ public:
   }
 
 private:
-  std::vector<enclosure> bounds_;
+  std::vector<std::unique_ptr<enclosure>> bounds_;
 };
 
 } // namespace fusefit::detail

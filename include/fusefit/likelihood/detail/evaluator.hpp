@@ -5,9 +5,9 @@
 #include <fusefit/likelihood/detail/plan.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <span>
 #include <utility>
@@ -31,19 +31,21 @@ public:
     std::vector<double> results = std::vector<double>(plan.layout.size());
   };
 
-  evaluator(const likelihood_parts& parts, std::vector<parameter> parameters, bool events_only)
-      : compiled_(parts, std::move(parameters), events_only), value_call_{compiled_.plan(pass_kind::value, {})} {
+  evaluator(const likelihood_parts& parts, bool events_only)
+      : compiled_(parts, events_only), value_call_{compiled_.plan(pass_kind::value, {})} {
     use_data(parts);
+    for (const auto& part : compiled_.dense_parts()) residuals_.reserve(part.constraint->size());
   }
 
-  /// Takes the datasets of parts that have the same models, and keeps the plans.
+  /// Takes the datasets of parts that have the same formulas, and keeps the plans.
   void use_data(const likelihood_parts& parts) {
     groups_.clear();
     for (const backend& runs_on : compiled_.backends()) groups_.push_back({{}, runs_on.make_engine()});
     for (std::size_t t = 0; t < parts.terms.size(); ++t) {
       const compiled_term& term = compiled_.terms()[t];
       workload& samples = groups_[term.group].samples;
-      samples.push_back({parts.terms[t].data, term.columns_of(parts.terms[t].data), events_in(samples)});
+      const dataset& data = parts.terms[t]->data;
+      samples.push_back({data, term.columns_of(data), events_in(samples)});
     }
     for (std::size_t i = 0; i < groups_.size(); ++i)
       groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
@@ -54,14 +56,12 @@ public:
 
   call& call_for(pass_kind kind, const std::vector<std::size_t>& free) {
     if (kind == pass_kind::value) return value_call_;
-    const auto known = std::ranges::find_if(
-        calls_, [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; });
-    if (known != calls_.end())
-      calls_.splice(calls_.begin(), calls_, known);
-    else
-      calls_.push_front({compiled_.plan(kind, free)});
-    if (calls_.size() > most_plans) calls_.pop_back();
-    return calls_.front();
+    const auto serves = [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; };
+    std::size_t i = 0;
+    while (i + 1 < most_plans && calls_[i] && !serves(*calls_[i])) ++i;
+    if (!calls_[i] || !serves(*calls_[i])) calls_[i] = std::make_unique<call>(call{compiled_.plan(kind, free)});
+    for (; i > 0; --i) calls_[i].swap(calls_[i - 1]);
+    return *calls_.front();
   }
 
   /// The coefficients of every term, then the values of the requirements. Valid until the next call.
@@ -80,7 +80,7 @@ public:
                              std::span<const double> parameters) {
     call& c = call_for(kind, free);
     if (!try_evaluate(c, parameters)) {
-      std::ranges::fill(c.results, not_a_number);
+      std::fill(c.results.begin(), c.results.end(), not_a_number);
       c.results.front() = infinity;
     }
     return c.results;
@@ -90,20 +90,25 @@ private:
   static constexpr std::size_t most_plans = 12;
 
   bool try_evaluate(call& c, std::span<const double> parameters) {
-    if (!std::ranges::all_of(parameters, [](double x) { return std::isfinite(x); })) return false;
+    for (const double x : parameters)
+      if (!std::isfinite(x)) return false;
     const std::span<const double> prepared = c.plan.prepare.run(parameters);
     if (compiled_.broken_need(prepared) < compiled_.needs().size()) return false;
     add_up(c, prepared);
+    add_dense_constraints(c, prepared);
     for (const auto [place, number] : c.plan.finish.inputs())
       c.values[place] = number < c.totals.size() ? c.totals[number].value()
                                                  : prepared[c.plan.first_import + number - c.totals.size()];
     c.plan.finish.run(c.values);
-    c.plan.finish.read(c.values, c.results);
+    if (c.plan.large)
+      c.plan.large->read(c.plan.finish, c.values, c.totals, c.plan.layout, c.results);
+    else
+      c.plan.finish.read(c.values, c.results);
     return std::isfinite(c.results.front());
   }
 
   void add_up(call& c, std::span<const double> prepared) {
-    std::ranges::fill(c.totals, compensated{});
+    std::fill(c.totals.begin(), c.totals.end(), compensated{});
     for (const bool starting : {true, false})
       for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals) {
         const request work = request_for(i, c.plan, prepared);
@@ -115,10 +120,22 @@ private:
       }
   }
 
+  void add_dense_constraints(call& c, std::span<const double> prepared) {
+    std::size_t first_total = 0;
+    for (const auto& work : c.plan.passes) first_total += work->totals;
+    for (const auto& [constraint, first_residual] : compiled_.dense_parts()) {
+      const double* const values = &prepared[first_residual];
+      residuals_.assign(values, values + constraint->size());
+      constraint->add_totals(c.plan.layout.kind, residuals_, std::span{c.totals}.subspan(first_total));
+      first_total += constraint->totals(c.plan.layout.kind);
+    }
+  }
+
   compiled_likelihood compiled_;
   call value_call_;
-  std::list<call> calls_; ///< the most recently used first
+  std::array<std::unique_ptr<call>, most_plans> calls_; ///< the most recently used first
   std::vector<group> groups_;
+  std::vector<double> residuals_;
 };
 
 } // namespace fusefit::detail

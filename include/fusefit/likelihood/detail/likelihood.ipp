@@ -10,6 +10,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -58,19 +59,14 @@ inline balance_report report_balance(const likelihood& like, bool anew) {
 FUSEFIT_INLINE likelihood::likelihood() : likelihood(detail::likelihood_parts{}) {}
 
 FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& data, const backend& runs_on)
-    : likelihood({.terms = {{model.tree(), data, runs_on}}, .arguments = model.tree()->arguments}) {
+    : likelihood(detail::parts_for_model(model.tree(), data, runs_on)) {
   detail::check_ranges(*model.tree(), data);
   state_->calls();
 }
 
 FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts)
-    : state_(std::make_shared<detail::likelihood_state>(std::move(parts))),
-      settings_{detail::values_of(all_parameters()), {}} {
-  for (std::size_t p = 0; p < settings_.values.size(); ++p) {
-    if (all_parameters()[p].fixed()) continue;
-    settings_.free.push_back(p);
-    free_parameters_.push_back(all_parameters()[p]);
-  }
+    : state_(std::make_shared<detail::likelihood_state>(std::move(parts))) {
+  set_new_parameters();
 }
 
 FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts, detail::likelihood_settings settings)
@@ -78,7 +74,7 @@ FUSEFIT_INLINE likelihood::likelihood(detail::likelihood_parts parts, detail::li
   for (const std::size_t p : settings_.free) free_parameters_.push_back(all_parameters()[p]);
 }
 
-FUSEFIT_INLINE const std::vector<parameter>& likelihood::all_parameters() const { return state_->parameters; }
+FUSEFIT_INLINE const std::vector<parameter>& likelihood::all_parameters() const { return state_->parameters(); }
 
 FUSEFIT_INLINE std::vector<double> likelihood::start() const {
   std::vector<double> x;
@@ -89,7 +85,7 @@ FUSEFIT_INLINE std::vector<double> likelihood::start() const {
 
 FUSEFIT_INLINE likelihood& likelihood::set(const parameter& p, double value) {
   detail::check_value(p, value);
-  settings_.values[detail::place_of(all_parameters(), p)] = value;
+  settings_.values[state_->parts.parameters.place_of(p)] = value;
   return *this;
 }
 
@@ -109,7 +105,7 @@ FUSEFIT_INLINE double likelihood::nll_and_gradient(std::span<const double> x, st
   detail::check_size(*this, gradient, "the gradient");
   return detail::call_at(*this, x, [&](detail::likelihood_state& state) {
     const std::span<const double> results = state.evaluate(detail::pass_kind::gradient, settings_.free);
-    std::ranges::copy(results.subspan(detail::result_layout::gradient), gradient.begin());
+    std::copy_n(results.begin() + detail::result_layout::gradient, gradient.size(), gradient.begin());
     return results.front();
   });
 }
@@ -161,31 +157,47 @@ FUSEFIT_INLINE bool likelihood::weighted() const { return state_->events.weighte
 FUSEFIT_INLINE likelihood& likelihood::operator+=(const likelihood& other) {
   if (state_->others || other.state_->others)
     throw usage_error("add likelihoods and constraints first, then spread their sum over MPI ranks");
-  detail::likelihood_parts parts = state_->parts;
-  detail::append(parts.terms, other.state_->parts.terms);
-  detail::append(parts.constraints, other.state_->parts.constraints);
-  parts.arguments.assign(all_parameters().begin(), all_parameters().end());
-  parts.arguments.insert(parts.arguments.end(), other.all_parameters().begin(), other.all_parameters().end());
-  likelihood both{std::move(parts)};
-  both.adopt_changes(*this);
-  both.adopt_changes(other);
-  return *this = std::move(both);
+  if (this == &other) return *this += likelihood{other};
+  state_->parts.parameters.check_names(other.state_->parts.parameters);
+  if (state_.use_count() > 1)
+    state_ = std::make_shared<detail::likelihood_state>(state_->parts, state_->events);
+  else
+    std::atomic_thread_fence(std::memory_order_acquire); // another thread may just have let go of its copy
+  state_->add(*other.state_);
+  set_new_parameters();
+  adopt_changes(other);
+  return *this;
 }
 
 FUSEFIT_INLINE likelihood& likelihood::make_free(const parameter& target, bool wanted) {
-  const std::size_t place = detail::place_of(all_parameters(), target);
-  std::erase(settings_.free, place);
-  if (wanted) settings_.free.insert(std::ranges::lower_bound(settings_.free, place), place);
-  free_parameters_.clear();
-  for (const std::size_t p : settings_.free) free_parameters_.push_back(all_parameters()[p]);
+  const std::size_t place = state_->parts.parameters.place_of(target);
+  if (settings_.is_free(place) == wanted) return *this;
+  const std::ptrdiff_t before = settings_.free_before(place);
+  if (wanted) {
+    settings_.free.insert(settings_.free.begin() + before, place);
+    free_parameters_.insert(free_parameters_.begin() + before, all_parameters()[place]);
+  } else {
+    settings_.free.erase(settings_.free.begin() + before);
+    free_parameters_.erase(free_parameters_.begin() + before);
+  }
   return *this;
+}
+
+FUSEFIT_INLINE void likelihood::set_new_parameters() {
+  for (std::size_t p = settings_.values.size(); p < all_parameters().size(); ++p) {
+    const parameter& declared = all_parameters()[p];
+    settings_.values.push_back(declared.value());
+    if (declared.fixed()) continue;
+    settings_.free.push_back(p);
+    free_parameters_.push_back(declared);
+  }
 }
 
 FUSEFIT_INLINE void likelihood::adopt_changes(const likelihood& from) {
   for (std::size_t p = 0; p < from.settings_.values.size(); ++p) {
     const parameter& target = from.all_parameters()[p];
     if (from.settings_.values[p] != target.value()) set(target, from.settings_.values[p]);
-    if (detail::contains(from.settings_.free, p) == target.fixed()) make_free(target, target.fixed());
+    if (from.settings_.is_free(p) == target.fixed()) make_free(target, target.fixed());
   }
 }
 

@@ -1,13 +1,17 @@
 // A likelihood's formulas, and the plan of each kind of call: prepare, pass over the events, finish.
+//
+// *Prepare* computes what is the same for all events. The *pass* gives *totals*, which are sums over the events.
+// *Finish* makes the NLL and its derivatives of those, by the chain rule.
 #pragma once
 
 #include <fusefit/detail/integrate/scalar_program.hpp>
+#include <fusefit/detail/util/hash_index.hpp>
 #include <fusefit/likelihood/detail/chain_rule.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,39 +25,50 @@ struct call_plan {
   scalar_program prepare{};
   std::size_t first_import = 0;
   std::vector<std::shared_ptr<const pass>> passes{}; ///< one for each group of terms
-  std::size_t totals = 0;                            ///< of all the passes
+  std::size_t totals = 0;                            ///< of all the passes, then of the dense constraints
   /// From the totals and the imports to the results.
   tape finish{};
+  std::unique_ptr<host_matrices> large{}; ///< the results that are too many for `finish`, if any
+
+  /// Whether the two tapes and the passes are all there is to a call for matrices, so that a device can do it
+  /// alone.
+  [[nodiscard]] bool is_all_tapes() const { return prepare.plain_tape() != nullptr && !large; }
 };
 
 class compiled_likelihood {
 public:
+  /// A dense constraint, and where the values of its residuals are among the results of `prepare`.
+  struct dense_part {
+    std::shared_ptr<const dense_constraint> constraint;
+    std::size_t first_residual = 0;
+  };
+
   /// With `events_only`, yields and constraints add nothing: another process counts them.
-  compiled_likelihood(const likelihood_parts& parts, std::vector<parameter> parameters, bool events_only)
-      : scalars_(std::move(parameters)) {
+  compiled_likelihood(const likelihood_parts& parts, bool events_only) : scalars_(parts.parameters.all()) {
     graph& g = scalars_.nodes();
-    for (const likelihood_term& declared : parts.terms) {
-      compiled_term term{declared, scalars_, needs_};
-      const auto twin =
-          std::ranges::find_if(terms_, [&](const compiled_term& t) { return *t.formula == *term.formula; });
-      if (twin != terms_.end()) term.formula = twin->formula;
-      term.first_coefficient = prepared_.size();
-      term.group = enrol(backends_, declared.runs_on);
-      append(prepared_, term.coefficients);
-      if (declared.model->extended && !events_only) yields_ = g.add(yields_, scalars_(declared.model->total));
-      terms_.push_back(std::move(term));
-    }
-    for (const expression& constraint : parts.constraints) {
-      needs_.push_back(finite(constraint, "a constraint is not finite"));
-      if (!events_only) constraints_ = g.add(constraints_, scalars_(constraint));
+    for (const auto& term : parts.terms) {
+      add_term(*term);
+      if (term->yields && !events_only) yields_ = g.add(yields_, scalars_(*term->yields));
     }
     first_need_ = prepared_.size();
+    const auto need_finite = [&](const expression& e) {
+      needs_.push_back(finite(e, "a constraint is not finite"));
+    };
+    for (const expression& constraint : parts.constraints) {
+      need_finite(constraint);
+      if (!events_only) constraints_ = g.add(constraints_, scalars_(constraint));
+    }
+    for (const auto& constraint : parts.dense_constraints) {
+      if (!events_only) dense_parts_.push_back({constraint, first_need_ + needs_.size()});
+      for (const expression& residual : constraint->residuals()) need_finite(residual);
+    }
     for (const requirement& need : needs_) prepared_.push_back(scalars_(need.value));
   }
 
   [[nodiscard]] const std::vector<parameter>& parameters() const { return scalars_.parameters(); }
   [[nodiscard]] const graph& scalars() const { return scalars_.nodes(); }
   [[nodiscard]] const std::vector<compiled_term>& terms() const { return terms_; }
+  [[nodiscard]] const std::vector<dense_part>& dense_parts() const { return dense_parts_; }
   [[nodiscard]] const std::vector<backend>& backends() const { return backends_; }
   [[nodiscard]] const std::vector<requirement>& needs() const { return needs_; }
   [[nodiscard]] std::size_t first_need() const { return first_need_; }
@@ -68,29 +83,27 @@ public:
   call_plan plan(pass_kind kind, const std::vector<std::size_t>& free) {
     call_plan result{.layout = {kind, free.size()}, .free = free};
     forward_derivatives derive{scalars_.nodes(), free};
-    std::vector<pass> passes(backends_.size());
-    for (const compiled_term& term : terms_) {
-      std::vector<bool> active;
-      for (const node_id coefficient : term.coefficients) active.push_back(!derive(coefficient).empty());
-      pass& group = passes[term.group];
-      group.samples.push_back({loop_for(term.formula, kind, active), term.first_coefficient, group.totals});
-      group.totals += group.samples.back().loop->totals();
-      result.totals += group.samples.back().loop->totals();
+    for (const std::vector<std::size_t>& members : groups_) {
+      result.passes.push_back(pass_for(members, kind, derive));
+      result.totals += result.passes.back()->totals;
     }
+    for (const dense_part& part : dense_parts_) result.totals += part.constraint->totals(kind);
 
     chain_rule rule{scalars_.nodes(), derive, result.layout, result.totals};
-    for (std::size_t group = 0, first_total = 0; group < passes.size(); first_total += passes[group++].totals) {
-      auto part = passes[group].samples.begin();
-      for (const compiled_term& term : terms_) {
-        if (term.group != group) continue;
-        rule.add_term(term, *part->loop, first_total + part->first_total);
-        ++part;
-      }
-      result.passes.push_back(std::make_shared<const pass>(passes[group]));
+    std::size_t first_total = 0;
+    for (std::size_t group = 0; group < groups_.size(); ++group) {
+      const pass& work = *result.passes[group];
+      for (std::size_t i = 0; i < work.samples.size(); ++i)
+        rule.add_term(terms_[groups_[group][i]], *work.samples[i].loop, first_total + work.samples[i].first_total);
+      first_total += work.totals;
     }
     rule.add_yields(yields_);
     rule.add_constraints(constraints_);
-    result.finish = rule.finish();
+    for (const auto& [constraint, first_residual] : dense_parts_) {
+      rule.add_dense_constraint({&prepared_[first_residual], constraint->size()}, first_total);
+      first_total += constraint->totals(kind);
+    }
+    std::tie(result.finish, result.large) = rule.finish();
 
     std::vector<node_id> roots = prepared_;
     append(roots, rule.imports());
@@ -100,26 +113,65 @@ public:
   }
 
 private:
-  std::shared_ptr<const event_loop> loop_for(const std::shared_ptr<event_formula>& formula, pass_kind kind,
-                                             const std::vector<bool>& active) {
-    std::erase_if(loops_, [](const auto& loop) { return loop.expired(); });
-    for (const auto& known : loops_)
-      if (auto loop = known.lock(); loop->formula == formula && loop->kind == kind && loop->active == active)
-        return loop;
-    auto loop = std::make_shared<const event_loop>(formula, kind, active);
-    loops_.push_back(loop);
+  /// A formula that one or more terms have, and its loops that some plan still uses.
+  struct shared_formula {
+    std::shared_ptr<event_formula> formula;
+    std::vector<std::weak_ptr<const event_loop>> loops{};
+  };
+
+  void add_term(const likelihood_term& declared) {
+    compiled_term& term = terms_.emplace_back(declared, scalars_, needs_);
+    const std::size_t hash = term.formula->hash();
+    term.formula_number =
+        formula_index_.find(hash, [&](std::size_t i) { return *formulas_[i].formula == *term.formula; });
+    if (term.formula_number == formulas_.size()) {
+      formulas_.push_back({term.formula});
+      formula_index_.push_back(hash);
+    }
+    term.formula = formulas_[term.formula_number].formula;
+    term.first_coefficient = prepared_.size();
+    append(prepared_, term.coefficients);
+    term.group = enrol(backends_, declared.runs_on);
+    if (term.group == groups_.size()) groups_.emplace_back();
+    groups_[term.group].push_back(terms_.size() - 1);
+  }
+
+  std::shared_ptr<const pass> pass_for(const std::vector<std::size_t>& members, pass_kind kind,
+                                       forward_derivatives& derive) {
+    pass work;
+    for (const std::size_t t : members) {
+      const compiled_term& term = terms_[t];
+      std::vector<bool> active;
+      for (const node_id coefficient : term.coefficients) active.push_back(!derive(coefficient).empty());
+      work.samples.push_back(
+          {loop_for(formulas_[term.formula_number], kind, active), term.first_coefficient, work.totals});
+      work.totals += work.samples.back().loop->totals();
+    }
+    return std::make_shared<const pass>(std::move(work));
+  }
+
+  static std::shared_ptr<const event_loop> loop_for(shared_formula& of, pass_kind kind,
+                                                    const std::vector<bool>& active) {
+    std::erase_if(of.loops, [](const auto& loop) { return loop.expired(); });
+    for (const auto& known : of.loops)
+      if (auto loop = known.lock(); loop->kind == kind && loop->active == active) return loop;
+    auto loop = std::make_shared<const event_loop>(of.formula, kind, active);
+    of.loops.push_back(loop);
     return loop;
   }
 
   model_graph scalars_;
   std::vector<compiled_term> terms_;
+  std::vector<shared_formula> formulas_;
+  hash_index formula_index_;
   std::vector<backend> backends_;
+  std::vector<std::vector<std::size_t>> groups_; ///< the terms of each backend
+  std::vector<dense_part> dense_parts_;
   std::vector<requirement> needs_;
   std::vector<node_id> prepared_; ///< the coefficients of every term, then the values of the requirements
   std::size_t first_need_ = 0;
   node_id yields_ = zero_node;
   node_id constraints_ = zero_node;
-  std::vector<std::weak_ptr<const event_loop>> loops_;
 };
 
 } // namespace fusefit::detail

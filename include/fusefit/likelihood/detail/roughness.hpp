@@ -1,7 +1,8 @@
 // Finds the parameters that move a kink, an endpoint or a step of a density.
 //
-// The NLL is rough in such a parameter: it changes branch whenever the cut passes an event, and its derivatives
-// know nothing of that. A smooth join, like that of a Crystal Ball, does no harm.
+// A *switch* is an operation that changes branch, such as `abs`, and its *cut* is the place at which it does. The
+// NLL is rough in a parameter that moves a cut: it changes branch whenever the cut passes an event, and its
+// derivatives know nothing of that. A smooth join, like that of a Crystal Ball, does no harm.
 #pragma once
 
 #include <fusefit/detail/integrate/cuts.hpp>
@@ -12,7 +13,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <list>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -62,18 +63,17 @@ public:
     }
   }
 
-  /// Raises the roughness `found` for each of the `free` parameters to that of this part.
-  void operator()(std::span<const double> values, const std::vector<std::size_t>& free,
-                  std::vector<roughness>& found) {
+  /// Raises the roughness `found` for each parameter that is free to that of this part.
+  void operator()(std::span<const double> values, const std::vector<bool>& is_free, std::vector<roughness>& found) {
     const std::span<const double> coefficients = prepare_.run(values);
     for (probe& candidate : probes_) {
       std::vector<std::size_t> movers = candidate.parameters;
-      std::erase_if(movers, [&](std::size_t p) { return !contains(free, p); });
+      std::erase_if(movers, [&](std::size_t p) { return !is_free[p]; });
       roughness kind = movers.empty() ? roughness::none : worst_cut(candidate, coefficients);
       // The likelihood's spread along one parameter says little where another can undo its move.
       if (movers.size() > 1 && kind == roughness::endpoint) kind = roughness::kink;
       if (movers.size() > 1 && kind == roughness::step) kind = roughness::shared_step;
-      for (const std::size_t p : movers) found[index_of(free, p)] = std::max(found[index_of(free, p)], kind);
+      for (const std::size_t p : movers) found[p] = std::max(found[p], kind);
     }
   }
 
@@ -116,14 +116,18 @@ public:
   /// The roughness of the NLL in each of the `free` parameters.
   std::vector<roughness> operator()(const compiled_likelihood& compiled, const likelihood_parts& declared,
                                     const std::vector<std::size_t>& free, std::span<const double> values) {
-    std::vector<roughness> found(free.size());
-    if (!movers_) movers_ = movers_of(compiled);
-    if (std::ranges::none_of(*movers_, [&](std::size_t p) { return contains(free, p); })) return found;
-    if (parts_.empty()) {
-      model_graph model{compiled.parameters()};
-      for (const likelihood_term& term : declared.terms) add_parts(model, *term.model);
+    std::vector<bool> is_free(values.size());
+    for (const std::size_t p : free) is_free[p] = true;
+    std::vector<roughness> of_all(values.size());
+    if (moves_a_switch(compiled, is_free)) {
+      if (parts_.empty()) {
+        model_graph model{compiled.parameters()};
+        for (const auto& term : declared.terms) add_parts(model, *term);
+      }
+      for (const auto& part : parts_) (*part)(values, is_free, of_all);
     }
-    for (rough_part& part : parts_) part(values, free, found);
+    std::vector<roughness> found(free.size());
+    for (std::size_t i = 0; i < free.size(); ++i) found[i] = of_all[free[i]];
     return found;
   }
 
@@ -147,19 +151,33 @@ private:
                                 : leaves_under(compiled.scalars(), coefficients, op::input);
   }
 
-  void add_parts(model_graph& model, const model_node& node) {
-    std::vector<factored> parts{node.form};
-    for (const expression& weight : node.weights) parts.push_back({weight});
-    for (const factored& part : parts) {
-      const node_id logarithm = model(log(abs(part.factor)) + part.exponent());
-      const auto switches = moving_switches(model.nodes(), model(std::vector{part.factor, part.exponent()}));
-      if (!switches.empty()) parts_.emplace_back(model, logarithm, switches);
+  bool moves_a_switch(const compiled_likelihood& compiled, const std::vector<bool>& is_free) {
+    if (!movers_) movers_ = movers_of(compiled);
+    for (const std::size_t p : *movers_)
+      if (is_free[p]) return true;
+    return false;
+  }
+
+  void add_part(model_graph& model, const factored& part) {
+    const node_id logarithm = model(log(abs(part.factor)) + part.exponent());
+    const auto switches = moving_switches(model.nodes(), model(std::vector{part.factor, part.exponent()}));
+    if (!switches.empty()) parts_.push_back(std::make_unique<rough_part>(model, logarithm, switches));
+  }
+
+  /// The shapes and weights of a term's model, or else its whole summand.
+  void add_parts(model_graph& model, const likelihood_term& term) {
+    if (!term.model) return add_part(model, term.summand);
+    for (std::vector<const model_node*> waiting{term.model.get()}; !waiting.empty();) {
+      const model_node& node = *waiting.back();
+      waiting.pop_back();
+      add_part(model, node.form);
+      for (const expression& weight : node.weights) add_part(model, {weight});
+      for (std::size_t i = node.children.size(); i-- > 0;) waiting.push_back(node.children[i].get());
     }
-    for (const model_tree& child : node.children) add_parts(model, *child);
   }
 
   std::optional<std::vector<std::size_t>> movers_;
-  std::list<rough_part> parts_;
+  std::vector<std::unique_ptr<rough_part>> parts_;
 };
 
 } // namespace fusefit::detail

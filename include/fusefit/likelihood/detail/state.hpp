@@ -22,41 +22,63 @@ struct event_counts {
   std::size_t dropped = 0;
   bool weighted = false;
   double nll_unit = 1; ///< small weights shrink the NLL, and with it the rise that one error makes
+
+  void add(const event_counts& more) {
+    kept += more.kept;
+    dropped += more.dropped;
+    weighted = weighted || more.weighted;
+    nll_unit = std::min(nll_unit, more.nll_unit);
+  }
 };
 
 struct likelihood_state {
   likelihood_parts parts;
-  std::vector<parameter> parameters = parameters_of(parts.arguments);
   event_counts events = count_events();
   std::shared_ptr<peers> others{};
 
   // The rest is guarded by the mutex.
   std::mutex mutex{};
-  std::vector<double> point = std::vector<double>(parameters.size()); ///< all parameters' values, for the next call
+  /// All parameters' values, for the next call.
+  std::vector<double> point = std::vector<double>(parameters().size());
   std::unique_ptr<evaluator> compiled{};
   positivity_check find_negative{};
   roughness_check find_roughness{};
 
   explicit likelihood_state(likelihood_parts declared) : parts(std::move(declared)) {}
+  likelihood_state(likelihood_parts declared, event_counts counted) : parts(std::move(declared)), events(counted) {}
 
+  [[nodiscard]] const std::vector<parameter>& parameters() const { return parts.parameters.all(); }
+
+  /// Those of this process.
   [[nodiscard]] event_counts count_events() const {
     event_counts counts;
-    for (const likelihood_term& term : parts.terms)
-      counts = {counts.kept + term.data.size(), counts.dropped + term.data.dropped(),
-                counts.weighted || term.data.weighted(),
-                std::min(counts.nll_unit, term.data.table().typical_weight)};
+    for (const auto& term : parts.terms)
+      counts.add(
+          {term->data.size(), term->data.dropped(), term->data.weighted(), term->data.table().typical_weight});
     return counts;
+  }
+
+  /// Takes on another's parts, whose names have been checked, and forgets what it has compiled. No copy may share
+  /// this state.
+  void add(const likelihood_state& more) {
+    compiled.reset();
+    find_negative = {};
+    find_roughness = {};
+    parts.add(more.parts);
+    events.add(more.events);
   }
 
   /// Compiled on first use, so that building a long sum term by term costs little.
   evaluator& calls() {
-    if (!compiled) compiled = std::make_unique<evaluator>(parts, parameters, others && !others->is_first());
+    if (!compiled) compiled = std::make_unique<evaluator>(parts, others && !others->is_first());
     return *compiled;
   }
 
   /// Gives the only term other events, and keeps what has been compiled. No copy may be in use elsewhere.
   void replace_data(const dataset& data) {
-    parts.terms.front().data = data;
+    likelihood_term term = *parts.terms.front();
+    term.data = data;
+    parts.terms.front() = std::make_shared<const likelihood_term>(std::move(term));
     events = count_events();
     if (compiled) compiled->use_data(parts);
   }

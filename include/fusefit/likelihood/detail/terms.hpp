@@ -1,68 +1,79 @@
-// A likelihood as it was declared, and its terms once they are cut into coefficients and event formulas.
+// A likelihood as it was declared: terms, which are sums over the rows of tables, and constraints.
 #pragma once
 
 #include <fusefit/backend/backend.hpp>
 #include <fusefit/data/dataset.hpp>
-#include <fusefit/detail/graph/event_formula.hpp>
-#include <fusefit/model/detail/model_graph.hpp>
+#include <fusefit/likelihood/detail/dense_constraint.hpp>
+#include <fusefit/likelihood/detail/parameter_list.hpp>
 #include <fusefit/model/detail/tree.hpp>
 
-#include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
+/// What a table adds to the NLL: `yields - Σ w summand` over its rows, whose weights are w.
+///
+/// The summand is `ln(factor) + exponent`, so that a density's factors can be multiplied up without a logarithm
+/// for each row. Any other expression e is the summand `{1.0, {e}}`.
 struct likelihood_term {
-  model_tree model;
+  std::string name; ///< for messages
+  factored summand;
   dataset data;
   backend runs_on;
+  std::optional<expression> yields{}; ///< the part that has no rows
+  std::vector<requirement> needs{};   ///< those that have an observable must hold for each row
+  std::vector<claim> claims{};
+  model_tree model{}; ///< the model that it comes from, if any. It serves diagnosis, and no number depends on it
 };
 
 struct likelihood_parts {
-  std::vector<likelihood_term> terms{};
-  std::vector<expression> constraints{};
-  std::vector<expression> arguments{}; ///< of both, as they were written
-};
+  std::vector<std::shared_ptr<const likelihood_term>> terms{};
+  std::vector<expression> constraints{}; ///< χ²/2 of each, but for the dense ones
+  std::vector<std::shared_ptr<const dense_constraint>> dense_constraints{};
+  parameter_list parameters{}; ///< of all these, in the order in which they were written
 
-struct compiled_term {
-  std::shared_ptr<event_formula> formula;
-  std::vector<node_id> coefficients{};
-  std::vector<observable> observables{};  ///< of the formula's columns
-  std::vector<requirement> event_needs{}; ///< behind the formula's checks
-  std::size_t first_coefficient = 0;
-  std::size_t group = 0; ///< terms with one backend share an engine
+  void add(likelihood_term term) { terms.push_back(std::make_shared<const likelihood_term>(std::move(term))); }
 
-  /// Adds to `needs` what has to hold once a call.
-  compiled_term(const likelihood_term& term, model_graph& scalars, std::vector<requirement>& needs) {
-    std::vector<requirement> all = term.model->needs;
-    const factored density = density_of(*term.model, all);
-    if (term.model->extended) all.push_back(not_negative(term.model->total, "the total yield"));
-    std::vector<node_id> roots{scalars(density.factor), scalars(density.exponent())};
-    std::vector<recipe::check> checks;
-    for (requirement& need : all) {
-      if (!root_of(need.value).has_observable) {
-        needs.push_back(std::move(need));
-        continue;
-      }
-      roots.push_back(scalars(need.value));
-      checks.push_back({.lo = need.allowed.lo, .hi = need.allowed.hi});
-      event_needs.push_back(std::move(need));
+  /// The names of the parameters must have been checked.
+  void add(const likelihood_parts& more) {
+    append(terms, more.terms);
+    append(constraints, more.constraints);
+    append(dense_constraints, more.dense_constraints);
+    parameters.append(more.parameters);
+  }
+
+  /// Formulas that differ wherever the constraints do.
+  [[nodiscard]] std::vector<expression> constraint_formulas() const {
+    std::vector<expression> formulas = constraints;
+    for (const auto& constraint : dense_constraints) {
+      append(formulas, constraint->residuals());
+      for (const double entry : constraint->root()) formulas.emplace_back(entry);
     }
-    const loop_body body{scalars.nodes(), roots};
-    formula = std::make_shared<event_formula>(body, std::move(checks), term.data.weighted());
-    coefficients = body.coefficients;
-    observables = scalars.observables_of(body);
-  }
-
-  [[nodiscard]] std::vector<const double*> columns_of(const dataset& data) const {
-    std::vector<const double*> columns;
-    for (const observable& x : observables) columns.push_back(data[x].data());
-    if (data.weighted()) columns.push_back(data.weights().data());
-    return columns;
+    return formulas;
   }
 };
+
+/// The likelihood of a model: one term, whose summand is the logarithm of the density.
+inline likelihood_parts parts_for_model(const model_tree& model, const dataset& data, const backend& runs_on) {
+  likelihood_parts parts{.parameters = parameter_list{model->arguments}};
+  likelihood_term term{.name = model->name,
+                       .summand = {},
+                       .data = data,
+                       .runs_on = runs_on,
+                       .needs = model->needs,
+                       .claims = model->claims,
+                       .model = model};
+  term.summand = density_of(*model, term.needs);
+  if (model->extended) {
+    term.yields = model->total;
+    term.needs.push_back(not_negative(model->total, "the total yield"));
+  }
+  parts.add(std::move(term));
+  return parts;
+}
 
 } // namespace fusefit::detail

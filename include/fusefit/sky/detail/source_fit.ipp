@@ -21,32 +21,30 @@
 namespace fusefit::detail {
 
 /// A patch's photons as columns of ln E and of each source's response, under the sum of those sources.
-inline std::pair<model_node, event_table> patch_term(const patch& part, std::span<const double> energies,
-                                                     const response_rows& rows,
-                                                     const std::vector<sky::component>& sources) {
+inline std::pair<factored, event_table> patch_term(const patch& part, std::span<const double> energies,
+                                                   const response_rows& rows,
+                                                   const std::vector<sky::component>& sources) {
   std::vector<aligned_doubles> columns(1 + part.sources.size(), aligned_doubles(part.photons.size()));
   for (std::size_t i = 0; i < part.photons.size(); ++i) {
     columns.front()[i] = std::log(energies[part.photons[i]]);
     for (const auto [source, value] : rows[part.photons[i]]) columns[1 + index_of(part.sources, source)][i] = value;
   }
-  // Not searched for a negative density: most combinations of responses are those of no place on the sky.
-  model_node node{.name = "the sum of the sources", .extended = true, .total = 0.0};
+  std::vector<observable> observables;
   for (const aligned_doubles& values : columns) {
     const auto [least, most] = values.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(values);
-    const std::size_t k = node.given.size();
-    node.given.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
-                            std::nextafter(most, infinity));
+    const std::size_t k = observables.size();
+    observables.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
+                             std::nextafter(most, infinity));
   }
   std::vector<factored> terms;
   for (const std::uint32_t s : part.sources) {
-    const observable& response = node.given[1 + terms.size()];
-    terms.emplace_back(sources[s].spectrum.formula().at_log(node.given.front())).factor *= response;
+    const observable& response = observables[1 + terms.size()];
+    terms.emplace_back(sources[s].spectrum.formula().at_log(observables.front())).factor *= response;
   }
-  if (!terms.empty()) node.form = mixture_of(terms);
-  event_table table{node.given, false};
+  event_table table{observables, false};
   table.owned = std::move(columns);
   table.size = part.photons.size();
-  return {std::move(node), std::move(table)};
+  return {terms.empty() ? factored{} : mixture_of(terms), std::move(table)};
 }
 
 /// That the fixed rule resolves a source's spectrum, to a tenth of the error of its count.
@@ -72,7 +70,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
   using namespace detail;
   if (sources.empty()) throw model_error("a source model needs at least one source");
   const interval band = band_of(photons);
-  likelihood_parts parts;
+  std::vector<expression> arguments;
   std::vector<std::string> names;
   std::vector<expression> predicted;
   std::vector<requirement> needs;
@@ -84,25 +82,32 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
       throw model_error(concat("source '", source.name, "' is predicted in the band [", source.band.lo, ", ",
                                source.band.hi, "], but the photons were kept in ",
                                range_text(photons.observables().front())));
-    append(parts.arguments, source.spectrum.formula().arguments());
+    append(arguments, source.spectrum.formula().arguments());
     predicted.push_back(source.predicted);
     needs.push_back(finite(source.predicted, concat("the predicted count of source '", source.name,
                                                     "' is not finite; a cut-off must be above 0")));
     if (const auto share = source.spectrum.formula().share_resolved(band))
       claims.push_back(resolution_claim(source, *share));
   }
-  append(parts.arguments, predicted);
+  append(arguments, predicted);
+  const expression yields = pairwise_sum(predicted);
+  needs.push_back(not_negative(yields, "the total yield"));
 
+  // The terms have no model, so they are not searched for a negative density: most combinations of responses are
+  // those of no place on the sky.
+  likelihood_parts parts{.parameters = parameter_list{arguments}};
   const response_rows rows{photons.size(), sources};
   for (const patch& part : rows.patches()) {
-    auto [node, table] = patch_term(part, photons[photons.observables().front()], rows, sources);
-    if (parts.terms.empty()) { // the first term carries what belongs to the whole
-      node.total = pairwise_sum(predicted);
-      node.needs = needs;
-      node.claims = claims;
-      table.dropped = photons.dropped();
+    auto [summand, table] = patch_term(part, photons[photons.observables().front()], rows, sources);
+    const bool is_first = parts.terms.empty(); // and so carries what belongs to the whole
+    if (is_first) table.dropped = photons.dropped();
+    likelihood_term term{"the sum of the sources", std::move(summand), dataset{std::move(table)}, runs_on};
+    if (is_first) {
+      term.yields = yields;
+      term.needs = needs;
+      term.claims = claims;
     }
-    parts.terms.push_back({share(std::move(node)), dataset{std::move(table)}, runs_on});
+    parts.add(std::move(term));
   }
   return likelihood{std::move(parts)};
 }
