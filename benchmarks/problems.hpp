@@ -79,5 +79,6 @@ void builds();
 void release();
 void hard();
 void large();
+void growth();
 
 } // namespace bench
