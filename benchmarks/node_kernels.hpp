@@ -20,7 +20,7 @@ namespace device_side = ff::detail::device;
 class node_kernels {
 public:
   node_kernels(const ff::detail::model_node& root, const ff::dataset& data, std::size_t device)
-      : commands_(device), data_(data), parameters_(ff::detail::parameters_of(root.arguments)),
+      : commands_(device), data_(data), parameters_(ff::detail::parameters_of(ff::detail::arguments_of(root))),
         scalars_(parameters_), prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096),
         arrays_(data.observables()) {
     logs_ = add_kernel(log(add_node(root)));

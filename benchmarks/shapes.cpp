@@ -25,7 +25,7 @@ void shapes() {
         ff::breit_wigner(x, next(3), next(0.2)), ff::voigtian(x, next(3), next(0.2), next(0.1)),
         ff::johnson_su(x, next(3), next(0.3), next(-0.2), next(1.2)), ff::decay(x, next(1.5), next(1.5), next(0.2)),
         ff::histogram(x, contents)}) {
-    const std::string name = shape.tree()->name.substr(0, shape.tree()->name.find('('));
+    const std::string name = ff::any_model{shape}.declared()->name;
     const ff::pdf model =
         ff::mix(next(0.7), shape, name == "uniform" ? ff::exponential(x, next(-1)) : ff::uniform(x));
     const ff::dataset data = ff::generate(model, {.events = events, .seed = 1});

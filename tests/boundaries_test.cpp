@@ -106,7 +106,7 @@ TEST_CASE("a junction on the edge of the range has the derivatives of its neighb
       for (const double shift : {0.0, 1e-15, -1e-15}) {
         const ff::likelihood like{other, events(x, {5.2, 5.9, 6.8})};
         const Eigen::MatrixXd on_edge = like.hessian(numbers{at + shift, 0.5, 1});
-        INFO(other.tree()->name << " at " << at << " + " << shift);
+        INFO(other << " at " << at << " + " << shift);
         CHECK((on_edge.isApprox(like.hessian(numbers{at + 1e-7, 0.5, 1}), 1e-5) ||
                on_edge.isApprox(like.hessian(numbers{at - 1e-7, 0.5, 1}), 1e-5)));
       }

@@ -35,7 +35,7 @@ TEST_CASE("a Gaussian's scores and Hessian have their closed forms", "[backend]"
 TEST_CASE("random trees have the gradient and Hessian of their differences") {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     const ff::any_model model = random_model{seed}.make();
-    INFO("seed " << seed << ": " << model.tree()->name);
+    INFO("seed " << seed << ": " << model);
     ff::dataset data = ff::generate(model, {.events = 21, .seed = seed});
     if (seed % 3 == 0) data = data.with_weights(data[data.observables().front()]);
     const ff::likelihood like{model, data};
@@ -47,7 +47,7 @@ TEST_CASE("random trees have the gradient and Hessian of their differences") {
 TEST_CASE("random trees agree with the reference backend", "[backend]") {
   for (std::uint64_t seed = 100; seed < 103; ++seed) {
     const ff::any_model model = random_model{seed}.make();
-    INFO("seed " << seed << ": " << model.tree()->name);
+    INFO("seed " << seed << ": " << model);
     const ff::dataset data = ff::generate(model, {.events = 1500, .seed = seed});
     check_agreement({model, data}, {model, data, ff::backend{"reference"}});
   }

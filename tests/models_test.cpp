@@ -155,7 +155,7 @@ TEST_CASE("integrals over windows match independent ones") {
     for (const ff::interval window : parts.windows())
       for (const auto [at, weight] : ff::detail::gauss_legendre(200, window.lo, window.hi))
         sum += weight * std::exp(ff::log_density(shape, events(whole, {at})).front());
-    INFO(shape.tree()->name);
+    INFO(shape);
     CHECK_THAT(ff::integral(shape, none, {parts}).value, near(sum, 1e-7));
   }
 }

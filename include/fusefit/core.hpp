@@ -12,6 +12,7 @@
 #include <fusefit/likelihood/likelihood.hpp>
 #include <fusefit/likelihood/log_density.hpp>
 #include <fusefit/likelihood/opencl_source.hpp>
+#include <fusefit/likelihood/plain_nll.hpp>
 #include <fusefit/shapes/all.hpp>
 
 #ifdef FUSEFIT_DEFINITIONS
@@ -27,8 +28,11 @@
 #include <fusefit/likelihood/detail/likelihood.ipp>
 #include <fusefit/likelihood/detail/log_density.ipp>
 #include <fusefit/likelihood/detail/opencl_source.ipp>
+#include <fusefit/likelihood/detail/plain_nll.ipp>
 #include <fusefit/math/detail/expression.ipp>
+#include <fusefit/model/detail/compose.ipp>
 #include <fusefit/model/detail/observable.ipp>
 #include <fusefit/model/detail/parameter.ipp>
-#include <fusefit/shapes/detail/antiderivative.ipp>
+#include <fusefit/shapes/detail/functions.ipp>
+#include <fusefit/shapes/detail/histogram.ipp>
 #endif

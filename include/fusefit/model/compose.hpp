@@ -1,173 +1,147 @@
-// The expression templates that compose models. Each is an immutable value that owns its children.
+// Products, mixtures and sums of shapes.
 #pragma once
 
-#include <fusefit/model/detail/build.hpp>
+#include <fusefit/model/detail/typed_tree.hpp>
 
 #include <concepts>
-#include <cstddef>
+#include <memory>
+#include <ostream>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace fusefit {
 
-namespace detail {
-
-/// A shape, or anything composed of shapes. It is extended if it carries yields.
-template <class M>
-concept composable = requires(const M& m) {
-  { M::is_extended } -> std::convertible_to<bool>;
-  { m.tree() } -> std::convertible_to<model_tree>;
-};
-
-template <bool Extended>
-class erased_model {
-public:
-  static constexpr bool is_extended = Extended;
-
-  explicit erased_model(model_tree root) : root_(std::move(root)) {}
-
-  template <composable M>
-    requires(M::is_extended == Extended)
-  erased_model(const M& model) : root_(model.tree()) {} // NOLINT(google-explicit-constructor)
-
-  [[nodiscard]] const model_tree& tree() const { return root_; }
-
-private:
-  model_tree root_;
-};
-
-template <composable Left, composable Right>
-struct product {
-  static constexpr bool is_extended = Left::is_extended || Right::is_extended;
-  Left left;
-  Right right;
-  [[nodiscard]] model_tree tree() const { return make_product(left.tree(), right.tree()); }
-};
-
-template <composable Child>
-struct species {
-  static constexpr bool is_extended = true;
-  expression yield;
-  Child child;
-  [[nodiscard]] model_tree tree() const { return make_extended(yield, child.tree()); }
-};
-
-template <composable Left, composable Right>
-struct extended_sum {
-  static constexpr bool is_extended = true;
-  Left left;
-  Right right;
-  [[nodiscard]] model_tree tree() const { return make_extended_sum({left.tree(), right.tree()}); }
-};
-
-template <composable... Children>
-struct mixture {
-  static constexpr bool is_extended = false;
-  std::vector<expression> fractions;
-  std::tuple<Children...> children;
-  [[nodiscard]] model_tree tree() const {
-    return std::apply([&](const auto&... child) { return make_mixture(fractions, {child.tree()...}); }, children);
-  }
-};
-
-template <class T>
-concept mix_argument = composable<T> || std::convertible_to<T, expression>;
-
-} // namespace detail
-
-/// A density without yields. Shapes have this type, and any composition without yields converts to it.
+/// A density without yields. The shapes' functions return one, and any composition without yields converts to it.
 using pdf = detail::erased_model<false>;
 
-/// Any composition with yields converts to this, for lists that are made at run time.
+/// Any composition with yields converts to this, for lists and sums that are made at run time.
 using extended_pdf = detail::erased_model<true>;
 
-/// What functions take for a model: any composition converts to it.
+/// What functions take for a model: any shape or composition converts to it.
 class any_model {
 public:
+  /// Throws model_error if the model is no density, as when the terms of a sum have different observables.
   template <detail::composable M>
-  any_model(const M& model) : root_(model.tree()) {} // NOLINT(google-explicit-constructor)
+  any_model(const M& model) : any_model(detail::built_from(model)) {} // NOLINT(google-explicit-constructor)
 
-  [[nodiscard]] const detail::model_tree& tree() const { return root_; }
-  [[nodiscard]] bool extended() const { return root_->extended; }
+  /// Whether it has yields.
+  [[nodiscard]] bool extended() const;
+
   /// Fixed ones included, in order of first appearance.
-  [[nodiscard]] std::vector<parameter> parameters() const { return detail::parameters_of(root_->arguments); }
+  [[nodiscard]] std::vector<parameter> parameters() const;
+
   /// Those that the density is normalised over, then those that it is conditional on.
-  [[nodiscard]] std::vector<observable> observables() const { return root_->observables(); }
+  [[nodiscard]] std::vector<observable> observables() const;
+
+  /// The model as it was declared, such as `n * gaussian(m, mean, 2 * sigma)`. It ends in "..." after about 1 MiB.
+  [[nodiscard]] std::string describe() const;
+
+  /// @private
+  [[nodiscard]] const std::shared_ptr<const detail::declaration>& declared() const { return built_.declared; }
+  /// @private
+  [[nodiscard]] const detail::model_tree& tree() const { return built_.lowered; }
 
 private:
-  detail::model_tree root_;
+  explicit any_model(const detail::built_model& built);
+
+  detail::built_model built_;
 };
 
-namespace detail {
+/// Writes `describe()` of any shape or composition.
+template <class M>
+  requires std::same_as<M, any_model> || detail::composition<M> || detail::has_shape_fields<M>
+std::ostream& operator<<(std::ostream& out, const M& model) {
+  return out << any_model{model}.describe();
+}
 
-// The operators live beside the types, where argument-dependent lookup finds them.
-
-/// Factors that share an observable are normalised together, by quadrature.
-template <composable Left, composable Right>
-product<Left, Right> operator*(Left left, Right right) {
-  static_assert(!Left::is_extended || !Right::is_extended, "fusefit: only one factor of a product can have yields");
+/// The product of two models. Factors that share an observable are normalised together, by quadrature.
+template <detail::composable Left, detail::composable Right>
+detail::product<Left, Right> operator*(Left left, Right right) {
+  static_assert(!detail::has_yields<Left> || !detail::has_yields<Right>,
+                "fusefit: only one factor of a product can have yields");
   return {std::move(left), std::move(right)};
 }
 
-template <composable Child>
-species<Child> operator*(const expression& yield, Child child) {
+/// A model with a yield: the number of events that it is expected to give.
+template <detail::composable Child>
+detail::species<Child> operator*(const expression& yield, Child child) {
   return {yield, std::move(child)};
 }
 
-template <composable Child>
-species<Child> operator*(Child child, const expression& yield) {
+/// The same, with the yield last.
+template <detail::composable Child>
+detail::species<Child> operator*(Child child, const expression& yield) {
   return {yield, std::move(child)};
 }
 
-template <composable Left, composable Right>
-extended_sum<Left, Right> operator+(Left left, Right right) {
+/// The sum of two models with yields, in the same observables.
+template <detail::composable Left, detail::composable Right>
+detail::extended_sum<Left, Right> operator+(Left left, Right right) {
   static_assert(
-      Left::is_extended && Right::is_extended,
+      detail::has_yields<Left> && detail::has_yields<Right>,
       "fusefit: pdf + pdf is ambiguous, write n1 * a + n2 * b for yields or ff::mix(f, a, b) for a fraction");
   return {std::move(left), std::move(right)};
 }
 
-} // namespace detail
-
 /// `mix(f1, a, f2, b, c)` is f1 a + f2 b + (1 - f1 - f2) c.
 template <detail::mix_argument... Arguments>
 auto mix(const Arguments&... arguments) {
-  constexpr std::size_t last = sizeof...(Arguments) - 1;
-  constexpr bool alternate = []<std::size_t... I>(std::index_sequence<I...>) {
-    return last >= 2 && last % 2 == 0 && ((detail::composable<Arguments> == (I % 2 == 1 || I == last)) && ...);
-  }(std::index_sequence_for<Arguments...>{});
-  static_assert(alternate,
+  static_assert(detail::alternate<Arguments...>(),
                 "fusefit: mix takes a fraction before every pdf but the last, as in mix(f1, a, f2, b, c)");
-  if constexpr (alternate) {
-    return [all = std::tie(arguments...)]<std::size_t... I>(std::index_sequence<I...>) {
-      using result = detail::mixture<std::tuple_element_t<2 * I + 1, std::tuple<Arguments...>>...,
-                                     std::tuple_element_t<last, std::tuple<Arguments...>>>;
-      static_assert((!std::convertible_to<Arguments, extended_pdf> && ...),
-                    "fusefit: the pdfs in a mix cannot have yields, add them with + instead");
-      return result{{expression(std::get<2 * I>(all))...}, {std::get<2 * I + 1>(all)..., std::get<last>(all)}};
-    }(std::make_index_sequence<last / 2>{});
-  }
+  static_assert((!detail::has_yields<Arguments> && ...),
+                "fusefit: the pdfs in a mix cannot have yields, add them with + instead");
+  if constexpr (detail::alternate<Arguments...>()) return detail::mixture_from(arguments...);
 }
 
 /// The sum of a run-time number of `yield * pdf` terms.
 template <detail::composable Term>
 extended_pdf sum(const std::vector<Term>& terms) {
-  static_assert(Term::is_extended, "fusefit: every term of ff::sum needs a yield, as in n * pdf");
-  std::vector<detail::model_tree> trees;
-  trees.reserve(terms.size());
-  for (const Term& term : terms) trees.push_back(term.tree());
-  return extended_pdf{detail::make_extended_sum(trees)};
+  static_assert(detail::has_yields<Term>, "fusefit: every term of ff::sum needs a yield, as in n * pdf");
+  std::vector<detail::built_model> children;
+  for (const Term& term : terms) children.push_back(detail::built_from(term));
+  return extended_pdf{detail::build(detail::declaration::kind::sum, children)};
 }
 
 /// The same model, under the name that legends give it.
 template <detail::composable M>
-std::conditional_t<M::is_extended, extended_pdf, pdf> named(std::string label, const M& model) {
-  detail::model_node copy = *model.tree();
-  copy.label = std::move(label);
-  return detail::erased_model<M::is_extended>{detail::share(std::move(copy))};
+std::conditional_t<detail::has_yields<M>, extended_pdf, pdf> named(std::string label, const M& model) {
+  return detail::erased_model<detail::has_yields<M>>{
+      detail::build(detail::declaration::kind::label, {detail::built_from(model)}, {}, std::move(label))};
 }
 
+// Argument-dependent lookup finds an operator only in the namespaces of its operands.
+/// @cond
+namespace detail {
+using fusefit::operator*;
+using fusefit::operator+;
+using fusefit::operator<<;
+} // namespace detail
+
+namespace shapes {
+using fusefit::operator*;
+using fusefit::operator+;
+using fusefit::operator<<;
+} // namespace shapes
+/// @endcond
+
 } // namespace fusefit
+
+// Where both operands are users' structs or numbers, that leaves the global namespace.
+/// @cond
+template <fusefit::detail::has_shape_fields Left, fusefit::detail::has_shape_fields Right>
+fusefit::detail::product<Left, Right> operator*(Left left, Right right) {
+  return {std::move(left), std::move(right)};
+}
+
+template <fusefit::detail::number Yield, fusefit::detail::has_shape_fields Child>
+fusefit::detail::species<Child> operator*(Yield yield, Child child) {
+  return {static_cast<double>(yield), std::move(child)};
+}
+
+template <fusefit::detail::has_shape_fields Child, fusefit::detail::number Yield>
+fusefit::detail::species<Child> operator*(Child child, Yield yield) {
+  return yield * std::move(child);
+}
+/// @endcond

@@ -1,69 +1,54 @@
 #pragma once
 
-#include <fusefit/shapes/detail/define.hpp>
-#include <fusefit/shapes/detail/integrals.hpp>
-
-#include <vector>
+#include <fusefit/shapes/axis.hpp>
+#include <fusefit/shapes/detail/argus_integrals.hpp>
 
 namespace fusefit {
-namespace detail {
+namespace shapes {
 
-/// log ∫ sqrt(u) exp(c u) du from u0 to u1: a series about c = 0, error functions below it, Dawson's above.
-inline expression log_root_exponential_integral(const expression& c, const expression& u0, const expression& u1) {
-  std::vector<expression> terms;
-  for (double n = 0, factorial = 1; terms.size() < 14; factorial *= ++n)
-    terms.emplace_back(1 / (factorial * (n + 1.5)));
-  const auto series = [&](const expression& u) { return u * sqrt(u) * horner(terms, c * u); };
+/// x u^p exp(c u), with u = 1 - (x / m0)², and 0 from m0 on.
+struct argus {
+  axis x;             ///< the observable
+  expression m0;      ///< the endpoint, above the start of the range
+  expression c;       ///< the curvature, below 0 for the usual shape
+  expression p = 0.5; ///< any but the constant 0.5 takes quadrature
 
-  const expression rate = abs(c);
-  const auto falling = [](const expression& r) { return r + sqrt_pi / 2 * erfcx(r); };
-  const auto rising = [](const expression& r) { return r - dawson(r); };
-  const expression r0 = sqrt(rate * u0);
-  const expression r1 = sqrt(rate * u1);
-  const expression ratio = exp(rate * (u0 - u1));
-  const expression closed = select(c < 0, falling(r0) - ratio * falling(r1), rising(r1) - ratio * rising(r0));
+  /// @cond
+  static constexpr std::string_view name = "argus";
 
-  const condition flat = rate * u1 < 0.25;
-  return log(select(flat, series(u1) - series(u0), closed / (rate * sqrt(rate)))) +
-         select(flat, 0.0, c * select(c < 0, u0, u1));
-}
+  [[nodiscard]] auto fields() const { return std::tie(x, m0, c, p); }
 
-/// log ∫ u^p exp(c u) du from u0 to u1, by quadrature in a variable that smooths the endpoint.
-inline expression log_power_exponential_integral(const expression& p, const expression& c, const expression& u0,
-                                                 const expression& u1) {
-  const expression s = placeholder(op::dummy, 0);
-  const expression u = u0 + (u1 - u0) * pow(s, 4);
-  return log(4 * (u1 - u0)) + quadrature(pow(s, 3), p * log(u) + c * u, {.axes = {{{0, 1}}}}).logarithm();
-}
+  [[nodiscard]] std::vector<detail::requirement> requirements() const {
+    const double start = x.windows().front().lo;
+    return {detail::not_negative(start, "the start of the range"),
+            detail::positive(m0 - start, "m0 minus the start of the range")};
+  }
 
-} // namespace detail
+  template <real T>
+  static detail::exp_form<T> density(const T& x, const T& m0, const T& c, const T& p) {
+    const T gap = detail::argus_gap(x, m0);
+    const T u = gap / square(m0);
+    if (detail::constant_value(p) == 0.5) return {.factor = x * sqrt(gap) / m0, .exponent = c * u};
+    const auto inside = gap > 0;
+    return {.factor = x * inside.indicator(), .exponent = c * u + p * log(select(inside, u, 1.0))};
+  }
 
-/// x u^p exp(c u), with u = 1 - (x / m0)², and 0 from m0 on. Any p but the constant 0.5 takes quadrature.
-inline pdf argus(const detail::shape_axis& x, const expression& m0, const expression& c,
-                 const expression& p = 0.5) {
-  const bool root = detail::constant_value(p) == 0.5;
-  // m0² u, in a form that is exactly 0 at the endpoint.
-  const auto gap = [=](const expression& at) { return max((m0 - at) * (m0 + at), 0.0); };
-  const auto u = [=](const expression& at) { return gap(at) / square(m0); };
-  const condition inside = gap(x) > 0;
-  const double start = x.windows().front().lo;
-  return detail::define({
-      .name = "argus",
-      .over = {x},
-      .arguments = {m0, c, p},
-      .needs = {detail::not_negative(start, "the start of the range"),
-                detail::positive(m0 - start, "m0 minus the start of the range")},
-      .factor = root ? x * sqrt(gap(x)) / m0 : x * inside.indicator(),
-      .exponent = root ? c * u(x) : c * u(x) + p * log(select(inside, u(x), 1.0)),
-      .log_integral =
-          [=](double lo, double hi) {
-            // An empty window gets a stand-in, so that its quadrature does not fail.
-            const expression top = select(u(hi) < u(lo), u(lo), 1.0);
-            const expression in_u = root ? detail::log_root_exponential_integral(c, u(hi), top)
-                                         : detail::log_power_exponential_integral(p, c, u(hi), top);
-            return select(u(hi) < u(lo), log(0.5 * square(m0)) + in_u, -detail::infinity);
-          },
-  });
-}
+  template <real T>
+  static T log_integral(double lo, double hi, const T& m0, const T& c, const T& p) {
+    const T u_lo = detail::argus_gap<T>(lo, m0) / square(m0);
+    const T u_hi = detail::argus_gap<T>(hi, m0) / square(m0);
+    const T top =
+        select(u_hi < u_lo, u_lo, 1.0); // an empty window gets a stand-in, so that its quadrature does not fail
+    const T in_u = detail::constant_value(p) == 0.5 ? detail::log_root_exponential_integral(c, u_hi, top)
+                                                    : detail::log_power_exponential_integral(p, c, u_hi, top);
+    return select(u_hi < u_lo, log(0.5 * square(m0)) + in_u, -detail::infinity);
+  }
+  /// @endcond
+};
+
+} // namespace shapes
+
+/// A shapes::argus as a `pdf`.
+pdf argus(const shapes::axis& x, const expression& m0, const expression& c, const expression& p = 0.5);
 
 } // namespace fusefit

@@ -1,23 +1,36 @@
 #pragma once
 
-#include <fusefit/shapes/detail/define.hpp>
+#include <fusefit/shapes/axis.hpp>
 #include <fusefit/shapes/detail/integrals.hpp>
 
 namespace fusefit {
+namespace shapes {
 
-/// exp(slope x), for a slope of either sign or 0.
-inline pdf exponential(const detail::shape_axis& x, const expression& slope) {
-  const double origin = x.min(); // a range far from 0 then costs no digits
-  return detail::define({
-      .name = "exponential",
-      .over = {x},
-      .arguments = {slope},
-      .exponent = slope * (x - origin),
-      .log_integral =
-          [=](double lo, double hi) {
-            return detail::exponential_integral(slope, lo - origin, hi - origin).logarithm();
-          },
-  });
-}
+/// exp(slope x).
+struct exponential {
+  axis x;           ///< the observable
+  expression slope; ///< of either sign, or 0
+
+  /// @cond
+  static constexpr std::string_view name = "exponential";
+
+  [[nodiscard]] auto fields() const { return std::tie(x, slope); }
+
+  template <real T>
+  [[nodiscard]] detail::exp_form<T> density(const T& at, const T& rate) const {
+    return {.exponent = rate * (at - x.min())}; // so that a range far from 0 costs no digits
+  }
+
+  template <real T>
+  [[nodiscard]] T log_integral(double lo, double hi, const T& rate) const {
+    return detail::exponential_integral<T>(rate, lo - x.min(), hi - x.min()).logarithm();
+  }
+  /// @endcond
+};
+
+} // namespace shapes
+
+/// A shapes::exponential as a `pdf`.
+pdf exponential(const shapes::axis& x, const expression& slope);
 
 } // namespace fusefit

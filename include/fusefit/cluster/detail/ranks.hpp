@@ -3,6 +3,8 @@
 
 #include <fusefit/cluster/detail/communicator.hpp>
 #include <fusefit/detail/math/random.hpp>
+#include <fusefit/model/detail/digest.hpp>
+#include <fusefit/model/detail/printer.hpp>
 #include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <bit>
@@ -55,49 +57,23 @@ private:
   std::vector<double> all_;
 };
 
-/// A digest of some formulas: their operations, constants, tables, ranges and names.
-inline std::uint64_t digest_of(const std::vector<expression>& formulas) {
-  const auto mixed = [](std::uint64_t digest, double x) {
-    return scramble(digest + std::bit_cast<std::uint64_t>(x));
-  };
-  const auto named = [](std::uint64_t digest, const std::string& name) {
-    for (const char c : name) digest = scramble(digest + static_cast<unsigned char>(c));
-    return digest;
-  };
-  term_list terms;
-  std::vector<std::uint64_t> digests;
-  std::uint64_t whole = 0;
-  for (const expression& formula : formulas) {
-    const std::size_t root = terms.add(formula);
-    while (digests.size() < terms.size()) {
-      const auto& [e, places] = terms[digests.size()];
-      const term& t = e.root();
-      std::uint64_t digest = mixed(static_cast<std::uint64_t>(t.code),
-                                   static_cast<double>(static_cast<float>(std::clamp(t.number, -1e38, 1e38))));
-      for (std::size_t i = 0; i < t.operands.size(); ++i) digest = scramble(digest + digests[places[i]]);
-      if (t.parameter) digest = named(digest, t.parameter->name);
-      if (t.observable) digest = named(digest, t.observable->name + range_text(as_observable(e)));
-      if (t.attached.table)
-        for (const double value : *t.attached.table) digest = mixed(digest, value);
-      digests.push_back(digest);
-    }
-    whole = scramble(whole + digests[root]);
-  }
-  return whole;
-}
-
-/// What must agree between the ranks' likelihoods. A source model's patches follow its photons, so of those only
-/// the predicted counts are compared.
+/// What must agree between the ranks' likelihoods: the models as they were declared, and the constraints. A source
+/// model's patches follow its photons, so of those only the predicted counts are compared.
 inline std::string formulas_text(const likelihood_parts& parts) {
-  std::vector<expression> formulas = parts.constraint_formulas();
-  std::string names;
+  constexpr unsigned bits_that_machines_round = 16;
+  constexpr std::size_t shown = 300;
+  digest all{bits_that_machines_round};
+  std::string models;
+  for (const expression& formula : parts.constraint_formulas()) all.add_formula(formula);
   for (const auto& term : parts.terms) {
-    if (term->yields) formulas.push_back(*term->yields);
-    if (!term->model) continue;
-    formulas.push_back(term->summand.value());
-    names += term->name + ' ';
+    if (term->declared) {
+      all.add_model(*term->declared);
+      if (models.size() < shown) models += ' ' + model_printer{*term->declared, shown}.text();
+    } else if (term->yields) {
+      all.add_formula(*term->yields);
+    }
   }
-  return concat(to_text(digest_of(formulas), 16), ' ', names);
+  return all.text() + models;
 }
 
 inline std::string parameters_text(const likelihood& like) {

@@ -18,7 +18,7 @@ class generator {
 public:
   generator(const any_model& model, generate_options options)
       : root_(model.tree()), options_(std::move(options)), point_(model.parameters(), options_.at),
-        mean_(checked_total()), sampler_(*root_, point_, root_->observables()) {}
+        mean_(checked_total()), sampler_(*root_, point_) {}
 
   [[nodiscard]] const parameter_point& point() const { return point_; }
 
@@ -41,7 +41,7 @@ public:
     }
     if (!root_->given.empty()) copy_conditions(table, context);
     // In pieces, so that the lists of rows stay small; larger ones where each piece needs its own envelopes.
-    const std::size_t piece = is_conditional(*root_) ? 1U << 20U : 1U << 13U;
+    const std::size_t piece = has_conditions_ ? 1U << 20U : 1U << 13U;
     std::vector<std::size_t> rows;
     for (std::size_t first = 0; first < table.size; first += piece) {
       rows.resize(std::min(piece, table.size - first));
@@ -59,8 +59,9 @@ private:
   }
 
   static bool is_conditional(const model_node& node) {
-    return !node.given.empty() ||
-           std::ranges::any_of(node.children, [](const model_tree& child) { return is_conditional(*child); });
+    for (const model_node* part : parts_of(node))
+      if (!part->given.empty()) return true;
+    return false;
   }
 
   [[nodiscard]] double checked_total() const {
@@ -70,11 +71,8 @@ private:
                                ": give unweighted events as .conditions, or multiply the model by their density"));
     if (!options_.events && !root_->extended && !options_.conditions)
       throw usage_error(root_->name + " has no yields, so generating from it needs .events");
-    point_.demand(root_->needs);
+    point_.demand(needs_of(*root_));
     point_.demand({positive(root_->total, "to generate events, the total yield")});
-    if (const auto where = sampler::negative_at(*root_, point_))
-      throw model_error(concat("cannot generate from ", root_->name, ": its density is negative",
-                               where->empty() ? "" : " at ", *where));
     const double total = point_.evaluate({root_->total}).front();
     if (!options_.events && total > 1e13)
       throw model_error(concat("a total yield of ", total, " is too many events to generate"));
@@ -100,6 +98,7 @@ private:
   model_tree root_;
   generate_options options_;
   parameter_point point_;
+  bool has_conditions_ = is_conditional(*root_);
   double mean_;
   sampler sampler_;
 };

@@ -10,7 +10,7 @@ namespace fusefit {
 
 FUSEFIT_INLINE expression integral(const any_model& model, const std::vector<observable>& windows) {
   detail::check_cuts(*model.tree(), windows);
-  return detail::marginal{{}, windows}(*model.tree());
+  return detail::marginal(*model.tree(), {}, windows);
 }
 
 FUSEFIT_INLINE measurement integral(const any_model& model, const fit_result& result,

@@ -60,7 +60,7 @@ public:
         cuts_(std::move(cuts)), all_(data), selected_(select(data)),
         scale_(root_->extended ? 1 : data.sum_of_weights()) {
     check_ranges(*root_, data);
-    point_.demand(root_->needs);
+    point_.demand(needs_of(*root_));
   }
 
   [[nodiscard]] const model_node& model() const { return *root_; }
@@ -68,7 +68,7 @@ public:
   [[nodiscard]] interval range() const { return {x_.windows().front().lo, x_.windows().back().hi}; }
 
   /// The parameters that the expected counts depend on.
-  [[nodiscard]] std::vector<parameter> parameters() const { return parameters_of({marginal{{x_}, cuts_}(*root_)}); }
+  [[nodiscard]] std::vector<parameter> parameters() const { return parameters_of({marginal(*root_, {x_}, cuts_)}); }
 
   /// Equal bins over the range, less those that lie wholly between two windows.
   [[nodiscard]] std::vector<projected_bin> bins(std::size_t count) const {
@@ -90,7 +90,7 @@ public:
       if (inside(all[i].edges).empty()) continue;
       std::vector<observable> cuts = cuts_;
       cuts.push_back(x_.within(inside(all[i].edges)));
-      all[i].expected = weighted_sum(evaluate_rows(marginal{{}, cuts}(*root_), point_, conditions), shares);
+      all[i].expected = weighted_sum(evaluate_rows(marginal(*root_, {}, cuts), point_, conditions), shares);
     }
     std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.squares() == 0; });
     return all;
@@ -107,7 +107,7 @@ public:
       for (std::size_t c = 0; c < conditions.columns.size(); ++c) append(rows.columns[c], conditions.columns[c]);
       rows.columns.back().insert(rows.columns.back().end(), shares.size(), x);
     }
-    const std::vector<double> values = evaluate_rows(weight * marginal{{x_}, cuts_}(part), point_, rows);
+    const std::vector<double> values = evaluate_rows(weight * marginal(part, {x_}, cuts_), point_, rows);
     std::vector<double> curve;
     curve.reserve(at.size());
     for (std::size_t i = 0; i < at.size(); ++i)

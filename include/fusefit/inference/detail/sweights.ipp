@@ -5,6 +5,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/sweights.hpp>
+#include <fusefit/model/detail/density.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
 #include <Eigen/Core>

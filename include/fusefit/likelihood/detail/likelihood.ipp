@@ -59,7 +59,7 @@ inline balance_report report_balance(const likelihood& like, bool anew) {
 FUSEFIT_INLINE likelihood::likelihood() : likelihood(detail::likelihood_parts{}) {}
 
 FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& data, const backend& runs_on)
-    : likelihood(detail::parts_for_model(model.tree(), data, runs_on)) {
+    : likelihood(detail::parts_for_model(model, data, runs_on)) {
   detail::check_ranges(*model.tree(), data);
   state_->calls();
 }

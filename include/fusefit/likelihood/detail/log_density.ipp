@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/likelihood/log_density.hpp>
+#include <fusefit/model/detail/density.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
 #include <cmath>
@@ -16,7 +17,7 @@ FUSEFIT_INLINE std::vector<double> log_density(const any_model& model, const dat
                                                const std::vector<setting>& at) {
   const detail::model_node& root = *model.tree();
   const detail::parameter_point point{model.parameters(), at};
-  std::vector<detail::requirement> needs = root.needs;
+  std::vector<detail::requirement> needs = detail::needs_of(root);
   const detail::factored density = detail::density_of(root, needs);
   needs.push_back(detail::positive(root.total, "the total yield"));
   point.demand(needs);

@@ -5,7 +5,8 @@
 #include <fusefit/data/dataset.hpp>
 #include <fusefit/likelihood/detail/dense_constraint.hpp>
 #include <fusefit/likelihood/detail/parameter_list.hpp>
-#include <fusefit/model/detail/tree.hpp>
+#include <fusefit/model/compose.hpp>
+#include <fusefit/model/detail/density.hpp>
 
 #include <memory>
 #include <optional>
@@ -27,7 +28,10 @@ struct likelihood_term {
   std::optional<expression> yields{}; ///< the part that has no rows
   std::vector<requirement> needs{};   ///< those that have an observable must hold for each row
   std::vector<claim> claims{};
-  model_tree model{}; ///< the model that it comes from, if any. It serves diagnosis, and no number depends on it
+
+  // The model that it comes from, if any. It serves diagnosis and comparison, and no number depends on it.
+  model_tree model{};
+  std::shared_ptr<const declaration> declared{};
 };
 
 struct likelihood_parts {
@@ -58,15 +62,16 @@ struct likelihood_parts {
 };
 
 /// The likelihood of a model: one term, whose summand is the logarithm of the density.
-inline likelihood_parts parts_for_model(const model_tree& model, const dataset& data, const backend& runs_on) {
-  likelihood_parts parts{.parameters = parameter_list{model->arguments}};
+inline likelihood_parts parts_for_model(const any_model& whole, const dataset& data, const backend& runs_on) {
+  const model_tree& model = whole.tree();
+  likelihood_parts parts{.parameters = parameter_list{arguments_of(*model)}};
   likelihood_term term{.name = model->name,
                        .summand = {},
                        .data = data,
                        .runs_on = runs_on,
-                       .needs = model->needs,
-                       .claims = model->claims,
-                       .model = model};
+                       .needs = needs_of(*model),
+                       .claims = claims_of(*model),
+                       .model = model, .declared = whole.declared()};
   term.summand = density_of(*model, term.needs);
   if (model->extended) {
     term.yields = model->total;

@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/math/detail/operation_table.hpp>
+#include <fusefit/math/detail/plain.hpp>
 #include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/math/functions.hpp>
 
@@ -56,6 +57,10 @@ FUSEFIT_INLINE expression placeholder(op code, std::size_t n) {
     if (listed.node.root().code == code) found.push_back(listed.node);
   return found;
 }
+
+FUSEFIT_INLINE plain erfcx(plain x) { return erfcx_formula(x.value); }
+FUSEFIT_INLINE plain dawson(plain x) { return dawson_formula(x.value); }
+FUSEFIT_INLINE plain voigt(plain x, plain y) { return voigt_formula(x.value, y.value); }
 
 } // namespace detail
 

@@ -1,9 +1,10 @@
 // Densities as `factor * exp(exponent)`. Products add exponents, so a sum pays for one exponential a term.
 #pragma once
 
-#include <fusefit/math/detail/region.hpp>
 #include <fusefit/math/detail/term_list.hpp>
+#include <fusefit/model/detail/exp_form.hpp>
 #include <fusefit/model/detail/observables.hpp>
+#include <fusefit/model/detail/quadrature.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -93,21 +94,6 @@ inline factored factored_form(const expression& formula) {
   return forms.back();
 }
 
-/// An integral as `value * exp(scale)`. The scale is not finite where the quadrature cannot reach its accuracy.
-struct scaled_integral {
-  expression value;
-  expression scale;
-
-  [[nodiscard]] expression logarithm() const { return scale + log(value); }
-};
-
-/// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
-inline scaled_integral quadrature(const expression& factor, const expression& exponent, region over) {
-  const expression scale =
-      record(op::survey, {factor, exponent}, {.over = std::make_shared<const region>(std::move(over))});
-  return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
-}
-
 /// The integral of a density over some observables; the region has the windows of each.
 inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region over) {
   if (axes.size() > most_quadrature_axes)
@@ -126,15 +112,11 @@ inline expression pairwise_sum(std::span<const expression> terms) {
   return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
 }
 
-/// The logarithm of a sum of numbers that are the same for all points. Exponents may be -infinity.
+/// The logarithm of a sum of numbers that are the same for all points.
 inline expression log_of_sum(const std::vector<factored>& terms) {
-  if (terms.size() == 1) return terms.front().logarithm();
-  expression top = -largest;
-  for (const factored& term : terms) top = max(top, term.exponent());
-  top = frozen(top);
-  expression sum = 0.0;
-  for (const factored& term : terms) sum += term.factor * exp(term.exponent() - top);
-  return top + log(sum);
+  std::vector<exp_form<expression>> forms;
+  for (const factored& term : terms) forms.push_back({term.factor, term.exponent()});
+  return log_of_sum(forms);
 }
 
 } // namespace fusefit::detail

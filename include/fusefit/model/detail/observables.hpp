@@ -42,18 +42,4 @@ std::vector<observable> observables_of(const std::vector<expression>& formulas);
 /// `e` with the i-th of `from` replaced by the i-th of `to`.
 expression substitute(const expression& e, const std::vector<observable>& from, const std::vector<expression>& to);
 
-/// The first argument of a shape: an observable, or else a compile error that says so.
-struct shape_axis : observable {
-  // NOLINTBEGIN(google-explicit-constructor)
-  shape_axis(const observable& x) : observable(x) {}
-
-  template <std::convertible_to<expression> Other>
-    requires(!std::derived_from<Other, observable>)
-  shape_axis(const Other& /*unused*/) : observable("", 0, 1) {
-    static_assert(std::derived_from<Other, observable>,
-                  "fusefit: the first argument of a shape must be an observable, not a parameter or a number");
-  }
-  // NOLINTEND(google-explicit-constructor)
-};
-
 } // namespace fusefit::detail

@@ -67,9 +67,10 @@ inline std::vector<toy_record> parse_toy_file(std::string_view text, const study
   if (format < 1 || format > toy_format)
     refuse("its format version is not 1 to ", toy_format, "; a later release of fusefit may have written it");
   if (lines[1] != concat("seed ", study.seed)) refuse("its toys come from another seed than ", study.seed);
-  if (!describes(lines, study, format)) refuse("its toys come from another model, or from other values or options");
+  if (!describes(lines, study, format))
+    refuse("its toys come from another model, or from other values or options", other_models(lines, study));
   std::vector<toy_record> toys;
-  for (std::size_t i = 3 + lines_of(study, format).size(); i < lines.size(); ++i) {
+  for (std::size_t i = end_of_header(lines, format); i < lines.size(); ++i) {
     std::optional<toy_record> toy = parse_toy(lines[i], study.parameters);
     if (toy)
       toys.push_back(*std::move(toy));
@@ -77,6 +78,15 @@ inline std::vector<toy_record> parse_toy_file(std::string_view text, const study
       refuse("line ", i + 1, " is damaged; delete it, and its toy will be run again");
   }
   return toys;
+}
+
+/// Whether a kill came before the first toy, in this release or an earlier one.
+inline bool is_cut_in_header(std::string_view text, const study_identity& study) {
+  for (int format = toy_format; format >= 1; --format)
+    if (const std::string first = concat("fusefit-toys ", format);
+        first.starts_with(text) || text.starts_with(first))
+      return header_of(study, format).starts_with(text);
+  return false;
 }
 
 class toy_file {
@@ -90,9 +100,8 @@ public:
     if (!in && std::filesystem::exists(path_, fault))
       throw data_error(path_.string() + ": the file cannot be read");
     const std::string text{std::istreambuf_iterator<char>{in}, {}};
-    if (const std::string header = header_of(study);
-        header.starts_with(text) || header_of(study, 1).starts_with(text)) {
-      write_file(path_, header);
+    if (is_cut_in_header(text, study)) {
+      write_file(path_, header_of(study));
     } else {
       saved_ = parse_toy_file(text, study, path_.string());
       std::filesystem::resize_file(path_, text.rfind('\n') + 1, fault);

@@ -59,10 +59,12 @@ struct study_identity {
   std::uint64_t seed = 0;
   std::size_t parameters = 0;       ///< that are fitted
   std::string names{};              ///< of all parameters and observables, on one line
+  std::string digest{};             ///< of the declarations, values and options, exactly
+  std::string models{};             ///< the start of the generating and the fitted model's text, as JSON strings
   std::vector<number_line> lines{}; ///< format 1 has only the first
 };
 
-inline constexpr int toy_format = 2;
+inline constexpr int toy_format = 3;
 
 inline std::span<const number_line> lines_of(const study_identity& study, int format) {
   return std::span{study.lines}.first(format == 1 ? 1 : study.lines.size());
@@ -70,6 +72,7 @@ inline std::span<const number_line> lines_of(const study_identity& study, int fo
 
 inline std::string header_of(const study_identity& study, int format = toy_format) {
   std::string text = concat("fusefit-toys ", format, "\nseed ", study.seed, "\nnames ", study.names, '\n');
+  if (format >= 3) text += concat("declared ", study.digest, ' ', study.models, '\n');
   for (const number_line& line : lines_of(study, format))
     text += concat(line.label, ' ', join(line.record(), " "), '\n');
   return text;
@@ -86,14 +89,32 @@ inline bool line_matches(std::string_view text, const number_line& wanted) {
   return words.front() == wanted.label && wanted.matches(numbers);
 }
 
-/// Whether a file's lines start with the names and numbers of this study, and have no more of them.
+inline constexpr std::size_t declared_line = 3;
+
+/// The place of the first line after the header.
+inline std::size_t end_of_header(std::span<const std::string_view> lines, int format = toy_format) {
+  std::size_t end = format == 1 ? 4 : (format == 2 ? 5 : 6);
+  while (format > 1 && end < lines.size() && lines[end].starts_with("probe ")) ++end;
+  return end;
+}
+
+/// Whether a file's lines start with the header of this study. They do if it was declared just so; and they do if
+/// it was written in another way, or rounded on another machine, but has the same names and numbers.
 inline bool describes(std::span<const std::string_view> lines, const study_identity& study,
                       int format = toy_format) {
-  const std::span<const number_line> wanted = lines_of(study, format);
-  const std::size_t end = 3 + wanted.size();
-  return lines.size() >= end && lines[2] == "names " + study.names &&
-         std::ranges::equal(lines.subspan(3, wanted.size()), wanted, line_matches) &&
-         (lines.size() == end || !lines[end].starts_with("probe "));
+  const std::size_t end = end_of_header(lines, format);
+  if (lines.size() < end || lines[2] != "names " + study.names) return false;
+  if (format >= 3 && lines[declared_line].starts_with(concat("declared ", study.digest, ' '))) return true;
+  const std::size_t first = format >= 3 ? declared_line + 1 : declared_line;
+  return std::ranges::equal(lines.subspan(first, end - first), lines_of(study, format), line_matches);
+}
+
+/// How the models of a file were declared, if those of this study were not.
+inline std::string other_models(std::span<const std::string_view> lines, const study_identity& study) {
+  const std::string_view line = lines[declared_line];
+  if (!line.starts_with("declared ") || line.ends_with(study.models)) return {};
+  return concat("; it generates and fits", line.substr(std::min(line.size(), line.find(" \""))),
+                ", and this study ", study.models);
 }
 
 } // namespace fusefit::detail

@@ -5,6 +5,9 @@
 #include <fusefit/data/dataset.hpp>
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/model/compose.hpp>
+#include <fusefit/model/detail/density.hpp>
+#include <fusefit/model/detail/digest.hpp>
+#include <fusefit/model/detail/printer.hpp>
 #include <fusefit/toys/detail/toy_header.hpp>
 #include <fusefit/toys/detail/toy_probe.hpp>
 
@@ -23,7 +26,16 @@ class identity_builder {
 public:
   void add_name(const std::string& name) { names_ += json_text(name); }
   void add_checksum(const std::string& digits) { names_ += digits; }
-  void add_numbers(const std::vector<double>& values) { numbers_.add(values); }
+  void add_numbers(const std::vector<double>& values) {
+    numbers_.add(values);
+    digest_.add_numbers(values);
+  }
+
+  void add_quantity(const expression& constrained, const parameter_point& point) {
+    digest_.add_formula(constrained);
+    add_formula(constrained, {}, point, true);
+  }
+
   void add_size(double value) { sizes_.add({value}); }
 
   /// A formula that is `fitted` matters at other values of its parameters too.
@@ -42,6 +54,8 @@ public:
   /// A model's declarations, the densities of it and of all its parts at a few fixed points, which show how it is
   /// put together, and a probe of each shape and weight.
   void add_model(const any_model& model, const parameter_point& point, bool fitted) {
+    digest_.add_model(*model.declared());
+    models_.push_back(json_text(model_printer{*model.declared(), 400}.text()));
     for (std::size_t i = 0; i < point.parameters.size(); ++i) {
       const parameter& p = point.parameters[i];
       add_name(p.name());
@@ -71,7 +85,8 @@ public:
   }
 
   [[nodiscard]] study_identity finish(std::uint64_t seed, std::size_t parameters) const {
-    study_identity study{seed, parameters, names_, {numbers_.line("numbers"), sizes_.line("sizes")}};
+    study_identity study{seed,           parameters,         names_,
+                         digest_.text(), join(models_, " "), {numbers_.line("numbers"), sizes_.line("sizes")}};
     append(study.lines, probes_);
     return study;
   }
@@ -104,6 +119,8 @@ private:
   }
 
   std::string names_;
+  digest digest_;
+  std::vector<std::string> models_;
   rounded_numbers numbers_;
   rounded_numbers sizes_;
   std::vector<number_line> probes_;

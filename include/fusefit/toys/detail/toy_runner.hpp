@@ -166,7 +166,7 @@ inline study_identity toy_runner::identity() const {
     const Eigen::MatrixXd& root = known.covariance_root();
     study.add_numbers(std::vector(root.data(), root.data() + root.size()));
     const parameter_point truth{constrained, at_truth(constrained)};
-    for (const expression& quantity : known.quantities()) study.add_formula(quantity, {}, truth, true);
+    for (const expression& quantity : known.quantities()) study.add_quantity(quantity, truth);
   }
   for (const observable& x : generating_.tree()->given) {
     std::string values;

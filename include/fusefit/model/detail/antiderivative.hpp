@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/model/detail/event_function.hpp>
-#include <fusefit/shapes/detail/antiderivative.hpp>
+#include <fusefit/model/detail/tree.hpp>
 
 #include <algorithm>
 #include <array>
@@ -95,7 +94,10 @@ private:
   std::vector<expression> formulas_;
 };
 
-FUSEFIT_INLINE claim antiderivative_claim(const model_node& shape, const expression& primitive) {
+/// The claim that `primitive` is the antiderivative of a shape's formula, for fits to check at their minimum.
+///
+/// Throws if it is false at the declared values, or on both sides of them, where it may hold by chance.
+inline claim antiderivative_claim(const model_node& shape, const expression& primitive) {
   antiderivative_check check{shape, primitive};
   const parameter_point declared{check.parameters(), {}};
   const auto beside = [&](double side) {

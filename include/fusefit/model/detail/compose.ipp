@@ -1,0 +1,78 @@
+#pragma once
+
+#include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/model/compose.hpp>
+#include <fusefit/model/detail/antiderivative.hpp>
+#include <fusefit/model/detail/lowering.hpp>
+#include <fusefit/model/detail/printer.hpp>
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace fusefit {
+namespace detail {
+
+[[gnu::noinline]] inline built_model keep_together(declaration declared, model_tree lowered) {
+  return {std::make_shared<const declaration>(std::move(declared)), std::move(lowered)};
+}
+
+FUSEFIT_INLINE built_model build_shape(declaration shape, shape_formulas formulas) {
+  model_node node = shape_node(shape, shape.arguments);
+  node.may_be_negative = formulas.may_be_negative;
+  node.form = {formulas.density.factor, {formulas.density.exponent}};
+  node.log_integral = std::move(formulas.log_integral);
+  node.needs = std::move(formulas.needs);
+  for (requirement& need : node.needs) need.rule = concat(node.name, ": ", need.rule);
+  return keep_together(std::move(shape), normalised(std::move(node)));
+}
+
+FUSEFIT_INLINE built_model build_own_shape(declaration shape) {
+  model_tree lowered = normalised(own_shape_node(shape, *shape.formula));
+  return keep_together(std::move(shape), std::move(lowered));
+}
+
+FUSEFIT_INLINE built_model build_own_shape(declaration shape, const expression& antiderivative) {
+  shape.formula->antiderivative = antiderivative;
+  model_node node = own_shape_node(shape, *shape.formula);
+  node.log_integral = [x = node.over, antiderivative](double lo, double hi) {
+    const auto at = [&](double end) { return factored_form(substitute(antiderivative, x, {end})); };
+    return log_of_sum({at(hi), -1.0 * at(lo)});
+  };
+  node.claims.push_back(antiderivative_claim(node, antiderivative));
+  return keep_together(std::move(shape), normalised(std::move(node)));
+}
+
+FUSEFIT_INLINE built_model build(declaration::kind type, const std::vector<built_model>& children,
+                                 std::vector<expression> arguments, std::string label) {
+  declaration declared{.type = type, .name = std::move(label), .arguments = std::move(arguments)};
+  std::vector<model_tree> trees;
+  for (const built_model& child : children) {
+    declared.children.push_back(child.declared);
+    declared.parts += child.declared->parts;
+    trees.push_back(child.lowered);
+  }
+  if (declared.parts > most_model_parts)
+    throw model_error(concat("a model can have at most ", most_model_parts,
+                             " shapes, products, yields and sums, each counted as often as it is used"));
+  model_tree lowered = lower(declared, std::move(trees));
+  return keep_together(std::move(declared), std::move(lowered));
+}
+
+} // namespace detail
+
+FUSEFIT_INLINE any_model::any_model(const detail::built_model& built)
+    : built_{built.declared, detail::finished(built.lowered)} {}
+
+FUSEFIT_INLINE bool any_model::extended() const { return tree()->extended; }
+
+FUSEFIT_INLINE std::vector<parameter> any_model::parameters() const {
+  return detail::parameters_of(detail::arguments_of(*tree()));
+}
+
+FUSEFIT_INLINE std::vector<observable> any_model::observables() const { return tree()->observables(); }
+
+FUSEFIT_INLINE std::string any_model::describe() const { return detail::model_printer{*declared()}.text(); }
+
+} // namespace fusefit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fusefit/math/detail/region.hpp>
+#include <fusefit/math/functions.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace fusefit::detail {
+
+/// An integral as `value * exp(scale)`. The scale is not finite where the quadrature cannot reach its accuracy.
+struct scaled_integral {
+  expression value;
+  expression scale;
+
+  [[nodiscard]] expression logarithm() const { return scale + log(value); }
+};
+
+/// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
+inline scaled_integral quadrature(const expression& factor, const expression& exponent, region over) {
+  const expression scale =
+      record(op::survey, {factor, exponent}, {.over = std::make_shared<const region>(std::move(over))});
+  return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
+}
+
+} // namespace fusefit::detail

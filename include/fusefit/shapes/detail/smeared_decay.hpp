@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fusefit/detail/math/series.hpp>
+#include <fusefit/model/detail/exp_form.hpp>
+
+#include <array>
+
+namespace fusefit::detail {
+
+/// exp(r²/2 - r u) erfc(z) / 2, with r = sigma / tau, the time u in sigmas, and z = (r - u) / sqrt 2.
+///
+/// It is written so that nothing overflows, and no large parts of a derivative cancel. For a large z it is a
+/// Gaussian times an asymptotic series, which is smooth down to tau = 0.
+template <real T>
+class smeared_decay {
+public:
+  smeared_decay(const T& time, const T& tau, const T& sigma) : tau_(tau), sigma_(sigma) {
+    const T u = time / sigma;
+    const T r = sigma / tau;
+    z_ = (r - u) / sqrt_2;
+    exponent_ = select(z_ < 0, 0.5 * r * r - time / tau, -0.5 * u * u);
+    const T scaled = 0.5 * erfcx(abs(z_));
+    plain_ = select(z_ < 0, 1 - exp(-z_ * z_) * scaled, scaled);
+    const T lean = 1 / (1 - tau / sigma * u);
+    series_ = lean / (sqrt_2 * sqrt_pi) *
+              horner(std::array{1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(tau / sigma * lean));
+  }
+
+  [[nodiscard]] exp_form<T> value() const { return choose(tau_ / sigma_, 1.0); }
+  /// The value over tau, whose integral over all times is 1.
+  [[nodiscard]] exp_form<T> density() const { return choose(1 / sigma_, 1 / tau_); }
+
+private:
+  [[nodiscard]] exp_form<T> choose(const T& series_scale, const T& plain_scale) const {
+    return {select(z_ > 25, series_scale * series_, plain_scale * plain_), exponent_};
+  }
+
+  T tau_, sigma_, z_, exponent_, plain_, series_;
+};
+
+} // namespace fusefit::detail
