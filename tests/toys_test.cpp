@@ -191,7 +191,7 @@ TEST_CASE("toys run on a user's backend, whatever its name") {
 TEST_CASE("files of every format version open, and are resumed as they are") {
   const small_study small;
   const scratch_folder folder;
-  for (const std::string name : {"toys-1.txt", "toys-2.txt"}) {
+  for (const std::string name : {"toys-1.txt", "toys-2.txt", "toys-3.txt"}) {
     INFO(name);
     std::filesystem::copy_file(reference::file("../stored/" + name), folder / name);
     const std::string stored = contents_of(folder / name);
@@ -207,9 +207,31 @@ TEST_CASE("files of every format version open, and are resumed as they are") {
     CHECK_REFUSED(data_error, ff::toy_study(small.n * ff::gaussian(small.x, small.mean, 1.01), options),
                   "another model");
 
-    ff::detail::write_file(folder / name, "fusefit-toys 3" + stored.substr(stored.find('\n')));
+    ff::detail::write_file(folder / name, "fusefit-toys 4" + stored.substr(stored.find('\n')));
     CHECK_REFUSED(data_error, ff::toy_study(small.model, options), "a later release");
   }
+}
+
+TEST_CASE("a checkpoint knows its study by its declaration, and else by its numbers") {
+  const small_study small;
+  const scratch_folder folder;
+  const ff::toy_options options{.toys = 2, .seed = 3, .checkpoint = folder / "toys"};
+  const std::string stored = contents_of(reference::file("../stored/toys-3.txt"));
+  const auto resume = [&](const ff::any_model& model, const std::string& text) {
+    ff::detail::write_file(options.checkpoint, text);
+    return ff::toy_study(model, options).toys()[1].values;
+  };
+  const auto rewritten =
+      small.n * ff::shape(small.x, [](auto x, auto mean) { return exp(-square(x - mean) / 2); }, small.mean);
+  CHECK(resume(rewritten, stored) == numbers{48, 0.25});
+
+  // As if a later release had lowered the model to other parts.
+  std::string other_numbers = stored;
+  other_numbers.insert(other_numbers.find("\nsizes"), " 1");
+  CHECK(resume(small.model, other_numbers) == numbers{48, 0.25});
+  CHECK_REFUSED(data_error, resume(rewritten, other_numbers), "another model");
+  CHECK_REFUSED(data_error, resume(small.n * ff::gaussian(small.x, small.mean, 2.0), stored),
+                "gaussian(x, mean, 1)\", and those of this study", "gaussian(x, mean, 2)");
 }
 
 TEST_CASE("sWeights add up to each yield, and to 1 for each event") {

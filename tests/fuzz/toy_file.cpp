@@ -46,12 +46,16 @@ void try_input(std::string_view input) {
   const unsigned choice = static_cast<unsigned char>(input.front());
   rounded_numbers numbers;
   numbers.add({0.5, infinity, not_a_number});
-  const study_identity study{
-      .seed = 1, .parameters = 1, .names = R"("mean")", .lines = {numbers.line("numbers"), numbers.line("probe")}};
+  const study_identity study{.seed = 1,
+                             .parameters = 1,
+                             .names = R"("mean")",
+                             .digest = "1f",
+                             .models = R"("a" "b")",
+                             .lines = {numbers.line("numbers"), numbers.line("probe")}};
   const auto path = std::filesystem::temp_directory_path() / concat("fusefit-fuzz-", getpid());
   input.remove_prefix(1);
   check_file(path, study,
-             header_of(study, choice < 128 ? 1 : 2).substr(0, choice % 128) +
+             header_of(study, 1 + static_cast<int>(choice / 86)).substr(0, choice % 86 * 3 / 2) +
                  (choice % 2 == 0 ? std::string{input} : with_checksums(input)));
   std::filesystem::remove(path);
 }

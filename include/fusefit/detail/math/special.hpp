@@ -19,6 +19,12 @@ T erfcx_formula(const T& x) {
   return chebyshev_sum(erfcx_series, T(1.0) - T(2 * erfcx_pivot) / (x + T(erfcx_pivot))) / (T(1.0) + x + x);
 }
 
+/// xsimd's has 12 digits from 2.2 on, and 9 at 20.
+inline pack erfc(const pack& x) {
+  const pack tail = exp(-x * x) * erfcx_formula(abs(x));
+  return select(x < pack(0.0), pack(2.0) - tail, tail);
+}
+
 /// The trapezoidal rule for Faddeeva's w(z) = (i/pi) ∫ exp(-t²) / (z - t) dt, exact to rounding once the residue
 /// at t = z is added. The nodes are a quarter step off centre, so one of x and -x is always clear of them.
 namespace trapezoid {

@@ -12,7 +12,7 @@
 namespace fusefit::detail {
 
 template <class Row>
-concept has_facts = std::same_as<decltype(Row::facts), const op_facts>;
+concept has_facts = requires { op_facts{Row::facts}; };
 
 /// The first operands of a row's functions: as many of type T as it has, after the table of a look-up.
 #define FUSEFIT_TAKES_OPERANDS(function, T)                                                                        \

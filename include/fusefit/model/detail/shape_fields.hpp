@@ -135,7 +135,7 @@ void explain_mistake() {
   constexpr shape_mistake found = first_mistake<S>();
   static_assert(
       found != shape_mistake::fields,
-      "fusefit: a shape's struct lists its fields, as in auto fields() const { return std::tie(x, mean); }");
+      "fusefit: a shape's struct lists its fields in a const fields(), which returns std::tie(x, mean, ...)");
   static_assert(found != shape_mistake::first_field,
                 "fusefit: the first of a shape's fields must be an ff::observable");
   static_assert(found != shape_mistake::axes,

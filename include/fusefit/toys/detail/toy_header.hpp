@@ -113,8 +113,8 @@ inline bool describes(std::span<const std::string_view> lines, const study_ident
 inline std::string other_models(std::span<const std::string_view> lines, const study_identity& study) {
   const std::string_view line = lines[declared_line];
   if (!line.starts_with("declared ") || line.ends_with(study.models)) return {};
-  return concat("; it generates and fits", line.substr(std::min(line.size(), line.find(" \""))),
-                ", and this study ", study.models);
+  return concat("; its generating and fitted models are", line.substr(std::min(line.size(), line.find(" \""))),
+                ", and those of this study are ", study.models);
 }
 
 } // namespace fusefit::detail

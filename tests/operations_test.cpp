@@ -1,0 +1,175 @@
+// One table of cases, on everything that evaluates an operation.
+#include "support/checks.hpp"
+
+#include <fusefit/model/detail/event_function.hpp>
+
+namespace {
+
+using ff::detail::op;
+
+struct operation_case {
+  op code;
+  std::array<double, 3> operands;
+  double value;
+  std::array<double, 3> slopes;
+};
+
+// Values and slopes from 40-digit arithmetic. Look-ups read the table {0, 1, 2.5, 4}.
+const std::vector<operation_case> operation_cases{
+    {op::add, {1.5, -0.25}, 1.25, {1.0, 1.0}},
+    {op::subtract, {1.5, -0.25}, 1.75, {1.0, -1.0}},
+    {op::multiply, {1.5, -0.25}, -0.375, {-0.25, 1.5}},
+    {op::divide, {1.5, -0.7}, -2.142857142857143, {-1.4285714285714286, -3.0612244897959187}},
+    {op::min, {1.0, 2.0}, 1.0, {1.0, 0.0}},
+    {op::min, {2.0, -1.0}, -1.0, {0.0, 1.0}},
+    {op::max, {1.0, 2.0}, 2.0, {0.0, 1.0}},
+    {op::max, {2.0, -1.0}, 2.0, {1.0, 0.0}},
+    {op::voigt, {0.8, 0.3}, 0.46947960662474275, {-0.5098509365891697, -0.20318091242621691}},
+    {op::voigt, {-9.0, 0.01}, 7.098444804004905e-05, {1.607987152497451e-05, 0.007098426469765886}},
+    {op::voigt, {1.0, 8.0}, 0.06894724478210476, {-0.0020459055037122453, -0.008242177574274161}},
+    {op::abs, {-0.7}, 0.7, {-1.0}},
+    {op::abs, {0.4}, 0.4, {1.0}},
+    {op::sqrt, {0.3}, 0.5477225575051661, {0.9128709291752769}},
+    {op::exp, {-2.3}, 0.10025884372280375, {0.10025884372280375}},
+    {op::exp, {1.1}, 3.0041660239464334, {3.0041660239464334}},
+    {op::expm1, {1e-09}, 1.0000000005000001e-09, {1.000000001}},
+    {op::expm1, {-1.3}, -0.7274682069659875, {0.2725317930340126}},
+    {op::log, {0.2}, -1.6094379124341003, {5.0}},
+    {op::log, {40.0}, 3.6888794541139363, {0.025}},
+    {op::log1p, {1e-09}, 9.999999995e-10, {0.999999999}},
+    {op::log1p, {-0.6}, -0.916290731874155, {2.5}},
+    {op::sin, {0.4}, 0.3894183423086505, {0.9210609940028851}},
+    {op::sin, {-20.0}, -0.9129452507276277, {0.40808206181339196}},
+    {op::cos, {0.4}, 0.9210609940028851, {-0.3894183423086505}},
+    {op::cos, {-20.0}, 0.40808206181339196, {0.9129452507276277}},
+    {op::atan, {-0.3}, -0.2914567944778671, {0.9174311926605505}},
+    {op::atan, {30.0}, 1.5374753309166493, {0.0011098779134295228}},
+    {op::tanh, {-0.3}, -0.2913126124515909, {0.9151369618266292}},
+    {op::tanh, {2.5}, 0.9866142981514303, {0.02659222668316062}},
+    {op::asinh, {-0.01}, -0.009999833340832888, {0.9999500037496876}},
+    {op::asinh, {50.0}, 4.605270170991424, {0.01999600119960014}},
+    {op::erf, {-0.3}, -0.3286267594591274, {1.031260909618963}},
+    {op::erf, {2.1}, 0.997020533343667, {0.013715649999806834}},
+    {op::erfc, {-0.3}, 1.3286267594591274, {-1.031260909618963}},
+    {op::erfc, {3.5}, 7.430983723414128e-07, {-5.399426777384783e-06}},
+    {op::erfc, {20.0}, 5.395865611607901e-176, {-2.1610374743867984e-174}},
+    {op::erfcx, {0.2}, 0.8090195199015807, {-0.8047713591348803}},
+    {op::erfcx, {12.0}, 0.04685422101489376, {-0.003877862738062271}},
+    {op::dawson, {0.3}, 0.28263166502131193, {0.8304210009872128}},
+    {op::dawson, {4.2}, 0.12276081600652292, {-0.031190854454792548}},
+    {op::less, {1, 2}, 1, {}},
+    {op::less, {2, 2}, 0, {}},
+    {op::less_equal, {2, 2}, 1, {}},
+    {op::less_equal, {3, 2}, 0, {}},
+    {op::equal, {2, 2}, 1, {}},
+    {op::equal, {1, 2}, 0, {}},
+    {op::select, {1, 0.5, 3}, 0.5, {0, 1, 0}},
+    {op::select, {0, 0.5, 3}, 3, {0, 0, 1}},
+    {op::frozen, {0.7}, 0.7, {}},
+    {op::shift, {0.7}, 0.7, {}},
+    {op::unit, {0.7}, 1, {1}},
+    {op::bin, {2.5}, 2, {}},
+    {op::bin, {-3}, 0, {}},
+    {op::entry, {2}, 2.5, {}},
+    {op::entry, {7}, 4, {}},
+};
+
+ff::expression applied(op code, std::vector<ff::expression> operands) {
+  operands.resize(ff::detail::arity(code));
+  ff::detail::attachment attached;
+  if (ff::detail::is_lookup(code)) attached.table = std::make_shared<const numbers>(numbers{0, 1, 2.5, 4});
+  return ff::detail::record(code, operands, attached);
+}
+
+/// The case's operation on three parameters that are 0, each added to a column that holds an operand.
+struct per_event_case {
+  std::vector<ff::observable> columns{{"a", -99, 99}, {"b", -99, 99}, {"c", -99, 99}};
+  std::vector<ff::parameter> parameters{{"p", 0}, {"q", 0}, {"r", 0}};
+  ff::observable x{"x", 0, 1};
+  ff::expression formula;
+  ff::dataset data;
+
+  per_event_case(const operation_case& c, std::size_t count)
+      : formula(
+            applied(c.code, {columns[0] + parameters[0], columns[1] + parameters[1], columns[2] + parameters[2]})),
+        data{{x, numbers(count, 0.0)},
+             {columns[0], numbers(count, c.operands[0])},
+             {columns[1], numbers(count, c.operands[1])},
+             {columns[2], numbers(count, c.operands[2])}} {}
+};
+
+auto nearly(double expected) { return near(expected, 1e-12 * std::abs(expected) + 1e-300); }
+
+} // namespace
+
+TEST_CASE("every operation that has a value has a case") {
+  for (std::size_t number = 0; number < ff::detail::op_count; ++number) {
+    const auto code = static_cast<op>(number);
+    INFO(ff::detail::facts_of(code).name);
+    CHECK(ff::detail::is_computed(ff::detail::facts_of(code)) ==
+          (std::ranges::find(operation_cases, code, &operation_case::code) != operation_cases.end()));
+  }
+}
+
+TEST_CASE("each case holds on constants, on a tape, and in both modes of differentiation") {
+  using namespace ff::detail;
+  for (const operation_case& c : operation_cases) {
+    INFO(facts_of(c.code).name << " at " << c.operands[0]);
+    const auto [a, b, third] = c.operands;
+    CHECK_THAT(parameter_point({}, {}).evaluate({applied(c.code, {a, b, third})}).front(), nearly(c.value));
+
+    const std::vector<ff::parameter> p{{"a", a}, {"b", b}, {"c", third}};
+    model_graph g{p};
+    const node_id root = g(applied(c.code, {p[0], p[1], p[2]}));
+    std::vector<node_id> roots = reverse_derivatives(g.nodes(), root, one_node, 3);
+    roots.resize(6, zero_node);
+    forward_derivatives forward{g.nodes(), {0, 1, 2}};
+    for (const auto& [variable, slope] : forward(root)) roots[3 + variable] = slope;
+    roots.push_back(root);
+    scalar_program program{g.nodes(), roots};
+    const std::span<const double> found = program.run(c.operands);
+    CHECK_THAT(found.back(), nearly(c.value));
+    for (std::size_t i = 0; i < 6; ++i) CHECK_THAT(found[i], close_to(c.slopes[i % 3]));
+  }
+}
+
+TEST_CASE("each case holds in SIMD loops, in interval arithmetic and in plain evaluation") {
+  using namespace ff::detail;
+  for (const operation_case& c : operation_cases) {
+    INFO(facts_of(c.code).name << " at " << c.operands[0]);
+    const per_event_case given{c, 37};
+    const event_function function{{given.formula}, {given.parameters, {}}, evaluation::careful};
+    const std::vector<numbers> values = function(given.data, given.data.size());
+    for (const double value : values.front()) CHECK_THAT(value, nearly(c.value));
+
+    enclosure bounds = function.bounds();
+    for (const double reach : {0.0, 0.005}) {
+      std::vector<ff::interval> sides;
+      for (const ff::observable& x : function.observables())
+        sides.push_back({given.data[x][0] - reach, given.data[x][0] + reach});
+      bounds.enclose_with_rounding(sides);
+      CHECK(bounds.bounds(0).lo <= c.value + 1e-13);
+      CHECK(bounds.bounds(0).hi >= c.value - 1e-13);
+      CHECK(bounds.bounds(0).width() <=
+            (facts_of(c.code).discrete || c.code == op::select ? 2.6 : 1e-12 + 10 * reach));
+    }
+
+    const plain_inputs inputs{ff::exponential(given.x, given.formula), given.data, {}};
+    CHECK_THAT(inputs.values(given.formula)[36].value, nearly(c.value));
+  }
+}
+
+TEST_CASE("each case holds in a backend's loops or kernels", "[backend]") {
+  for (const operation_case& c : operation_cases) {
+    if (c.code == op::shift) continue; // the fast loops take it as 0, and tests in far tails reach the others
+    INFO(ff::detail::facts_of(c.code).name << " at " << c.operands[0]);
+    // An exponential of slope s on [0, 1] has, for each event at 0, the NLL log((exp(s) - 1) / s).
+    const per_event_case given{c, 5};
+    const ff::likelihood like{ff::exponential(given.x, given.formula + 10), given.data};
+    const double s = c.value + 10;
+    CHECK_THAT(like.nll() / 5, close_to(std::log(std::expm1(s) / s)));
+    const Eigen::VectorXd gradient = like.gradient(like.start());
+    for (Eigen::Index i = 0; i < gradient.size(); ++i)
+      CHECK_THAT(gradient(i) / 5, close_to((-1 / std::expm1(-s) - 1 / s) * c.slopes[static_cast<std::size_t>(i)]));
+  }
+}
