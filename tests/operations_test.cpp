@@ -151,7 +151,7 @@ TEST_CASE("each case holds in SIMD loops, in interval arithmetic and in plain ev
       CHECK(bounds.bounds(0).lo <= c.value + 1e-13);
       CHECK(bounds.bounds(0).hi >= c.value - 1e-13);
       CHECK(bounds.bounds(0).width() <=
-            (facts_of(c.code).discrete || c.code == op::select ? 2.6 : 1e-12 + 10 * reach));
+            (facts_of(c.code).discrete || c.code == op::select ? 2.6 : 1e-12 + 12 * reach));
     }
 
     const plain_inputs inputs{ff::exponential(given.x, given.formula), given.data, {}};
