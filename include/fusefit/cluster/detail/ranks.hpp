@@ -3,9 +3,9 @@
 
 #include <fusefit/cluster/detail/communicator.hpp>
 #include <fusefit/detail/math/random.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 #include <fusefit/model/detail/digest.hpp>
 #include <fusefit/model/detail/printer.hpp>
-#include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <bit>
 #include <cstddef>

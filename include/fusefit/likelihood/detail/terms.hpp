@@ -71,7 +71,8 @@ inline likelihood_parts parts_for_model(const any_model& whole, const dataset& d
                        .runs_on = runs_on,
                        .needs = needs_of(*model),
                        .claims = claims_of(*model),
-                       .model = model, .declared = whole.declared()};
+                       .model = model,
+                       .declared = whole.declared()};
   term.summand = density_of(*model, term.needs);
   if (model->extended) {
     term.yields = model->total;
