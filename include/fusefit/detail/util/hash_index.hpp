@@ -7,44 +7,44 @@
 
 namespace fusefit::detail {
 
-/// Finds the items of a list, which its owner keeps, by their hashes. It is two flat arrays, so a copy is cheap.
+/// Finds the items of a list, which its owner keeps, by their hashes. It is flat arrays, so a copy is cheap. Hashes
+/// that are close have buckets that are close, which spares the cache where they come from addresses.
 class hash_index {
 public:
   /// The place of the item that has this hash and `matches`, or the list's size where there is none.
   template <std::predicate<std::size_t> Matches>
   [[nodiscard]] std::size_t find(std::size_t hash, Matches matches) const {
-    if (slots_.empty()) return 0;
-    for (std::size_t slot = first_slot(hash); slots_[slot] != vacant; slot = next_slot(slot))
-      if (hashes_[slots_[slot]] == hash && matches(std::size_t{slots_[slot]})) return slots_[slot];
+    if (newest_.empty()) return 0;
+    for (std::size_t place = newest_[bucket_of(hash)]; place != none; place = older_[place])
+      if (hashes_[place] == hash && matches(place)) return place;
     return hashes_.size();
   }
 
   /// Takes note of an item that has been added at the end of the list.
   void push_back(std::size_t hash) {
     hashes_.push_back(hash);
-    if (2 * hashes_.size() > slots_.size()) {
-      slots_.assign(slots_.empty() ? 16 : 4 * slots_.size(), vacant);
-      for (std::size_t place = 0; place + 1 < hashes_.size(); ++place) give_slot(place);
+    if (2 * hashes_.size() > newest_.size()) {
+      newest_.assign(4 * newest_.size() + 61, none);
+      older_.clear();
     }
-    give_slot(hashes_.size() - 1);
+    while (older_.size() < hashes_.size()) {
+      std::uint32_t& newest = newest_[bucket_of(hashes_[older_.size()])];
+      older_.push_back(newest);
+      newest = static_cast<std::uint32_t>(older_.size() - 1);
+    }
   }
 
 private:
-  static constexpr std::uint32_t vacant = ~std::uint32_t{0};
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
 
-  [[nodiscard]] std::size_t first_slot(std::size_t hash) const {
-    return ((hash * 0x9E3779B97F4A7C15U) >> 32U) & (slots_.size() - 1);
-  }
-  [[nodiscard]] std::size_t next_slot(std::size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
-
-  void give_slot(std::size_t place) {
-    std::size_t slot = first_slot(hashes_[place]);
-    while (slots_[slot] != vacant) slot = next_slot(slot);
-    slots_[slot] = static_cast<std::uint32_t>(place);
+  /// The number of buckets is odd, so hashes that are all multiples of a power of two use them all.
+  [[nodiscard]] std::size_t bucket_of(std::size_t hash) const {
+    return static_cast<std::uint32_t>(hash + (hash >> 32U)) % static_cast<std::uint32_t>(newest_.size());
   }
 
-  std::vector<std::size_t> hashes_;  ///< of each item
-  std::vector<std::uint32_t> slots_; ///< places in the list; a power of two of them, at most half in use
+  std::vector<std::size_t> hashes_;   ///< of each item
+  std::vector<std::uint32_t> older_;  ///< for each item, the one before it in its bucket
+  std::vector<std::uint32_t> newest_; ///< for each bucket, its last item
 };
 
 } // namespace fusefit::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/detail/util/address_index.hpp>
+#include <fusefit/detail/util/hash_index.hpp>
 #include <fusefit/math/detail/term.hpp>
 
 #include <array>
@@ -31,20 +31,20 @@ public:
 
   /// Adds the nodes of an expression that are new, and returns the place of its root.
   [[gnu::noinline]] std::uint32_t add(const expression& root) {
-    if (const auto known = places_.find(&root.root()); known != places_.end()) return known->second;
+    if (const std::uint32_t known = place_of(root.root()); known < size()) return known;
     for (open_.push_back({&root});;) {
       visit& top = open_.back();
       const term& t = top.node->root();
       if (top.done < t.operands.size() && (wanted_ == nullptr || t.*wanted_)) {
         const expression& operand = t.operands[top.done];
-        if (const auto known = places_.find(&operand.root()); known != places_.end())
-          top.operands[top.done++] = known->second;
+        if (const std::uint32_t known = place_of(operand.root()); known < size())
+          top.operands[top.done++] = known;
         else
           open_.push_back({&operand});
         continue;
       }
       const auto place = static_cast<std::uint32_t>(entries_.size());
-      places_[&t] = place;
+      places_.push_back(hash_of(t));
       entries_.push_back({*top.node, top.operands});
       open_.pop_back();
       if (open_.empty()) return place;
@@ -59,9 +59,17 @@ private:
     std::uint32_t done = 0;
   };
 
+  /// Nodes that were made one after another tend to get hashes that follow each other.
+  static std::size_t hash_of(const term& t) { return reinterpret_cast<std::uintptr_t>(&t) / sizeof(term); }
+
+  /// size() where it is not in the list. Nodes do not overlap, so no two have one hash.
+  [[nodiscard]] std::uint32_t place_of(const term& t) const {
+    return static_cast<std::uint32_t>(places_.find(hash_of(t), [](std::size_t) { return true; }));
+  }
+
   bool term::* wanted_ = nullptr;
   std::vector<entry> entries_;
-  address_index places_;
+  hash_index places_;
   std::vector<visit> open_;
 };
 
