@@ -159,6 +159,10 @@ TEST_CASE("a sum of many species has its closed forms") {
   growth::check(sized::nested_mix(100, 3), growth::nested_mix(100, 3));
 }
 
+TEST_CASE("a large outer product adds up over many blocks of events", "[slow]") {
+  growth::check(sized::one_sum(258, 5000), growth::sum_of_species(258, 5000, true));
+}
+
 TEST_CASE("a formula of many parameters has its closed forms") {
   for (const std::size_t n : {20U, 270U}) growth::check(sized::long_formula(n), growth::long_formula(n, true));
 }

@@ -82,7 +82,7 @@ private:
         const cpu_programs& loop = programs_of(part);
         fast_.reserve(loop.fast);
         careful_.reserve(loop.careful);
-        lanes_.reserve(loop.fast.totals);
+        lanes_.reserve(loop.fast.packed_totals);
       }
       fast_sample_ = careful_sample_ = none;
     }
@@ -93,6 +93,7 @@ private:
       if (std::exchange(fast_sample_, part.sample) != part.sample)
         fast_.load(loop.fast, coefficients_of(data, part.sample));
       for (compensated& total : totals) total = {};
+      lanes_.send_others_to(totals);
       for (std::size_t at = part.events.begin; at < part.events.end;) {
         const std::size_t end = std::min(at + chunk, part.events.end);
         while ((at = fast_.run(columns, at, end, lanes_)) < end) {
@@ -101,7 +102,7 @@ private:
             careful_.load(loop.careful, coefficients_of(data, part.sample));
           at = careful_.run(columns, at, std::min(at + loop.fast.block, end), lanes_);
         }
-        lanes_.empty_into(totals);
+        lanes_.empty_into(totals.first(loop.fast.packed_totals));
       }
     }
 

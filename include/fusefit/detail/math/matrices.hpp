@@ -17,7 +17,9 @@ namespace fusefit::detail {
 
 inline Eigen::MatrixXd symmetric_matrix(std::span<const double> triangle, std::size_t rows) {
   Eigen::MatrixXd matrix(rows, rows);
-  for (std::size_t i = 0; i < rows * rows; ++i) matrix.data()[i] = triangle[triangle_index(i / rows, i % rows)];
+  for (std::size_t i = 0, next = 0; i < rows; ++i)
+    for (std::size_t j = 0; j <= i; ++j)
+      matrix.data()[i * rows + j] = matrix.data()[j * rows + i] = triangle[next++];
   return matrix;
 }
 

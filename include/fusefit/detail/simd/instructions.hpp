@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/math/pack.hpp>
+#include <fusefit/math/compensated.hpp>
 #include <fusefit/math/detail/operation_table.hpp>
 
 #include <array>
@@ -53,6 +54,7 @@ struct frame {
   std::size_t count = 0;                ///< its events
   std::size_t length = 0;               ///< its events, padded to whole turns
   double* totals = nullptr;             ///< a pack for each total
+  compensated* wide_totals = nullptr;   ///< all the totals, for an outer product that is too large for packs
   double* const* outputs = nullptr;     ///< an array for each store
   const double* const* ahead = nullptr; ///< the next block of each column that has not been prefetched yet
   std::size_t columns_ahead = 0;

@@ -22,6 +22,9 @@ public:
     if (packs_.size() < totals * lanes) packs_.resize(totals * lanes);
   }
 
+  /// Where a program adds those of its totals that are not packed. They need no emptying.
+  void send_others_to(std::span<compensated> totals) { wide_ = totals.data(); }
+
   void empty_into(std::span<compensated> totals) {
     if (product_.factors != 0) totals[0] += product_.logarithm();
     product_ = {};
@@ -35,6 +38,7 @@ private:
   friend class machine;
   running_product product_;
   aligned_doubles packs_;
+  compensated* wide_ = nullptr;
 };
 
 class machine {
@@ -70,6 +74,7 @@ public:
             .spare = spare.data(),
             .stride = stride(p),
             .totals = totals.packs_.data(),
+            .wide_totals = p.packed_totals < p.totals ? totals.wide_ : nullptr,
             .outputs = outputs.data()};
     for (f.first = begin; f.first < end; f.first += f.count) {
       f.count = std::min(p.block, end - f.first);

@@ -26,7 +26,8 @@ struct program {
   std::vector<std::size_t> columns; ///< which column each of the first registers shows
   std::size_t slots = 0;            ///< those of the columns included
   std::size_t totals = 0;
-  std::size_t block = 0; ///< events in a block
+  std::size_t packed_totals = 0; ///< the first so many are kept in lanes; a large outer product is not
+  std::size_t block = 0;         ///< events in a block
   std::vector<std::shared_ptr<const lookup_table>> tables;
 };
 
@@ -46,6 +47,7 @@ public:
     add_outer_product(source);
     for (std::uint32_t i = 0; i < source.sums.size(); ++i) add_sum(i, source.sums[i]);
     program_.totals = source.totals();
+    program_.packed_totals = source.left.size() <= most_packed_scores ? source.totals() : source.sums.size();
   }
 
   program finish() && {
@@ -66,6 +68,9 @@ public:
   static constexpr std::size_t shortest_block = 256; ///< below this, starting loops costs more than the cache saves
 
 private:
+  /// Above this, a pack for each entry of the outer product and each thread would be most of the memory in use.
+  static constexpr std::size_t most_packed_scores = 256;
+
   struct operand {
     node_id id = zero_node;
     bool in_slot = false;

@@ -68,6 +68,18 @@ void add_up(const instruction& ins, frame& f) {
 inline constexpr std::size_t tile = vector_registers == 32 ? 4 : 3;
 static_assert(2 * tile <= most_operands);
 
+inline std::size_t total_of_entry(const instruction& tile_step, std::size_t r, std::size_t c) {
+  return tile_step.out + triangle_size(tile_step.row + r) + tile_step.column + c;
+}
+
+/// Adds a tile's sums, which are a pack each and row by row, to the totals of an outer product that has no packs.
+[[gnu::noinline]] inline void add_to_wide_totals(const instruction& ins, const frame& f, const double* sums,
+                                                 std::size_t rows) {
+  for (std::size_t r = 0; r < rows; ++r)
+    for (std::size_t c = 0; c < (ins.row == ins.column ? r + 1 : tile); ++c, sums += lanes)
+      f.wide_totals[total_of_entry(ins, r, c)] += lane_sum(load(sums));
+}
+
 /// Adds one tile of the outer product to the totals. A tile on the diagonal is a triangle.
 template <std::size_t Rows, bool Diagonal>
 void add_tile(const instruction& ins, frame& f) {
@@ -90,9 +102,14 @@ void add_tile(const instruction& ins, frame& f) {
     each_entry([&](std::size_t r, std::size_t c) {
       sums[r][c] = multiply_add(load(left[r] + i), load(right[c] + i), sums[r][c]);
     });
-  each_entry([&](std::size_t r, std::size_t c) {
-    f.add_to_total(ins.out + triangle_size(ins.row + r) + ins.column + c, sums[r][c]);
-  });
+  if (f.wide_totals == nullptr) [[likely]] {
+    each_entry([&](std::size_t r, std::size_t c) { f.add_to_total(total_of_entry(ins, r, c), sums[r][c]); });
+    return;
+  }
+  alignas(64) std::array<double, tile * tile * lanes> stored; // NOLINT(*-member-init): written before it is read
+  std::size_t entries = 0;
+  each_entry([&](std::size_t r, std::size_t c) { store(&stored[lanes * entries++], sums[r][c]); });
+  add_to_wide_totals(ins, f, stored.data(), Rows);
 }
 
 inline instruction::routine tile_routine(std::size_t rows, bool diagonal) {
