@@ -5,6 +5,8 @@
 #include "support/reference_models.hpp"
 #include "timing.hpp"
 
+#include <fusefit/model/detail/tree.hpp>
+
 #include <string>
 #include <utility>
 #include <vector>

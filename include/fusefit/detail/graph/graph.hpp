@@ -4,7 +4,7 @@
 // the same for every event collect into one coefficient outside the event loop.
 #pragma once
 
-#include <fusefit/detail/util/address_index.hpp>
+#include <fusefit/detail/util/numbering.hpp>
 #include <fusefit/math/detail/operation_table.hpp>
 #include <fusefit/math/detail/term.hpp>
 
@@ -69,9 +69,9 @@ public:
   /// A look-up or a survey.
   node_id make(op code, attachment item, node_id a, node_id b = zero_node) {
     const void* const address = item.table ? static_cast<const void*>(item.table.get()) : item.over.get();
-    const auto [place, is_new] = attachment_places_.try_emplace(address, attachments_.size());
-    if (is_new) attachments_.push_back(std::move(item));
-    return plain(code, {a, b, zero_node}, place->second);
+    const std::size_t place = attachment_places_.enrol(address);
+    if (place == attachments_.size()) attachments_.push_back(std::move(item));
+    return plain(code, {a, b, zero_node}, place);
   }
 
   /// An operation, simplified.
@@ -205,7 +205,7 @@ private:
   std::vector<node> nodes_;
   std::vector<node_id> slots_;
   std::vector<attachment> attachments_;
-  address_index attachment_places_;
+  numbering attachment_places_;
 };
 
 } // namespace fusefit::detail

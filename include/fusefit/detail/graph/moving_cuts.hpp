@@ -51,7 +51,9 @@ inline std::vector<node_id> switches_along(const graph& g, node_id survey, std::
     if (axes.size() > 1) return {};
     found.push_back(id);
   }
-  return std::ranges::any_of(found, [&](node_id id) { return can_move(g, id); }) ? found : std::vector<node_id>{};
+  for (const node_id id : found)
+    if (can_move(g, id)) return found;
+  return {};
 }
 
 /// `root` with `x` in place of a dummy variable.
@@ -83,7 +85,8 @@ inline node_id shift_of_cut(graph& g, const std::vector<node_id>& switches, std:
 /// An integrand in ξ. One that is the derivative of such an integrand comes back as it is.
 inline node_id with_moving_cuts(graph& g, node_id integrand, node_id survey) {
   const std::vector<std::size_t> dummies = leaves_under(g, std::array{integrand}, op::dummy);
-  if (std::ranges::any_of(dummies, [](std::size_t n) { return n >= most_quadrature_axes; })) return integrand;
+  for (const std::size_t dummy : dummies)
+    if (dummy >= most_quadrature_axes) return integrand;
   for (const std::size_t axis : dummies) {
     const std::vector<node_id> switches = switches_along(g, survey, axis);
     if (switches.empty()) continue;

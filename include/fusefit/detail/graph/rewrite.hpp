@@ -12,7 +12,6 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -84,7 +83,7 @@ public:
       if (const node n = (*source_)[top.id]; top.done < arity(n.code)) {
         latest = start(n.operands[top.done]);
       } else {
-        latest = copies_[top.id] = copy(top);
+        latest = keep(top.id, copy(top));
         open_.pop_back();
       }
     }
@@ -107,10 +106,15 @@ private:
 
   /// A node's copy, or `no_node` if it has to wait.
   node_id start(node_id id) {
-    if (const auto known = copies_.find(id); known != copies_.end()) return known->second;
-    if (const node_id replaced = replace_(id); replaced != no_node) return copies_[id] = replaced;
+    if (const std::size_t known = copied_.find(id); known < copies_.size()) return copies_[known];
+    if (const node_id replaced = replace_(id); replaced != no_node) return keep(id, replaced);
     open_.push_back({id});
     return no_node;
+  }
+
+  node_id keep(node_id id, node_id its_copy) {
+    copied_.enrol(id);
+    return copies_.emplace_back(its_copy);
   }
 
   node_id copy(const visit& ready) {
@@ -127,7 +131,8 @@ private:
   graph* target_;
   rule replace_;
   bool drops_markers_;
-  std::unordered_map<node_id, node_id> copies_;
+  numbering copied_;
+  std::vector<node_id> copies_; ///< of each of those
   std::vector<visit> open_;
 };
 

@@ -72,7 +72,7 @@ public:
     branch_.set(inputs, row);
     bounds_.set_inputs(inputs);
     sides_.resize(row.size());
-    std::ranges::transform(row, sides_.begin(), [](double x) { return interval{x, x}; });
+    for (std::size_t i = 0; i < row.size(); ++i) sides_[i] = {row[i], row[i]};
     cuts_.clear();
     for (const interval range : ranges) {
       range_ = range;

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <list>
-#include <map>
 #include <memory>
 #include <span>
 #include <utility>
@@ -26,10 +24,9 @@ public:
     const loop_body body{g, integrands};
     coefficients_ = body.coefficients;
     for (const std::size_t dummy : body.columns) {
-      if (dummy < most_quadrature_axes)
-        columns_.push_back(points_.column(dummy));
-      else
-        columns_.push_back(told_.emplace_back(cut_dummy::numbered(dummy), points_.size()).second.data());
+      if (dummy >= most_quadrature_axes) told_.push_back(dummy);
+      columns_.push_back(dummy < most_quadrature_axes ? points_.column(dummy)
+                                                      : told_columns_.emplace_back(points_.size()).data());
     }
     columns_.push_back(points_.column(points.axes()));
 
@@ -48,10 +45,11 @@ public:
     machine_.load(program_, coefficients);
     for (const panel& p : survey_->panels()) {
       points_.lay_out(p);
-      for (auto& [dummy, column] : told_) std::ranges::fill(column, survey_->tell(dummy, p));
+      for (std::size_t i = 0; i < told_.size(); ++i)
+        std::fill_n(told_columns_[i].begin(), points_.size(), survey_->tell(cut_dummy::numbered(told_[i]), p));
       machine_.run(columns_, 0, points_.size(), lanes_);
     }
-    std::ranges::fill(totals_, compensated{});
+    for (compensated& total : totals_) total = {};
     lanes_.empty_into(totals_);
     return totals_;
   }
@@ -60,7 +58,8 @@ private:
   lane_totals lanes_;
   const survey* survey_;
   panel_points points_;
-  std::list<std::pair<cut_dummy, std::vector<double>>> told_;
+  std::vector<std::size_t> told_; ///< the dummies that tell of cuts
+  std::vector<std::vector<double>> told_columns_;
   std::vector<compensated> totals_;
   std::vector<node_id> coefficients_;
   std::vector<const double*> columns_;
@@ -75,16 +74,16 @@ public:
   scalar_program() = default;
 
   scalar_program(const graph& g, std::vector<node_id> roots) : results_(roots.size()) {
-    std::map<node_id, const survey*> surveys;
-    for (const auto& [key, members] : group_quadratures(g, roots)) {
-      const auto [stage, survey_id] = key;
+    numbering surveyed;
+    std::vector<const survey*> surveys;
+    for (const auto& [stage, survey_id, members] : group_quadratures(g, roots)) {
       stages_.resize(std::max(stages_.size(), stage));
       job& next = stages_[stage - 1].emplace_back(job{.results = members});
-      if (members.front() == survey_id) {
+      if (const std::size_t place = surveyed.enrol(survey_id); place == surveys.size()) {
         next.points = std::make_unique<survey>(g, survey_id);
-        surveys[survey_id] = next.points.get();
+        surveys.push_back(next.points.get());
       } else {
-        next.integrals = std::make_unique<integral_group>(g, members, *surveys.at(survey_id));
+        next.integrals = std::make_unique<integral_group>(g, members, *surveys[place]);
       }
       next.coefficients = next.points ? next.points->coefficients() : next.integrals->coefficients();
       scratch_.resize(std::max(scratch_.size(), next.coefficients.size()));
@@ -118,15 +117,25 @@ private:
     std::unique_ptr<integral_group> integrals{};
   };
 
-  /// The surveys and integrals that the roots need, by stage and survey.
-  static std::map<std::pair<std::size_t, node_id>, std::vector<node_id>>
-  group_quadratures(const graph& g, const std::vector<node_id>& roots) {
-    std::map<std::pair<std::size_t, node_id>, std::vector<node_id>> groups;
+  /// One survey; or the integrals on its points that run in one stage.
+  struct quadrature_group {
+    std::size_t stage = 0;
+    node_id survey_id = zero_node;
+    std::vector<node_id> members{};
+  };
+
+  /// Those that the roots need, each survey before its integrals.
+  static std::vector<quadrature_group> group_quadratures(const graph& g, const std::vector<node_id>& roots) {
+    std::vector<quadrature_group> groups;
+    numbering known;
     std::vector<std::size_t> stage(g.size());
     for (const node_id id : g.needed(roots)) {
       for (const node_id operand : g[id].used()) stage[id] = std::max(stage[id], stage[operand]);
-      if (is_quadrature(g[id].code))
-        groups[{++stage[id], g[id].code == op::survey ? id : g[id].operands[1]}].push_back(id);
+      if (!is_quadrature(g[id].code)) continue;
+      const node_id survey_id = g[id].code == op::survey ? id : g[id].operands[1];
+      const std::size_t place = known.enrol(++stage[id] * g.size() + survey_id);
+      if (place == groups.size()) groups.push_back({stage[id], survey_id});
+      groups[place].members.push_back(id);
     }
     return groups;
   }

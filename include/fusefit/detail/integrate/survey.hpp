@@ -12,7 +12,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -38,7 +38,7 @@ public:
   double run(std::span<const double> coefficients) {
     if (last_ == outcome::out_of_panels && std::equal(coefficients.begin(), coefficients.end(), inputs_.begin()))
       return infinity;
-    std::ranges::copy(coefficients, inputs_.begin());
+    std::copy(coefficients.begin(), coefficients.end(), inputs_.begin());
     for (partition& axis : partitions_) axis.update(inputs_);
     inputs_.back() = find_scale();
     start_between_cuts();
@@ -96,10 +96,14 @@ private:
     }
   }
 
+  struct by_error {
+    bool operator()(const panel& a, const panel& b) const { return a.error < b.error; }
+  };
+
   /// Takes the panel with the largest error off the heap, and puts its halves on after `assess` has seen them.
   template <std::invocable<panel&> Assess>
   void halve_worst(Assess assess) {
-    std::ranges::pop_heap(panels_, {}, &panel::error);
+    std::pop_heap(panels_.begin(), panels_.end(), by_error{});
     const panel whole = panels_.back();
     panels_.pop_back();
     for (const interval half : halves(whole.sides[whole.worst_axis])) {
@@ -107,14 +111,14 @@ private:
       part.sides[whole.worst_axis] = half;
       assess(part);
       panels_.push_back(part);
-      std::ranges::push_heap(panels_, {}, &panel::error);
+      std::push_heap(panels_.begin(), panels_.end(), by_error{});
     }
   }
 
   template <std::invocable<panel&> Assess>
   void assess_all(Assess assess) {
     for (panel& p : panels_) assess(p);
-    std::ranges::make_heap(panels_, {}, &panel::error);
+    std::make_heap(panels_.begin(), panels_.end(), by_error{});
   }
 
   /// Branch and bound for the largest exponent, until it is known to within 100.
@@ -163,13 +167,15 @@ private:
   /// A term whose scale is 0, such as an absent peak, leaves no trace in the integrand. It is all of the derivative
   /// with respect to that scale, so the panels must resolve it too.
   void resolve_absent_terms() {
-    for (const std::size_t k : scales_) {
-      if (inputs_[k] != 0) continue;
-      if (!absent_.contains(k)) {
-        const sparse_gradient slope = forward_derivatives{fast_, {k}}(scaled_);
-        absent_.try_emplace(k, fast_, slope.empty() ? zero_node : slope.front().second, body_.columns, axes());
+    for (std::size_t i = 0; i < scales_.size(); ++i) {
+      if (inputs_[scales_[i]] != 0) continue;
+      absent_.resize(scales_.size());
+      if (!absent_[i]) {
+        const sparse_gradient slope = forward_derivatives{fast_, {scales_[i]}}(scaled_);
+        absent_[i] = std::make_unique<panel_integrator>(fast_, slope.empty() ? zero_node : slope.front().second,
+                                                        body_.columns, axes());
       }
-      refine(absent_.at(k), panels_.size() + 2000);
+      refine(*absent_[i], panels_.size() + 2000);
     }
   }
 
@@ -183,7 +189,7 @@ private:
   enclosure exponent_;
   std::vector<partition> partitions_;
   std::vector<std::size_t> scales_; ///< the coefficients that multiply a term, and depend on a parameter
-  std::map<std::size_t, panel_integrator> absent_;
+  std::vector<std::unique_ptr<panel_integrator>> absent_; ///< for each of those that has been 0
   std::vector<panel> panels_;
   outcome last_ = outcome::reached;
 };

@@ -25,7 +25,7 @@ inline Eigen::MatrixXd symmetric_matrix(std::span<const double> triangle, std::s
 
 inline Eigen::VectorXd vector_of(std::span<const double> values) {
   Eigen::VectorXd vector(values.size());
-  std::ranges::copy(values, vector.data());
+  std::copy_n(values.data(), values.size(), vector.data());
   return vector;
 }
 

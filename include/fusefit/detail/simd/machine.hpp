@@ -55,7 +55,7 @@ public:
   void load(const program& p, std::span<const double> inputs) {
     reserve(p);
     program_ = &p;
-    std::ranges::copy(p.uniforms.initial(), uniforms_.begin());
+    std::copy_n(p.uniforms.initial().data(), p.uniforms.initial().size(), uniforms_.begin());
     p.uniforms.set_inputs(uniforms_, inputs);
     p.uniforms.run(uniforms_);
     for (std::size_t r = 0; r < p.slots; ++r) registers_[r] = &slots_[r * stride(p)];

@@ -20,8 +20,10 @@ public:
     return hashes_.size();
   }
 
+  [[nodiscard]] std::size_t size() const { return hashes_.size(); }
+
   /// Takes note of an item that has been added at the end of the list.
-  void push_back(std::size_t hash) {
+  [[gnu::noinline]] void push_back(std::size_t hash) {
     hashes_.push_back(hash);
     if (2 * hashes_.size() > newest_.size()) {
       newest_.assign(4 * newest_.size() + 61, none);

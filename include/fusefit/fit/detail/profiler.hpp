@@ -122,7 +122,7 @@ public:
 private:
   static std::vector<double> pick(const std::vector<double>& x, const std::vector<std::size_t>& rows) {
     std::vector<double> picked(rows.size());
-    std::ranges::transform(rows, picked.begin(), [&](std::size_t row) { return x[row]; });
+    for (std::size_t i = 0; i < rows.size(); ++i) picked[i] = x[rows[i]];
     return picked;
   }
 

@@ -21,7 +21,7 @@ public:
     const std::vector<const model_node*> parts = parts_of(root);
     std::vector<expression> formulas;
     for (const model_node* part : parts) {
-      if (!places_.try_emplace(part, is_safe_.size()).second) continue;
+      if (places_.enrol(part) < is_safe_.size()) continue;
       is_safe_.push_back(0);
       first_size_.push_back(formulas.size());
       for (std::size_t i = 0; i < part->weights.size(); ++i)
@@ -29,7 +29,7 @@ public:
     }
     sizes_ = point.evaluate(formulas);
     for (std::size_t i = parts.size(); i-- > 0;)
-      is_safe_[places_.at(parts[i])] = is_plainly_positive(*parts[i]) ? 1 : 0;
+      is_safe_[places_.find(parts[i])] = is_plainly_positive(*parts[i]) ? 1 : 0;
   }
 
   /// Whether the weights of a sum are the same for all events.
@@ -41,7 +41,7 @@ public:
 
   /// The integral of each term of such a sum.
   [[nodiscard]] std::span<const double> sizes(const model_node& sum) const {
-    return std::span{sizes_}.subspan(first_size_[places_.at(&sum)], sum.weights.size());
+    return std::span{sizes_}.subspan(first_size_[places_.find(&sum)], sum.weights.size());
   }
 
   /// Where a part's density is negative, if anywhere.
@@ -59,7 +59,7 @@ public:
   }
 
 private:
-  [[nodiscard]] bool is_safe(const model_node& part) const { return is_safe_[places_.at(&part)] != 0; }
+  [[nodiscard]] bool is_safe(const model_node& part) const { return is_safe_[places_.find(&part)] != 0; }
 
   [[nodiscard]] bool is_plainly_positive(const model_node& part) const {
     if (!part.may_be_negative) return true;
@@ -73,7 +73,7 @@ private:
   }
 
   const parameter_point* point_;
-  address_index places_; ///< of the parts, in the next two lists
+  numbering places_; ///< of the parts, in the next two lists
   std::vector<char> is_safe_;
   std::vector<std::size_t> first_size_;
   std::vector<double> sizes_;

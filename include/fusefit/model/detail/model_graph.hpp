@@ -14,7 +14,7 @@ namespace fusefit::detail {
 class model_graph {
 public:
   explicit model_graph(std::vector<parameter> parameters) : parameters_(std::move(parameters)) {
-    for (std::uint32_t p = 0; p < parameters_.size(); ++p) places_[&parameters_[p].root()] = p;
+    for (const parameter& p : parameters_) places_.enrol(&p.root());
   }
   model_graph(const model_graph&) = delete;
   model_graph(model_graph&&) = delete;
@@ -47,13 +47,12 @@ private:
   node_id bind(const expression& leaf) {
     if (leaf.root().code == op::observable)
       return nodes_.leaf(op::column, enrol(observables_, as_observable(leaf)));
-    const auto known = places_.find(&leaf.root());
-    return nodes_.leaf(op::input,
-                       known != places_.end() ? known->second : place_of(parameters_, as_parameter(leaf)));
+    const std::size_t place = places_.find(&leaf.root());
+    return nodes_.leaf(op::input, place < places_.size() ? place : place_of(parameters_, as_parameter(leaf)));
   }
 
   std::vector<parameter> parameters_;
-  address_index places_; ///< of those
+  numbering places_; ///< of those
   std::vector<observable> observables_;
   graph nodes_;
   importer import_{nodes_, [this](const expression& leaf) { return bind(leaf); }};
