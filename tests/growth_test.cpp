@@ -214,6 +214,29 @@ TEST_CASE("toys move the centres of a large constraint") {
   CHECK_THAT(chi_square / (n * toys), near(1, 4 * std::sqrt(2.0 / (n * toys))));
 }
 
+// These two would take minutes and gigabytes if they grew with the square of the size.
+
+TEST_CASE("a formula can be the product of many exponentials", "[slow]") {
+  constexpr std::size_t n = 30'000;
+  const auto product = [](auto x) {
+    ff::expression all = 1.0;
+    for (std::size_t i = 0; i < n; ++i) all *= exp(-0.5 / n * x * x);
+    return all;
+  };
+  const ff::observable x = sized::axis();
+  CHECK_THAT(ff::likelihood(ff::shape(x, product), events(x, {1})).nll(),
+             close_to(0.5 + growth::log_root_two_pi, 1e-8));
+}
+
+TEST_CASE("a study of a deep mixture is saved and resumed", "[slow]") {
+  const ff::observable x = sized::axis();
+  ff::pdf model = ff::gaussian(x, ff::parameter{"mean", 0}, 1);
+  for (int i = 0; i < 2000; ++i) model = ff::mix(1e-6, ff::uniform(x), model);
+  const scratch_folder folder;
+  for (const std::size_t toys : {1U, 2U})
+    CHECK(ff::toy_study(model, {.toys = toys, .events = 10, .checkpoint = folder / "toys.txt"}).failed() == 0);
+}
+
 TEST_CASE("sizes far beyond the depth of the stack work", "[slow]") {
   constexpr std::size_t n = 10'000;
   growth::check(sized::channels(n), growth::channels(n, false));

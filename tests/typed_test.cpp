@@ -47,12 +47,37 @@ material operator*(Scale scale, material m) {
   return {scale * m.density};
 }
 
+/// Nor are these.
+struct gas {
+  [[nodiscard]] double density() const { return rho; }
+  operator double() const { return rho; } // NOLINT(google-explicit-constructor)
+  double rho = 1;
+};
+
+struct water {
+  static constexpr double density = 1;
+};
+
+struct only_declared;
+
+struct settings {
+  ff::parameter first, second;
+  [[nodiscard]] auto fields() const { return std::tie(first, second); }
+};
+
+template <class T>
+concept printed_as_model = requires(std::ostream& out, const T& value) { ff::operator<<(out, value); };
+
 } // namespace analysis
 
 static_assert(ff::shape_struct<ff::shapes::gaussian> && ff::shape_struct<ff::shapes::histogram>);
 static_assert(ff::shape_struct<analysis::slope_up> && ff::shape_struct<analysis::saddle>);
 static_assert(!ff::shape_struct<analysis::material> && !ff::shape_struct<ff::pdf> && !ff::shape_struct<double>);
 static_assert(!std::convertible_to<analysis::material, ff::any_model>);
+static_assert(!std::convertible_to<analysis::gas, ff::any_model>);
+static_assert(!std::convertible_to<analysis::water, ff::any_model>);
+static_assert(!ff::detail::composable<analysis::only_declared>);
+static_assert(analysis::printed_as_model<analysis::slope_up> && !analysis::printed_as_model<analysis::settings>);
 
 namespace {
 

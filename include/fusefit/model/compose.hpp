@@ -51,7 +51,7 @@ private:
 
 /// Writes `describe()` of any shape or composition.
 template <class M>
-  requires std::same_as<M, any_model> || detail::composition<M> || detail::has_shape_fields<M>
+  requires std::same_as<M, any_model> || detail::composition<M> || shape_struct<M>
 std::ostream& operator<<(std::ostream& out, const M& model) {
   return out << any_model{model}.describe();
 }

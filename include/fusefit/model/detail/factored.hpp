@@ -85,10 +85,17 @@ inline factored factored_node(const expression& e, std::vector<factored> parts) 
 inline factored factored_form(const expression& formula) {
   term_list terms;
   terms.add(formula);
+  std::vector<std::size_t> uses(terms.size());
+  for (const auto& [node, places] : terms)
+    for (std::size_t i = 0; i < node.root().operands.size(); ++i) ++uses[places[i]];
+
   std::vector<factored> forms;
   for (const auto& [node, places] : terms) {
     std::vector<factored> parts;
-    for (std::size_t i = 0; i < node.root().operands.size(); ++i) parts.push_back(forms[places[i]]);
+    for (std::size_t i = 0; i < node.root().operands.size(); ++i) {
+      factored& part = forms[places[i]]; // its last user takes it, or a long product would hold n² exponents
+      parts.push_back(--uses[places[i]] == 0 ? std::move(part) : part);
+    }
     forms.push_back(factored_node(node, std::move(parts)));
   }
   return forms.back();

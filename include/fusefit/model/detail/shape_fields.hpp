@@ -107,11 +107,17 @@ concept names_antiderivative = can_be_base<S> && !requires { &beside_names<S>::a
 template <class S>
 concept has_shape_fields = has_fields<S> && fields_of<S>::has_expression;
 
+template <class S>
+concept complete_aggregate = std::is_class_v<S> && requires { sizeof(S); } && std::is_aggregate_v<S>;
+
+/// A `density` that is a value, as a material's is, and no formula.
+template <class S>
+concept states_density = requires(S& s) { s.density(); } || requires(S& s) { s.density * 1.0; } ||
+                         requires { requires std::is_member_object_pointer_v<decltype(&S::density)>; };
+
 /// A struct that is meant to be a shape, though it may have a mistake.
 template <class S>
-concept meant_as_shape =
-    has_shape_fields<S> || (std::is_class_v<S> && std::is_aggregate_v<S> && names_density<S> &&
-                            !requires { requires std::is_member_object_pointer_v<decltype(&S::density)>; });
+concept meant_as_shape = has_shape_fields<S> || (complete_aggregate<S> && names_density<S> && !states_density<S>);
 
 enum class shape_mistake : std::uint8_t { none, fields, first_field, axes, other_field, density, antiderivative };
 

@@ -65,13 +65,12 @@ public:
       add_name(x.name());
       for (const interval window : x.windows()) add_numbers({window.lo, window.hi});
     }
-    std::vector<expression> logarithms;
+    std::vector<model_tree> parts;
     double tolerance = 0;
-    for (std::vector parts{model.tree()}; !parts.empty();) {
-      const model_tree part = parts.back();
-      parts.pop_back();
-      append(parts, part->children);
-      logarithms.push_back(density_of(*part).logarithm());
+    for (std::vector waiting{model.tree()}; !waiting.empty();) {
+      const model_tree& part = parts.emplace_back(waiting.back());
+      waiting.pop_back();
+      append(waiting, part->children);
       tolerance += tolerance_of(*part);
       if (part->type == model_node::kind::shape)
         add_formula(density_of(*part).value() * volume_of(part->over), part->observables(), point, fitted,
@@ -80,7 +79,7 @@ public:
     }
     const dataset points = fixed_points(model.observables());
     for (const std::vector<double>& values :
-         event_function{logarithms, point, evaluation::careful}(points, points.size()))
+         event_function{log_densities(parts), point, evaluation::careful}(points, points.size()))
       numbers_.add(values, tolerance);
   }
 
@@ -92,6 +91,22 @@ public:
   }
 
 private:
+  /// Of the parts of a tree, listed with parents first and children from right to left. A sum is made of its
+  /// children's formulas, since making each anew takes the square of the depth.
+  static std::vector<expression> log_densities(const std::vector<model_tree>& parts) {
+    std::vector<expression> logarithms(parts.size());
+    std::vector<factored> open; // of the parts whose parent is yet to come
+    for (std::size_t i = parts.size(); i-- > 0;) {
+      const model_node& part = *parts[i];
+      std::vector<factored> terms(open.end() - std::ssize(part.children), open.end());
+      open.resize(open.size() - terms.size());
+      for (std::size_t k = 0; k < part.weights.size(); ++k) terms[k].factor *= part.weights[k];
+      open.push_back(part.type == model_node::kind::sum ? mixture_of(terms) : density_of(part));
+      logarithms[i] = open.back().logarithm();
+    }
+    return logarithms;
+  }
+
   /// Two quadratures may each be off by the accuracy that was asked for.
   static double tolerance_of(const model_node& part) {
     return std::max(rounded_numbers::tolerance, 2 * part.tolerance);
