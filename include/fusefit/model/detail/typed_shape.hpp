@@ -50,19 +50,20 @@ std::vector<requirement> requirements_of(const S& shape) {
     return {};
 }
 
+template <class S>
+concept can_go_negative = requires { requires S::may_be_negative; };
+
 template <built_in_shape S, shape_field Axis, shape_field... Arguments>
 shape_formulas formulas_of(const S& shape, const Axis& x, const Arguments&... arguments) {
   shape_formulas formulas{.needs = requirements_of(shape),
                           .density = shape.density(as_operand(x), as_operand(arguments)...),
-                          .may_be_negative = requires {requires S::may_be_negative;
-}
-}; // namespace fusefit::detail
-if constexpr (has_log_integral<S>)
-  formulas.log_integral = [shape](double lo, double hi) -> expression {
-    const auto integral = [&](const Axis&, const Arguments&... own) { return shape.log_integral(lo, hi, own...); };
-    return std::apply(integral, shape.fields());
-  };
-return formulas;
+                          .may_be_negative = can_go_negative<S>};
+  if constexpr (has_log_integral<S>)
+    formulas.log_integral = [shape](double lo, double hi) -> expression {
+      const auto integral = [&](const Axis&, const Arguments&... own) { return shape.log_integral(lo, hi, own...); };
+      return std::apply(integral, shape.fields());
+    };
+  return formulas;
 }
 
 template <shape_struct S, shape_field... Fields>
