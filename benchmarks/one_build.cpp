@@ -1,5 +1,5 @@
 // The library as one compiler and one set of flags make it. scripts/bench builds this into shared libraries.
-#include "problems.hpp"
+#include "tasks.hpp"
 
 /// Adds a call and a fit of a reference model on one thread.
 extern "C" [[gnu::visibility("default")]] void add_tasks(const std::string& name, std::size_t events,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rivals.hpp"
-#include "support/reference_models.hpp"
+#include "tasks.hpp"
 #include "timing.hpp"
 
 #include <fusefit/model/detail/tree.hpp>
@@ -12,8 +12,6 @@
 #include <vector>
 
 namespace bench {
-
-namespace ff = fusefit;
 
 inline part describe(const ff::detail::model_node& node, problem& into) {
   using kind = ff::detail::model_node::kind;
@@ -45,30 +43,12 @@ inline problem describe(const ff::any_model& model, const ff::dataset& data) {
   return made;
 }
 
-inline ff::dataset events_of(const std::string& name, std::size_t events) {
-  return ff::generate(reference::model{name}.pdf(), {.events = events, .seed = 1});
-}
-
-inline function function_of(const ff::likelihood& like) {
-  return [like](std::span<const double> x) { return like.nll(x); };
-}
-
-/// Calls a function with every parameter changed each time, so that no cache helps. The first call is made now.
-inline task calls_of(const function& nll, const std::vector<double>& start) {
-  if (!nll) return {};
-  nll(start);
-  return [nll, start, x = start, count = 0]() mutable {
-    count = count % 7 + 1;
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] = start[i] + 1e-9 * count * (1 + std::abs(start[i]));
-    if (!std::isfinite(nll(x))) throw std::runtime_error("a timed call was not finite");
-  };
-}
-
 inline std::string per_event(double seconds, std::size_t events) {
   return cell(1e9 * seconds / static_cast<double>(events));
 }
 
 void calls();
+void plain();
 void fits();
 void starts();
 void shapes();

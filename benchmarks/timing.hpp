@@ -1,6 +1,8 @@
 // Side-by-side timing, and Markdown tables.
 #pragma once
 
+#include "tasks.hpp"
+
 #include <fusefit/detail/util/text.hpp>
 
 #include <sys/resource.h>
@@ -9,7 +11,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -19,7 +20,6 @@ namespace bench {
 
 using fusefit::detail::concat;
 using fusefit::detail::decimals;
-using task = std::function<void()>;
 
 inline double seconds_for(const task& work) {
   const auto start = std::chrono::steady_clock::now();
