@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
       {"shapes", shapes},   {"devices", devices}, {"one-core-each", one_core_each},
       {"sources", sources}, {"toys", toys},       {"large", large},
       {"threads", threads}, {"builds", builds},   {"release", release},
-      {"hard", hard},       {"growth", growth}, {"plain", plain}};
+      {"hard", hard},       {"growth", growth},   {"plain", plain}};
   if (argc != 2 || !sections.contains(argv[1])) {
     std::cerr << "usage: bench "
               << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';

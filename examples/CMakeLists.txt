@@ -7,7 +7,8 @@ function(add_example name)
   endif()
 endfunction()
 
-foreach(name first_fit tutorial five_species dimuon own_engine own_minimiser user_shape simultaneous sweighted_lifetime)
+foreach(name first_fit tutorial five_species dimuon own_engine own_minimiser user_shape typed_tree simultaneous
+             sweighted_lifetime)
   add_example(${name})
 endforeach()
 

@@ -1,5 +1,6 @@
 // Runs under mpirun, on any number of ranks.
 #include "support/checks.hpp"
+#include "support/sized_models.hpp"
 #include "support/sky_field.hpp"
 
 #include <fusefit/mpi.hpp>
@@ -51,6 +52,20 @@ TEST_CASE("constraints count once, and intervals work") {
              near(ff::profile_interval(whole, ff::fit(whole), mass["fsig"]).upper, 1e-6));
   CHECK(has(spread.describe(), "MPI rank"));
   CHECK_REFUSED(usage_error, spread + known, "first");
+}
+
+TEST_CASE("a large correlated constraint counts once, and must be the same on every rank") {
+  constexpr std::size_t n = 40;
+  std::vector<ff::expression> known;
+  for (std::size_t i = 0; i < n; ++i) known.push_back(sized::amount(i));
+  const auto constrained = [&](const ff::dataset& data, double correlation) {
+    return ff::likelihood{ff::gaussian(sized::axis(), known.front(), 1), data} +
+           ff::constraint{known, numbers(n, 2), sized::chained_covariance(n, correlation)};
+  };
+  const ff::dataset all = events(sized::axis(), {4, 3, 1, 2.5});
+  check_agreement(ff::mpi::join(constrained(own_share(all), 0.6)), constrained(all, 0.6));
+  if (ff::mpi::size() > 1)
+    CHECK_REFUSED(error, ff::mpi::join(constrained(own_share(all), is_last() ? 0.5 : 0.6)), last_rank());
 }
 
 TEST_CASE("a source model spreads over the ranks") {

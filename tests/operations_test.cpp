@@ -173,3 +173,39 @@ TEST_CASE("each case holds in a backend's loops or kernels", "[backend]") {
       CHECK_THAT(gradient(i) / 5, close_to((-1 / std::expm1(-s) - 1 / s) * c.slopes[static_cast<std::size_t>(i)]));
   }
 }
+
+#ifdef FUSEFIT_WITH_OPENCL
+#include <fusefit/backend/device/device_tape.hpp>
+#include <fusefit/backend/opencl/runtime.hpp>
+
+TEST_CASE("each arithmetic case holds on a device's tape", "[opencl]") {
+  using namespace ff::detail;
+  graph g;
+  std::vector<node_id> roots;
+  numbers expected;
+  numbers memory{0.0}; // a tape runs only if the first number is 0
+  for (const operation_case& c : operation_cases) {
+    if (!is_arithmetic(c.code)) continue;
+    std::array<node_id, 3> inputs{};
+    for (std::size_t i = 0; i < arity(c.code); ++i) inputs[i] = g.leaf(op::input, memory.size() + i);
+    append(memory, numbers(c.operands.begin(), c.operands.end()));
+    roots.push_back(g.make(c.code, inputs[0], inputs[1], inputs[2]));
+    expected.push_back(c.value);
+  }
+  const std::size_t first_output = memory.size();
+  memory.resize(first_output + roots.size(), NAN);
+
+  REQUIRE(!ff::devices().empty());
+  ff::detail::opencl::runtime queue{0};
+  device::source_writer writer{1};
+  device::add_tape_kernel(writer, 1);
+  const auto run_tape = queue.compile(writer.text(), "run_tape");
+  const device::device_tape steps{queue, tape{g, roots},
+                                  [](std::size_t i) { return std::pair{i, std::size_t{0}}; }};
+  const device::buffer on_device = queue.upload(memory);
+  steps.launch(*run_tape, 1, on_device, first_output);
+  on_device->read(memory);
+  queue.wait();
+  for (std::size_t i = 0; i < roots.size(); ++i) CHECK_THAT(memory[first_output + i], nearly(expected[i]));
+}
+#endif

@@ -143,6 +143,7 @@ public:
     const auto want = [&](node_id id) { wanted[id / 64] |= std::uint64_t{1} << (id % 64); };
     for (const node_id root : roots) want(root);
     std::vector<node_id> order;
+    order.reserve(64);
     for (std::size_t word = wanted.size(); word-- > 0;)
       while (wanted[word] != 0) {
         const auto bit = static_cast<std::size_t>(63 - std::countl_zero(wanted[word]));

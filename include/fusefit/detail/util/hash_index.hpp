@@ -28,6 +28,8 @@ public:
     if (2 * hashes_.size() > newest_.size()) {
       newest_.assign(4 * newest_.size() + 61, none);
       older_.clear();
+      hashes_.reserve(newest_.size() / 2 + 1);
+      older_.reserve(hashes_.capacity());
     }
     while (older_.size() < hashes_.size()) {
       std::uint32_t& newest = newest_[bucket_of(hashes_[older_.size()])];

@@ -60,7 +60,9 @@ shape_formulas formulas_of(const S& shape, const Axis& x, const Arguments&... ar
                           .may_be_negative = can_go_negative<S>};
   if constexpr (has_log_integral<S>)
     formulas.log_integral = [shape](double lo, double hi) -> expression {
-      const auto integral = [&](const Axis&, const Arguments&... own) { return shape.log_integral(lo, hi, own...); };
+      const auto integral = [&](const Axis&, const Arguments&... own) {
+        return shape.log_integral(lo, hi, own...);
+      };
       return std::apply(integral, shape.fields());
     };
   return formulas;
