@@ -65,7 +65,7 @@ TEST_CASE("a large correlated constraint counts once, and must be the same on ev
   const ff::dataset all = events(sized::axis(), {4, 3, 1, 2.5});
   check_agreement(ff::mpi::join(constrained(own_share(all), 0.6)), constrained(all, 0.6));
   if (ff::mpi::size() > 1)
-    CHECK_REFUSED(error, ff::mpi::join(constrained(own_share(all), is_last() ? 0.5 : 0.6)), last_rank());
+    CHECK_REFUSED(model_error, ff::mpi::join(constrained(own_share(all), is_last() ? 0.5 : 0.6)), last_rank());
 }
 
 TEST_CASE("a source model spreads over the ranks") {
