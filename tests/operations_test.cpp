@@ -81,21 +81,32 @@ ff::expression applied(op code, std::vector<ff::expression> operands) {
   return ff::detail::record(code, operands, attached);
 }
 
-/// The case's operation on three parameters that are 0, each added to a column that holds an operand.
-struct per_event_case {
+/// Operations on three parameters that are 0, each added to a column that holds an operand.
+struct per_event_operands {
   std::vector<ff::observable> columns{{"a", -99, 99}, {"b", -99, 99}, {"c", -99, 99}};
   std::vector<ff::parameter> parameters{{"p", 0}, {"q", 0}, {"r", 0}};
   ff::observable x{"x", 0, 1};
-  ff::expression formula;
-  ff::dataset data;
+  ff::observable operation{"operation", 0, ff::detail::op_count};
 
-  per_event_case(const operation_case& c, std::size_t count)
-      : formula(
-            applied(c.code, {columns[0] + parameters[0], columns[1] + parameters[1], columns[2] + parameters[2]})),
-        data{{x, numbers(count, 0.0)},
-             {columns[0], numbers(count, c.operands[0])},
-             {columns[1], numbers(count, c.operands[1])},
-             {columns[2], numbers(count, c.operands[2])}} {}
+  [[nodiscard]] ff::expression formula(op code) const {
+    return applied(code, {columns[0] + parameters[0], columns[1] + parameters[1], columns[2] + parameters[2]});
+  }
+
+  /// The operation that each event names. One formula serves all cases, so a device compiles few kernels.
+  [[nodiscard]] ff::expression any_formula() const {
+    ff::expression chosen = 0.0;
+    for (const operation_case& c : operation_cases)
+      chosen = select(equal(operation, static_cast<double>(c.code)), formula(c.code), chosen);
+    return chosen;
+  }
+
+  [[nodiscard]] ff::dataset data(const operation_case& c, std::size_t count) const {
+    return {{x, numbers(count, 0.0)},
+            {operation, numbers(count, static_cast<double>(c.code))},
+            {columns[0], numbers(count, c.operands[0])},
+            {columns[1], numbers(count, c.operands[1])},
+            {columns[2], numbers(count, c.operands[2])}};
+  }
 };
 
 auto nearly(double expected) { return near(expected, 1e-12 * std::abs(expected) + 1e-300); }
@@ -137,16 +148,18 @@ TEST_CASE("each case holds in SIMD loops, in interval arithmetic and in plain ev
   using namespace ff::detail;
   for (const operation_case& c : operation_cases) {
     INFO(facts_of(c.code).name << " at " << c.operands[0]);
-    const per_event_case given{c, 37};
-    const event_function function{{given.formula}, {given.parameters, {}}, evaluation::careful};
-    const std::vector<numbers> values = function(given.data, given.data.size());
+    const per_event_operands given;
+    const ff::expression formula = given.formula(c.code);
+    const ff::dataset data = given.data(c, 37);
+    const event_function function{{formula}, {given.parameters, {}}, evaluation::careful};
+    const std::vector<numbers> values = function(data, data.size());
     for (const double value : values.front()) CHECK_THAT(value, nearly(c.value));
 
     enclosure bounds = function.bounds();
     for (const double reach : {0.0, 0.005}) {
       std::vector<ff::interval> sides;
       for (const ff::observable& x : function.observables())
-        sides.push_back({given.data[x][0] - reach, given.data[x][0] + reach});
+        sides.push_back({data[x][0] - reach, data[x][0] + reach});
       bounds.enclose_with_rounding(sides);
       CHECK(bounds.bounds(0).lo <= c.value + 1e-13);
       CHECK(bounds.bounds(0).hi >= c.value - 1e-13);
@@ -154,18 +167,19 @@ TEST_CASE("each case holds in SIMD loops, in interval arithmetic and in plain ev
             (facts_of(c.code).discrete || c.code == op::select ? 2.6 : 1e-12 + 12 * reach));
     }
 
-    const plain_inputs inputs{ff::exponential(given.x, given.formula), given.data, {}};
-    CHECK_THAT(inputs.values(given.formula)[36].value, nearly(c.value));
+    const plain_inputs inputs{ff::exponential(given.x, formula), data, {}};
+    CHECK_THAT(inputs.values(formula)[36].value, nearly(c.value));
   }
 }
 
 TEST_CASE("each case holds in a backend's loops or kernels", "[backend]") {
+  // An exponential of slope s on [0, 1] has, for each event at 0, the NLL log((exp(s) - 1) / s).
+  const per_event_operands given;
+  const ff::pdf model = ff::exponential(given.x, given.any_formula() + 10);
   for (const operation_case& c : operation_cases) {
     if (c.code == op::shift) continue; // the fast loops take it as 0, and tests in far tails reach the others
     INFO(ff::detail::facts_of(c.code).name << " at " << c.operands[0]);
-    // An exponential of slope s on [0, 1] has, for each event at 0, the NLL log((exp(s) - 1) / s).
-    const per_event_case given{c, 5};
-    const ff::likelihood like{ff::exponential(given.x, given.formula + 10), given.data};
+    const ff::likelihood like{model, given.data(c, 5)};
     const double s = c.value + 10;
     CHECK_THAT(like.nll() / 5, close_to(std::log(std::expm1(s) / s)));
     const Eigen::VectorXd gradient = like.gradient(like.start());

@@ -99,29 +99,33 @@ void check_against_plain(const Model& model, const ff::dataset& data) {
   }
 }
 
-/// Calls `use` with each struct that has a closed form.
-template <std::copy_constructible Use>
-void for_each_typed_shape(const ff::observable& x, Use use) {
+/// Each struct that has a closed form, over two windows.
+auto typed_shapes() {
   using namespace ff::shapes;
+  const ff::observable x = ff::observable{"x", 0.5, 4}.within({{0.5, 1.7}, {1.9, 4}});
   const ff::parameter a{"a", 2.1};
   const ff::parameter b{"b", 0.6};
   const ff::parameter c{"c", 1.3};
-  use(uniform{x});
-  use(gaussian{.x = x, .mean = a, .sigma = b});
-  use(bifurcated_gaussian{x, a, b, c});
-  use(exponential{x, -b});
-  use(power_law{x, c});
-  use(polynomial{x, b, c});
-  use(chebyshev{x, b / 2, 0.1});
-  use(bernstein{x, std::vector<ff::expression>{1.0, a, b}});
-  use(argus{x, a + 2, -c});
-  use(crystal_ball{x, a, b, c, 3.0});
-  use(double_crystal_ball{x, a, b, c, 3.0, 0.8, a});
-  use(breit_wigner{x, a, b});
-  use(johnson_su{x, a, b, 0.3, c});
-  use(decay{x, c, 0.1, b});
-  use(histogram{x, {1, 5, 2}});
-  use(analysis::slope_up{x, b});
+  return std::tuple{uniform{x},
+                    gaussian{.x = x, .mean = a, .sigma = b},
+                    bifurcated_gaussian{x, a, b, c},
+                    exponential{x, -b},
+                    power_law{x, c},
+                    polynomial{x, b, c},
+                    chebyshev{x, b / 2, 0.1},
+                    bernstein{x, std::vector<ff::expression>{1.0, a, b}},
+                    argus{x, a + 2, -c},
+                    crystal_ball{x, a, b, c, 3.0},
+                    double_crystal_ball{x, a, b, c, 3.0, 0.8, a},
+                    breit_wigner{x, a, b},
+                    johnson_su{x, a, b, 0.3, c},
+                    decay{x, c, 0.1, b},
+                    histogram{x, {1, 5, 2}},
+                    analysis::slope_up{x, b}};
+}
+
+ff::dataset events_for_typed_shapes() {
+  return ff::generate(std::get<0>(typed_shapes()), {.events = 300, .seed = 1});
 }
 
 } // namespace
@@ -140,10 +144,15 @@ TEST_CASE("plain evaluation gives closed forms") {
              close_to(-std::log(0.5 / std::sqrt(2 * pi) + 0.5 / 120)));
 }
 
-TEST_CASE("the backend agrees with plain evaluation for every typed shape", "[backend]") {
-  const ff::observable x = ff::observable{"x", 0.5, 4}.within({{0.5, 1.7}, {1.9, 4}});
-  const ff::dataset data = ff::generate(ff::uniform(x), {.events = 300, .seed = 1});
-  for_each_typed_shape(x, [&](const auto& shape) { check_against_plain(shape, data); });
+TEST_CASE("the likelihood agrees with plain evaluation for each typed shape") {
+  const ff::dataset data = events_for_typed_shapes();
+  std::apply([&](const auto&... shapes) { (check_against_plain(shapes, data), ...); }, typed_shapes());
+}
+
+// In one model, so that a device compiles few kernels.
+TEST_CASE("the backend agrees with plain evaluation for a sum of all typed shapes", "[backend]") {
+  const auto all = std::apply([](const auto&... shapes) { return (... + (20 * shapes)); }, typed_shapes());
+  check_against_plain(all, events_for_typed_shapes());
 }
 
 TEST_CASE("the backend agrees with plain evaluation for the reference models", "[backend]") {

@@ -7,5 +7,6 @@
 
 #ifdef FUSEFIT_DEFINITIONS
 #include <fusefit/toys/detail/toy_results.ipp>
+#include <fusefit/toys/detail/toy_runner.ipp>
 #include <fusefit/toys/detail/toys.ipp>
 #endif

@@ -15,6 +15,13 @@ endif()
 
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE fusefit::${LINK})
+if(LINK STREQUAL compiled) # this is a test of packaging, and the optimiser would take most of its time
+  get_target_property(options fusefit_compiled COMPILE_OPTIONS)
+  if(NOT -O3 IN_LIST options)
+    message(FATAL_ERROR "the compiled library must be optimised in any type of build")
+  endif()
+  target_compile_options(fusefit_compiled PRIVATE -O0)
+endif()
 if(ROUTE STREQUAL package) # a library that uses it can be exported in turn
   add_library(analysis INTERFACE)
   target_link_libraries(analysis INTERFACE fusefit::${LINK})

@@ -23,6 +23,11 @@
 namespace fusefit {
 namespace detail {
 
+FUSEFIT_INLINE evaluator& likelihood_state::calls() {
+  if (!compiled) compiled = std::make_unique<evaluator>(parts, others && !others->is_first());
+  return *compiled;
+}
+
 inline Eigen::MatrixXd last_matrix(const likelihood& like, pass_kind kind, std::span<const double> x) {
   return call_at(like, x, [&](likelihood_state& state) {
     const auto results = state.evaluate(kind, like.settings().free);

@@ -69,10 +69,7 @@ struct likelihood_state {
   }
 
   /// Compiled on first use, so that building a long sum term by term costs little.
-  evaluator& calls() {
-    if (!compiled) compiled = std::make_unique<evaluator>(parts, others && !others->is_first());
-    return *compiled;
-  }
+  evaluator& calls();
 
   /// Gives the only term other events, and keeps what has been compiled. No copy may be in use elsewhere.
   void replace_data(const dataset& data) {

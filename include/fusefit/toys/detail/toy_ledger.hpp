@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/toys/detail/toy_file.hpp>
 #include <fusefit/toys/detail/toy_runner.hpp>
 
 #include <cstddef>

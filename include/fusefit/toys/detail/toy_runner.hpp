@@ -2,25 +2,16 @@
 #pragma once
 
 #include <fusefit/detail/util/threads.hpp>
-#include <fusefit/fit/detail/run.hpp>
 #include <fusefit/generate/detail/generator.hpp>
 #include <fusefit/likelihood/detail/constraint_term.hpp>
-#include <fusefit/toys/detail/toy_file.hpp>
-#include <fusefit/toys/detail/toy_identity.hpp>
+#include <fusefit/toys/detail/toy_header.hpp>
 #include <fusefit/toys/toys.hpp>
 
-#include <Eigen/Core>
-
 #include <algorithm>
-#include <atomic>
-#include <cmath>
 #include <cstddef>
-#include <exception>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -28,24 +19,7 @@ namespace fusefit::detail {
 
 class toy_runner {
 public:
-  toy_runner(const any_model& model, const toy_options& options)
-      : options_(options), generating_(model), fitted_(options.fit_model.value_or(model)),
-        generator_(model, {.events = options.events, .at = options.at, .conditions = options.conditions}) {
-    for (const constraint& known : options.constraints) {
-      std::vector<parameter>& centres = centres_.emplace_back();
-      for (const double mean : known.means())
-        centres.emplace_back(concat("centre ", centres.size(), " of constraint ", centres_.size() - 1), mean,
-                             parameter_options{.fixed = true});
-    }
-    choose_threads();
-    random_stream random{options.seed, 0};
-    const likelihood& first = workers_.front().emplace(build(generator_.draw(random, 0)));
-    const parameter_point truth{first.all_parameters(), at_truth(first.all_parameters())};
-    for (const constraint& known : options.constraints) true_centres_.push_back(truth.evaluate(known.quantities()));
-    likelihood settled = first;
-    for (const auto& [target, value] : options.fit.fixed) settled.fix(target, value);
-    parameters_ = settled.parameters();
-  }
+  toy_runner(const any_model& model, const toy_options& options);
 
   [[nodiscard]] std::size_t threads() const { return workers_.size(); }
 
@@ -56,43 +30,10 @@ public:
     return toy_results{study_record{parameters_, std::move(truths), std::move(toys)}};
   }
 
-  toy run(std::size_t number, std::size_t thread = 0) {
-    random_stream random{options_.seed, number};
-    dataset data = generator_(random);
-    std::optional<likelihood>& like = workers_[thread];
-    if (like)
-      like->state().replace_data(data);
-    else
-      like = build(data);
-    for (std::size_t c = 0; c < centres_.size(); ++c) {
-      Eigen::VectorXd normal(centres_[c].size());
-      for (double& z : normal) z = random.normal();
-      const Eigen::VectorXd shift = times(options_.constraints[c].covariance_root(), normal);
-      for (std::size_t i = 0; i < centres_[c].size(); ++i)
-        like->set(centres_[c][i], true_centres_[c][i] + shift.data()[i]);
-    }
-    return {std::move(data), *like, fit_as_it_is(*like, options_.fit)};
-  }
+  toy run(std::size_t number, std::size_t thread = 0);
 
   /// Runs these toys, and hands each to `done`, one at a time and in any order.
-  void run_all(std::span<const std::size_t> numbers, const std::function<void(toy_record)>& done) {
-    std::mutex mutex;
-    std::exception_ptr failure;
-    std::atomic<bool> failed = false;
-    parallel_for(numbers.size(), threads(), [&](std::size_t i, std::size_t thread) {
-      if (failed) return;
-      try {
-        const fit_result result = run(numbers[i], thread).result;
-        toy_record record{numbers[i], result.events(), result.status(), result.nll(), result.values()};
-        for (const parameter& p : parameters_) record.errors.push_back(result[p].error);
-        const std::scoped_lock lock{mutex};
-        done(std::move(record));
-      } catch (...) {
-        if (!failed.exchange(true)) failure = std::current_exception();
-      }
-    });
-    if (failure) std::rethrow_exception(failure);
-  }
+  void run_all(std::span<const std::size_t> numbers, const std::function<void(toy_record)>& done);
 
   [[nodiscard]] study_identity identity() const;
 
@@ -143,38 +84,5 @@ private:
   std::vector<parameter> parameters_;
   std::vector<std::optional<likelihood>> workers_; ///< each thread compiles the model once
 };
-
-inline study_identity toy_runner::identity() const {
-  identity_builder study;
-  study.add_size(generator_.expected_events());
-  study.add_model(generating_, generator_.point(), false);
-  study.add_model(fitted_, {fitted_.parameters(), at_truth(fitted_.parameters())}, true);
-  const fit_options& fit = options_.fit;
-  study.add_numbers({options_.events ? static_cast<double>(*options_.events) : -1.0, fit.tolerance,
-                     static_cast<double>(fit.max_passes), static_cast<double>(fit.errors),
-                     static_cast<double>(fit.start.size())});
-  for (const auto* settings : {&fit.start, &fit.fixed})
-    for (const auto& [target, value] : *settings) {
-      study.add_name(target.name());
-      study.add_numbers({value});
-    }
-  for (std::size_t c = 0; c < centres_.size(); ++c) {
-    const constraint& known = options_.constraints[c];
-    const std::vector<parameter> constrained = parameters_of(known.quantities());
-    for (const parameter& p : constrained) study.add_name(p.name());
-    study.add_numbers(true_centres_[c]);
-    const Eigen::MatrixXd& root = known.covariance_root();
-    study.add_numbers(std::vector(root.data(), root.data() + root.size()));
-    const parameter_point truth{constrained, at_truth(constrained)};
-    for (const expression& quantity : known.quantities()) study.add_quantity(quantity, truth);
-  }
-  for (const observable& x : generating_.tree()->given) {
-    std::string values;
-    if (options_.conditions)
-      values = join((*options_.conditions)[x], " ", [](double v) { return significant(v, 8); });
-    study.add_checksum(checksum(values));
-  }
-  return study.finish(options_.seed, parameters_.size());
-}
 
 } // namespace fusefit::detail
