@@ -4,6 +4,7 @@ option(FUSEFIT_HEADER_ONLY "Compile the library into each test and example, inst
 option(FUSEFIT_WERROR "Make warnings errors" OFF)
 option(FUSEFIT_FUZZ "Build the fuzzers, which need Clang" OFF)
 option(FUSEFIT_EXTRAS "Build what needs MPI, Minuit2 or ROOT, where they are found" ON)
+set(FUSEFIT_LIBRARY_LEVEL "" CACHE STRING "An optimisation flag, such as -O1, for the library alone in an unoptimised build")
 set(FUSEFIT_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Holds data/, the public data sets; tests skip without it")
 set(FUSEFIT_MINUIT2_PREFIX "" CACHE PATH "Where the standalone Minuit2 is installed")
 set(FUSEFIT_ROOT_PREFIX "" CACHE PATH "Where ROOT is installed")
@@ -22,6 +23,7 @@ if(FUSEFIT_HEADER_ONLY)
   add_library(fusefit_development ALIAS fusefit_headers)
 else()
   fusefit_add_compiled(fusefit_development fusefit_headers ${PROJECT_SOURCE_DIR}/src/fusefit.cpp)
+  target_compile_options(fusefit_development PRIVATE ${FUSEFIT_LIBRARY_LEVEL})
 endif()
 
 # The reference models and their files.
