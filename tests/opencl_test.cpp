@@ -78,10 +78,11 @@ TEST_CASE("the minimiser stays on the device for the reference models", "[opencl
 
 TEST_CASE("the device's minimiser keeps to limits, and hands back what it cannot do", "[opencl][oclgrind]") {
   const ff::observable x{"x", -50, 50};
-  const ff::parameter mean{"mean", 0.5, {.min = 0, .max = 1}};
+  const ff::parameter mean{"mean", 0.5, {.max = 1}};
   const ff::parameter sigma{"sigma", 7, {.min = 0}};
   const ff::dataset data = events(x, {2, 3, 4});
-  const ff::likelihood like{ff::gaussian(x, mean, sigma), data, ff::backend{"opencl"}};
+  const ff::backend small_gpu = limited(like_a_gpu);
+  const ff::likelihood like{ff::gaussian(x, mean, sigma), data, small_gpu};
   const ff::fit_result result = ff::fit(like, {.on_device = true});
   CHECK(result.on_device());
   CHECK(result[mean].at_limit);
@@ -91,11 +92,22 @@ TEST_CASE("the device's minimiser keeps to limits, and hands back what it cannot
   const ff::pdf own = ff::shape(x, [](auto t, auto s) { return exp(-0.5 * square(t / s)); }, sigma);
   for (const ff::fit_result& on_host :
        {ff::fit(like, {.start = {{sigma, 0}}, .on_device = true}),
-        ff::fit({own, data, ff::backend{"opencl"}}, {.on_device = true}),
+        ff::fit({own, data, small_gpu}, {.on_device = true}),
         ff::fit({ff::gaussian(x, mean, sigma), data, ff::backend{"cpu"}}, {.on_device = true})}) {
     CHECK(on_host.valid());
     CHECK(!on_host.on_device());
   }
+}
+
+TEST_CASE("the round trips of a weak minimum count its fresh starts", "[opencl]") {
+  const ff::observable x{"x", -50, 50};
+  const ff::parameter mean{"mean", 0.5, {.min = 0, .max = 1}};
+  const ff::likelihood like{ff::gaussian(x, mean, ff::parameter{"sigma", 7, {.min = 0}}), events(x, {2, 3, 4}),
+                            ff::backend{"opencl"}};
+  const ff::fit_result result = ff::fit(like, {.on_device = true});
+  CHECK(result.on_device());
+  CHECK(result.round_trips() > 30); // one at least for each start
+  CHECK(result.round_trips() < result.passes());
 }
 
 TEST_CASE("changing or fixing a parameter, or another likelihood of the model, compiles nothing", "[opencl]") {

@@ -70,10 +70,13 @@ inline minimum lowest_minimum(const likelihood& like, const fit_options& options
   objective nll{like};
   const double same = same_minimum * nll.unit() + options.tolerance;
   std::vector<local_model> minima{best.point};
+  const auto trips_of = [](const minimum& m) { return m.batches != 0 ? m.batches : m.passes; };
   std::size_t passes = best.passes;
+  std::size_t round_trips = trips_of(best);
   for (std::size_t i = 0; i < starts_of_fit(minima.size() == 1); ++i) {
     minimum other = minimise(moved_to(like, draw(like, best.point.x)), options);
     passes += other.passes;
+    round_trips += trips_of(other);
     if (other.status == fit_status::cancelled) {
       best.status = other.status;
       break;
@@ -91,7 +94,9 @@ inline minimum lowest_minimum(const likelihood& like, const fit_options& options
       around.rivals.push_back(m.x);
   if (const double rise = minima.front().nll - best.point.nll; rise > same) around.first_rise = rise;
   best.around = std::move(around);
-  best.passes = passes + nll.passes() + draw.passes();
+  const std::size_t on_host = nll.passes() + draw.passes();
+  best.passes = passes + on_host;
+  if (best.batches != 0) best.batches = round_trips + on_host;
   return best;
 }
 
