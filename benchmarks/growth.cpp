@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -43,13 +44,20 @@ cost cost_in_child(const task& warm_up, const task& work) {
 
 using sized_task = std::function<void(std::size_t)>;
 
-/// The quickest of a few runs at size n.
-cost cost_at(const sized_task& work, std::size_t n) {
-  cost best{INFINITY};
-  for (int run = 0; run < 5; ++run)
-    if (const cost spent = cost_in_child([&] { work(3); }, [&] { work(n); }); spent.seconds < best.seconds)
-      best = spent;
-  return best;
+struct trial {
+  sized_task work;
+  std::size_t size = 0;
+};
+
+/// The cost of each trial's median run. They take turns, so a drift in the machine's speed meets both.
+std::array<cost, 2> costs_of(const std::array<trial, 2>& trials) {
+  constexpr std::size_t rounds = 11;
+  std::array<std::vector<cost>, 2> runs;
+  for (std::size_t round = 0; round < rounds; ++round)
+    for (std::size_t t = 0; t < trials.size(); ++t)
+      runs[t].push_back(cost_in_child([&] { trials[t].work(3); }, [&] { trials[t].work(trials[t].size); }));
+  for (auto& costs : runs) std::ranges::sort(costs, {}, &cost::seconds);
+  return {runs[0][rounds / 2], runs[1][rounds / 2]};
 }
 
 void demand_finite(double x) {
@@ -60,8 +68,7 @@ void first_calls(const ff::likelihood& like) { demand_finite(like.nll() + like.g
 void first_hessian(const ff::likelihood& like) { demand_finite(like.hessian(like.start())(0, 0)); }
 
 void growth_row(const std::string& name, const sized_task& work) {
-  const cost small = cost_at(work, 1000);
-  const cost big = cost_at(work, 10'000);
+  const auto [small, big] = costs_of({{{work, 1000}, {work, 10'000}}});
   row({name, cell(1e3 * small.seconds), cell(1e3 * big.seconds), cell(big.seconds / small.seconds),
        cell(small.mebibytes), cell(big.mebibytes), cell(big.mebibytes / small.mebibytes)});
 }
@@ -86,8 +93,7 @@ void linear_growth() {
 
 void algebra_row(const std::string& name, std::size_t n, const sized_task& ours, const std::string& algebra,
                  const sized_task& eigens) {
-  const cost own = cost_at(ours, n);
-  const cost bare = cost_at(eigens, n);
+  const auto [own, bare] = costs_of({{{ours, n}, {eigens, n}}});
   row({name, cell(1e3 * own.seconds), cell(own.mebibytes), algebra, cell(1e3 * bare.seconds),
        cell(bare.mebibytes)});
 }
