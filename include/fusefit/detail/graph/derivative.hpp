@@ -25,6 +25,9 @@ public:
     for (std::size_t v = 0; v < inputs.size(); ++v) memo(g.leaf(op::input, inputs[v])) = {{{v, one_node}}, true};
   }
 
+  forward_derivatives(const forward_derivatives&) = delete;
+  forward_derivatives& operator=(const forward_derivatives&) = delete;
+
   [[gnu::noinline]] const sparse_gradient& operator()(node_id root) {
     for (start(root); !open_.empty();) {
       visit& top = open_.back();
@@ -59,8 +62,9 @@ private:
   };
 
   entry& memo(node_id id) {
-    if (id >= known_.size()) known_.resize(g_->size());
-    return known_[id];
+    if (id >= entry_of_.size()) entry_of_.resize(g_->size());
+    if (entry_of_[id] == nullptr) entry_of_[id] = &entries_.emplace_back();
+    return *entry_of_[id];
   }
 
   void start(node_id id) {
@@ -132,7 +136,8 @@ private:
   }
 
   graph* g_;
-  std::deque<entry> known_; // a deque, so that references outlive its growth
+  std::deque<entry> entries_;    ///< a deque, so that references outlive its growth
+  std::vector<entry*> entry_of_; ///< for each node that has been met
   std::vector<visit> open_;
 };
 

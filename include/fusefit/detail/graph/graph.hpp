@@ -182,11 +182,14 @@ private:
     const auto [a, b, c] = n.operands;
     std::uint64_t hash = (n.datum ^ (n.datum >> 32U)) + (std::uint64_t{static_cast<std::uint8_t>(n.code)} << 24U);
     for (const node_id operand : {std::min(a, b), std::max(a, b), c}) hash = (hash + operand) * 0x9E3779B97F4A7C15U;
-    node swapped = n;
-    if (n.code == op::add || n.code == op::multiply) swapped.operands = {b, a, c};
+    const bool commutes = n.code == op::add || n.code == op::multiply;
     for (std::size_t i = hash >> 32U;; ++i) {
       node_id& slot = slots_[i & (slots_.size() - 1)];
-      if (slot == no_node || nodes_[slot] == n || nodes_[slot] == swapped) return slot;
+      if (slot == no_node) return slot;
+      const node& held = nodes_[slot];
+      const auto [x, y, z] = held.operands;
+      const bool same_operands = z == c && ((x == a && y == b) || (commutes && x == b && y == a));
+      if (same_operands && held.code == n.code && held.datum == n.datum) return slot;
     }
   }
 
