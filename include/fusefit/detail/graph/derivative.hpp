@@ -26,7 +26,10 @@ public:
   }
 
   forward_derivatives(const forward_derivatives&) = delete;
+  forward_derivatives(forward_derivatives&&) = delete;
   forward_derivatives& operator=(const forward_derivatives&) = delete;
+  forward_derivatives& operator=(forward_derivatives&&) = delete;
+  ~forward_derivatives() = default;
 
   [[gnu::noinline]] const sparse_gradient& operator()(node_id root) {
     for (start(root); !open_.empty();) {
