@@ -24,6 +24,9 @@ inline constexpr node_id zero_node = 0;
 inline constexpr node_id one_node = 1;
 inline constexpr node_id no_node = ~node_id{0};
 
+/// A graph has one node for `a + b` and `b + a`, and likewise for products, with the operands in either order.
+constexpr bool ignores_order(op code) { return code == op::add || code == op::multiply; }
+
 struct node {
   op code = op::constant;
   bool per_event = false;      ///< depends on a column
@@ -177,12 +180,13 @@ private:
     return intern(n);
   }
 
-  /// The slot of the open-addressed table that holds `n`, or the empty one where it belongs.
+  /// The slot of the open-addressed table that holds `n`, or the empty one where it belongs. A node's flags
+  /// follow from the rest of it, so they are not compared.
   node_id& slot_of(const node& n) {
     const auto [a, b, c] = n.operands;
     std::uint64_t hash = (n.datum ^ (n.datum >> 32U)) + (std::uint64_t{static_cast<std::uint8_t>(n.code)} << 24U);
     for (const node_id operand : {std::min(a, b), std::max(a, b), c}) hash = (hash + operand) * 0x9E3779B97F4A7C15U;
-    const bool commutes = n.code == op::add || n.code == op::multiply;
+    const bool commutes = ignores_order(n.code);
     for (std::size_t i = hash >> 32U;; ++i) {
       node_id& slot = slots_[i & (slots_.size() - 1)];
       if (slot == no_node) return slot;

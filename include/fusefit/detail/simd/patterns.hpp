@@ -44,8 +44,7 @@ public:
     const std::size_t before = count_;
     if (first(*this, n.operands[0]) && second(*this, n.operands[1])) return true;
     count_ = before;
-    return (n.code == op::add || n.code == op::multiply) && first(*this, n.operands[1]) &&
-           second(*this, n.operands[0]);
+    return ignores_order(n.code) && first(*this, n.operands[1]) && second(*this, n.operands[0]);
   }
 
 private:
