@@ -1,22 +1,9 @@
 // Whole fits: their time, and how often they reach the best minimum from a poor start.
 #include "migrad.hpp"
+#include "support/poor_starts.hpp"
 
 namespace bench {
 namespace {
-
-/// Yields and widths off by up to 3 times, and means by up to 2 widths.
-ff::likelihood poorly_started(ff::likelihood like, const reference::model& truth,
-                              ff::detail::random_stream& random) {
-  for (const ff::parameter& p : std::vector{like.parameters()}) {
-    const std::string& name = p.name();
-    const double draw = 2 * random.uniform() - 1;
-    if (name.ends_with("mean"))
-      like.set(p, p.value() + 2 * draw * truth[name.substr(0, name.size() - 4) + "sigma"].value());
-    else if (p.min() == 0)
-      like.set(p, std::min(truth[name].value() * std::pow(3, draw), 0.99 * p.max()));
-  }
-  return like;
-}
 
 void count_successes(const std::string& name, std::size_t events) {
   constexpr std::size_t trials = 200;
@@ -27,11 +14,10 @@ void count_successes(const std::string& name, std::size_t events) {
   std::vector<double> passes;
   std::vector<double> calls;
   for (std::size_t trial = 0; trial < trials; ++trial) {
-    ff::detail::random_stream random{5, trial};
     const ff::likelihood like{model,
                               small ? ff::generate(truth.pdf(), {.events = events, .seed = trial}) : truth.data(),
                               ff::backend{"cpu:1"}};
-    const ff::likelihood started = small ? like : poorly_started(like, truth, random);
+    const ff::likelihood started = small ? like : reference::poorly_started(like, truth, trial);
     const ff::fit_result ours = ff::fit(started);
     const migrad_outcome theirs = migrad(started);
     found.push_back({ours.nll(), theirs.nll});
@@ -46,6 +32,26 @@ void count_successes(const std::string& name, std::size_t events) {
   };
   row({name, small ? "200 samples of 50 events" : "200 poor starts", successes(0), has_minuit2 ? successes(1) : "-",
        cell(median(passes)), cell(median(calls))});
+}
+
+/// The host's minimiser and the resident one, from the same poor starts.
+void compare_minimisers(const std::string& name, const ff::backend& device) {
+  const reference::model truth{name};
+  const ff::likelihood like{reference::model{name, reference::purpose::fit}.pdf(), truth.data(), device};
+  const auto is_best = [&](const ff::fit_result& fit) {
+    return fit.nll() < truth.expected.at("nll").fitted + 0.01;
+  };
+  std::array<std::size_t, 4> counts{};
+  for (std::size_t trial = 0; trial < 200; ++trial) {
+    const ff::likelihood started = reference::poorly_started(like, truth, trial);
+    const ff::fit_result host = ff::fit(started);
+    const ff::fit_result resident = ff::fit(started, {.on_device = true});
+    counts[0] += is_best(host) ? 1 : 0;
+    counts[1] += is_best(resident) ? 1 : 0;
+    counts[2] += is_best(host) && !is_best(resident) ? 1 : 0;
+    counts[3] += resident.on_device() ? 0 : 1;
+  }
+  row({name, concat(counts[0]), concat(counts[1]), concat(counts[2]), concat(counts[3])});
 }
 
 } // namespace
@@ -80,6 +86,12 @@ void starts() {
         {"model", "trial", "fusefit", "Minuit2", "median passes", "Minuit2's median calls"});
   for (const std::size_t events : {10'000U, 50U})
     for (const std::string& name : reference::names) count_successes(name, events);
+  for (const ff::device_info& device : ff::devices()) {
+    if (!device.usable()) continue;
+    table("The same 200 poor starts on " + device.describe(),
+          {"model", "the host's minimiser", "on_device", "found only by the host's", "handed over"});
+    for (const std::string& name : reference::names) compare_minimisers(name, ff::backend{device.backend_name()});
+  }
 }
 
 } // namespace bench

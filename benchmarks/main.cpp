@@ -1,21 +1,9 @@
 #include "problems.hpp"
 
 #include <exception>
-#include <fstream>
 #include <iostream>
 #include <map>
 #include <string>
-
-namespace {
-
-std::string processor() {
-  std::ifstream info{"/proc/cpuinfo"};
-  for (std::string line; std::getline(info, line);)
-    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
-  return "an unknown processor";
-}
-
-} // namespace
 
 int main(int argc, char** argv) try {
   using namespace bench;
@@ -30,8 +18,7 @@ int main(int argc, char** argv) try {
               << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';
     return 2;
   }
-  std::cout << "\n## " << argv[1] << "\n\nOn " << processor() << "; "
-            << ff::backend{"cpu"}.make_engine()->describe() << "; compiler " << __VERSION__ << ".\n";
+  std::cout << "\n## " << argv[1] << "\n\n" << host_line();
   sections.at(argv[1])();
 } catch (const std::exception& fault) {
   std::cerr << fault.what() << '\n';

@@ -4,9 +4,10 @@
 
 #include "problems.hpp"
 
+#include <fusefit/backend/detail/devices.hpp>
 #include <fusefit/backend/device/source.hpp>
-#include <fusefit/backend/opencl/runtime.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <numeric>
@@ -19,24 +20,27 @@ namespace device_side = ff::detail::device;
 
 class node_kernels {
 public:
-  node_kernels(const ff::detail::model_node& root, const ff::dataset& data, std::size_t device)
-      : commands_(device), data_(data), parameters_(ff::detail::parameters_of(ff::detail::arguments_of(root))),
-        scalars_(parameters_), prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096),
-        arrays_(data.observables()) {
+  node_kernels(const ff::detail::model_node& root, const ff::dataset& data, const ff::device_info& device)
+      : commands_(ff::detail::open_device(device)), data_(data),
+        parameters_(ff::detail::parameters_of(ff::detail::arguments_of(root))), scalars_(parameters_),
+        prepared_{scalars_(root.total)}, stride_(data.size() / 4096 * 4096 + 4096), arrays_(data.observables()) {
     logs_ = add_kernel(log(add_node(root)));
     prepare_ = {scalars_.nodes(), prepared_};
-    memory_ = commands_.allocate(arrays_.size() * stride_ * sizeof(double));
+    memory_ = commands_->allocate(arrays_.size() * stride_ * sizeof(double));
     for (std::size_t c = 0; c < data.observables().size(); ++c) memory_->write(c * stride_, data[arrays_[c]]);
-    coefficients_ = commands_.allocate(prepared_.size() * sizeof(double));
-    partials_ = commands_.allocate(sums_.size() * sizeof(double));
-    sum_ = commands_.compile(
-        "kernel void sum(global const double* x, ulong first, ulong count, global double* out) {\n"
-        "  const ulong share = count / get_num_groups(0) + 1, end = min(count, share * (get_group_id(0) + 1));\n"
-        "  double s = 0;\n"
-        "  for (ulong i = share * get_group_id(0) + get_local_id(0); i < end; i += get_local_size(0)) s += x[first "
-        "+ i];\n"
-        "  out[get_global_id(0)] = s;\n}\n",
-        "sum");
+    coefficients_ = commands_->allocate(prepared_.size() * sizeof(double));
+    partials_ = commands_->allocate(groups_ * sizeof(double));
+    pinned_ = commands_->pin(groups_ + prepared_.size());
+    sum_ = commands_->compile(device_side::source_writer{1}.text() + R"(
+kernel void sum(__global const double* x, ulong first, ulong count, __global double* out, __local double* tree) {
+  const ulong share = count / get_num_groups(0) + 1, end = min(count, share * (get_group_id(0) + 1));
+  compensated s = {0, 0};
+  for (ulong i = share * get_group_id(0) + get_local_id(0); i < end; i += get_local_size(0)) s.high += x[first + i];
+  s = group_sum(s, LOCAL_MEMORY(tree));
+  if (get_local_id(0) == 0) out[get_group_id(0)] = s.high + s.low;
+})",
+                              "sum");
+    commands_->wait();
   }
 
   double operator()(std::span<const double> x) {
@@ -44,15 +48,20 @@ public:
     for (std::size_t free = 0; const ff::parameter& p : parameters_)
       values.push_back(p.fixed() ? p.value() : x[free++]);
     const std::span<const double> prepared = prepare_.run(values);
-    coefficients_->write(0, prepared);
-    for (const auto& kernel : kernels_)
-      kernel->launch(stride_ / commands_.limits().width / 64, 64, memory_, std::uint64_t{stride_}, coefficients_);
-    const std::size_t group = commands_.limits().value_group;
-    sum_->launch(sums_.size() / group, group, memory_, std::uint64_t{logs_ * stride_}, std::uint64_t{data_.size()},
-                 partials_);
-    partials_->read(sums_);
-    commands_.wait();
-    return prepared.front() - std::accumulate(sums_.begin(), sums_.end(), 0.0);
+    const std::span<double> sums = pinned_->values().first(groups_);
+    const std::span<double> sent = pinned_->values().subspan(groups_);
+    std::ranges::copy(prepared, sent.begin());
+    coefficients_->write(0, sent);
+    for (const auto& kernel : kernels_) {
+      const std::size_t items = kernel->group_size(std::max<std::size_t>(64, group_));
+      kernel->launch(stride_ / commands_->limits().width / items, items, memory_, std::uint64_t{stride_},
+                     coefficients_);
+    }
+    sum_->launch(groups_, group_, memory_, std::uint64_t{logs_ * stride_}, std::uint64_t{data_.size()}, partials_,
+                 device_side::local_memory(group_ * 2 * sizeof(double)));
+    partials_->read(sums);
+    commands_->wait();
+    return prepared.front() - std::accumulate(sums.begin(), sums.end(), 0.0);
   }
 
 private:
@@ -74,30 +83,27 @@ private:
     std::vector<std::size_t> places;
     for (const ff::observable& x : scalars_.observables_of(body))
       places.push_back(ff::detail::index_of(arrays_, x));
-    device_side::source_writer writer{commands_.limits().width};
-    writer.add(concat(
-        "typedef struct { global double* at; ulong stride; global const double* c; real factor, rest; } event;\n"
-        "constant ulong places[] = {",
-        ff::detail::join(places, ", "),
-        "};\n"
-        "#define COLUMN(n) load_real(e->at + places[n] * e->stride)\n"
-        "#define COEFFICIENT(k) ((real)(e->c[",
-        prepared_.size(), " + k]))\n"));
+    device_side::source_writer writer{commands_->limits().width};
+    writer.add("typedef struct { __global double* at; ulong stride; __global const double* c; } event;\n");
+    for (std::size_t c = 0; c < places.size(); ++c) writer.define(concat("PLACE_", c), concat(places[c]));
+    writer.define("COLUMN(n)", "load_real(e.at + PLACE_##n * e.stride)");
+    writer.define("COEFFICIENT(k)", concat("((real)(e.c[", prepared_.size(), " + k]))"));
     ff::detail::recipe one;
     one.nodes = body.nodes;
     one.sums = body.roots;
-    writer.event_function("INLINE mask formula", one);
-    writer.add(concat("kernel void node(global double* arrays, ulong stride, global const double* c) {\n"
-                      "  event e = {arrays + get_global_id(0) * WIDTH, stride, c};\n  formula(&e);\n"
-                      "  store_real(e.rest, e.at + ",
+    writer.event_function("INLINE density formula", one);
+    writer.add(concat("\nkernel void node(__global double* arrays, ulong stride, __global const double* c) {\n"
+                      "  const ulong item = get_group_id(0) * get_local_size(0) + get_local_id(0);\n"
+                      "  const event e = {arrays + item * WIDTH, stride, c};\n"
+                      "  store_real(formula(e).rest, e.at + ",
                       arrays_.size(), " * stride);\n}\n"));
-    kernels_.push_back(commands_.compile(writer.text(), "node"));
+    kernels_.push_back(commands_->compile(writer.text(), "node"));
     ff::detail::append(prepared_, body.coefficients);
     arrays_.emplace_back(concat("node ", arrays_.size()), 0, 1);
     return arrays_.size() - 1;
   }
 
-  ff::detail::opencl::runtime commands_;
+  std::unique_ptr<device_side::runtime> commands_;
   ff::dataset data_;
   std::vector<ff::parameter> parameters_;
   ff::detail::model_graph scalars_;
@@ -111,7 +117,9 @@ private:
   device_side::buffer memory_;
   device_side::buffer coefficients_;
   device_side::buffer partials_;
-  std::vector<double> sums_ = std::vector<double>(commands_.limits().groups * commands_.limits().value_group);
+  std::size_t groups_ = commands_->limits().groups;
+  std::size_t group_ = commands_->limits().value_group;
+  std::unique_ptr<device_side::pinned_memory> pinned_;
 };
 
 } // namespace bench

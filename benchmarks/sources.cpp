@@ -64,11 +64,12 @@ void ten_sources() {
   if (has_minuit2) add("ours on cpu:1, Minuit2", [&] { return migrad(like); });
   add("fit on cpu:1", [&] { return fitted(like, false); });
   add("fit on cpu:1, with building the likelihood", [&] { return fitted(build("cpu:1"), false); });
-  if (!ff::devices().empty()) {
-    const ff::likelihood on_device = build("opencl");
+  for (const ff::device_info& device : ff::devices()) {
+    if (!device.usable()) continue;
+    const ff::likelihood on_device = build(device.backend_name());
     std::cout << on_device.describe() << '\n';
-    add("fit on opencl, the host's loop", [=] { return fitted(on_device, false); });
-    add("fit on opencl, resident", [=] { return fitted(on_device, true); });
+    add("fit on " + device.backend_name() + ", the host's loop", [=] { return fitted(on_device, false); });
+    add("fit on " + device.backend_name() + ", resident", [=] { return fitted(on_device, true); });
   }
   const std::vector<double> seconds = side_by_side(tasks, 5);
   table(concat("10 sources, ", like.events(), " photons"),

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstddef>
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -53,6 +54,21 @@ inline double peak_mebibytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+inline std::string host_line() {
+  std::string processor = "an unknown processor";
+  std::ifstream info{"/proc/cpuinfo"};
+  for (std::string line; std::getline(info, line);)
+    if (line.starts_with("model name")) processor = line.substr(line.find(':') + 2);
+  return concat("On ", processor, "; ", ff::backend{"cpu"}.make_engine()->describe(), "; compiler ", __VERSION__,
+                ".\n");
+}
+
+/// A message, such as a compiler's, as a table's cell.
+inline std::string one_line(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '|'; }, ' ');
+  return text;
 }
 
 /// Three significant digits; a dash for what was not measured.

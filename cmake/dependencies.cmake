@@ -34,7 +34,7 @@ function(fusefit_link_dependencies target native_target scope)
   # Only its headers: Debian's xsimd target links to xtl, which nothing here needs.
   target_include_directories(${target} SYSTEM INTERFACE $<${scope}:${FUSEFIT_XSIMD_DIR}>)
   find_package(OpenMP COMPONENTS CXX)
-  set(libraries Eigen3::Eigen)
+  set(libraries Eigen3::Eigen ${CMAKE_DL_LIBS}) # which loads CUDA, if it is there
   if(OpenMP_CXX_FOUND)
     list(APPEND libraries OpenMP::OpenMP_CXX)
   else()

@@ -8,6 +8,7 @@ set(FUSEFIT_LIBRARY_LEVEL "" CACHE STRING "An optimisation flag, such as -O1, fo
 set(FUSEFIT_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Holds data/, the public data sets; tests skip without it")
 set(FUSEFIT_MINUIT2_PREFIX "" CACHE PATH "Where the standalone Minuit2 is installed")
 set(FUSEFIT_ROOT_PREFIX "" CACHE PATH "Where ROOT is installed")
+set(FUSEFIT_CUDA_PREFIX "" CACHE PATH "Holds NVRTC and CUDA's headers, for the tests")
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
@@ -32,6 +33,12 @@ target_link_libraries(fusefit_reference INTERFACE fusefit_development)
 target_include_directories(fusefit_reference INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fusefit_reference INTERFACE
   FUSEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FUSEFIT_SHARED_DIR="${FUSEFIT_SHARED_DIR}")
+
+# The program of scripts/gpu-report. It reads tests/reference under the folder that it runs in.
+add_executable(report EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/report.cpp)
+target_link_libraries(report PRIVATE fusefit_development)
+target_include_directories(report PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(report PRIVATE FUSEFIT_SOURCE_DIR=".")
 
 # Makes `target` for libraries under one prefix. The packages' own CMake files would add their compiler's flags.
 function(fusefit_find_extra target prefix header)

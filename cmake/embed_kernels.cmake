@@ -1,13 +1,13 @@
-# Writes kernels/*.cl into a header, so that programs look up no file and need no build step.
+# Writes the files of kernels/ into a header, so that programs look up no file and need no build step.
 #
 #   cmake -P cmake/embed_kernels.cmake                writes it
 #   cmake -DCHECK=ON -P cmake/embed_kernels.cmake     fails if it is out of date
 set(root "${CMAKE_CURRENT_LIST_DIR}/..")
 set(header "${root}/include/fusefit/backend/device/embedded.hpp")
 
-set(text "// Written by cmake/embed_kernels.cmake from kernels/*.cl: edit those.\n#pragma once\n\n")
+set(text "// Written by cmake/embed_kernels.cmake from kernels/: edit those.\n#pragma once\n\n")
 string(APPEND text "#include <string_view>\n\n// clang-format off\nnamespace fusefit::detail::device::files {\n")
-file(GLOB kernels "${root}/kernels/*.cl")
+file(GLOB kernels "${root}/kernels/*")
 foreach(kernel IN LISTS kernels)
   get_filename_component(name "${kernel}" NAME_WE)
   file(READ "${kernel}" source)

@@ -1,21 +1,35 @@
 // What a model's generated formulas read and write.
+//
+// Defined before this file: the counts of COEFFICIENTS and DERIVATIVES, and whether they FIT_CONSTANT_MEMORY.
 
 typedef struct {
-  global const double* coefficients;
-  global const double* tables;
-  global const double* event; // in column 0
-  ulong stride;               // from one column to the next
-  global const int* row_of;   // for each derivative, its row of the tile, or -1 if no free parameter needs it
-  local double* tile;         // this work item's place in row 0
+  double coefficients[COEFFICIENTS + 1]; // C has no empty arrays
+  uint row_of[DERIVATIVES + 1];          // for each derivative; past all rows if no free parameter needs it
+} constants;
+
+#if FIT_CONSTANT_MEMORY
+DECLARE_CONSTANTS(constants)
+typedef __constant constants* constants_pointer;
+#define GIVEN CONSTANTS(e.given)
+#else
+typedef __global const constants* constants_pointer;
+#define GIVEN e.given
+#endif
+
+typedef struct {
+  constants_pointer given;
+  __global const double* tables;
+  __global const double* place; // in column 0
+  ulong stride;                 // from one column to the next
+  __local double* own;          // this item's place in the first row of the tile
   uint row_length;
-  mask counts; // false past the last event, and for a weight of 0
-  real factor; // the logarithm of the density is log(factor) + rest
-  real rest;
+  uint first_row, rows; // those that the tile holds now
+  mask counts;          // false past the last event, and for a weight of 0
 } event;
 
-#define COEFFICIENT(k) ((real)(e->coefficients[k]))
-#define COLUMN(c) load_real(e->event + (c) * e->stride)
-#define TABLE(first) (e->tables + (first))
-#define SET_ROW(row, value) store_real(e->counts ? (value) : ZERO, e->tile + (row) * e->row_length)
+#define COEFFICIENT(k) ((real)(GIVEN->coefficients[k]))
+#define COLUMN(c) load_real(e.place + (c) * e.stride)
+#define TABLE(first) (e.tables + (first))
+#define SET_ROW(row, value) store_real(e.counts ? (value) : ZERO, e.own + (int)((row) * e.row_length))
 #define DERIVATIVE(n, value)                                                                                       \
-  if (e->row_of[n] >= 0) SET_ROW(e->row_of[n], value)
+  if (GIVEN->row_of[n] - e.first_row < e.rows) SET_ROW(GIVEN->row_of[n] - e.first_row, value)

@@ -2,11 +2,8 @@
 //
 // Defined before this file: WIDTH, the events that a work item takes at a time, and EXP_SERIES.
 
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
-#define INLINE static inline __attribute__((always_inline))
 
 #if WIDTH == 1
 typedef double real;
@@ -14,6 +11,7 @@ typedef long mask;
 #define load_real(from) (*(from))
 #define store_real(value, to) (*(to) = (value))
 #define any_lane(m) ((m) != 0)
+#define lanes_below(count) ((count) > 0)
 #define bits_of as_long
 #define from_bits as_double
 #define to_real convert_double
@@ -23,6 +21,8 @@ typedef PASTE(long, WIDTH) mask;
 #define load_real(from) PASTE(vload, WIDTH)(0, from)
 #define store_real(value, to) PASTE(vstore, WIDTH)(value, 0, to)
 #define any_lane(m) any(m)
+__constant long lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+#define lanes_below(count) (load_real(lane_numbers) < (mask)(count))
 #define bits_of PASTE(as_long, WIDTH)
 #define from_bits PASTE(as_double, WIDTH)
 #define to_real PASTE(convert_double, WIDTH)
@@ -30,6 +30,23 @@ typedef PASTE(long, WIDTH) mask;
 
 #define ZERO ((real)(0.0))
 #define ONE ((real)(1.0))
+#define LN_2 0x1.62e42fefa39efp-1
+
+// What a generated formula returns. The logarithm of the density is log(factor) + rest.
+typedef struct {
+  real factor, rest;
+  mask fails; // the lanes that need careful evaluation
+} density;
+
+INLINE uint triangle_index(uint i, uint j) { return max(i, j) * (max(i, j) + 1) / 2 + min(i, j); }
+
+INLINE double lane_sum(real x) {
+  double lanes[WIDTH];
+  store_real(x, lanes);
+  double sum = lanes[0];
+  for (int lane = 1; lane < WIDTH; ++lane) sum += lanes[lane];
+  return sum;
+}
 
 // A NaN in `a` comes through, as on the host.
 INLINE real lesser(real a, real b) { return b < a ? b : a; }
@@ -53,8 +70,11 @@ INLINE real exponential(real x) {
 #endif
 }
 
+// A rare path that calls this needs fewer registers, and a kernel gets as many as its greediest path needs.
+OUT_OF_LINE real exponential_by_call(real x) { return exponential(x); }
+
 // Which interval between `size` edges holds x; the nearer end for an x outside them.
-real find_bin(global const double* edges, int size, real x) {
+FUNCTION real find_bin(__global const double* edges, int size, real x) {
   double lanes[WIDTH];
   store_real(x, lanes);
   for (int lane = 0; lane < WIDTH; ++lane) {
@@ -71,7 +91,7 @@ real find_bin(global const double* edges, int size, real x) {
   return load_real(lanes);
 }
 
-real table_entry(global const double* values, int size, real index) {
+FUNCTION real table_entry(__global const double* values, int size, real index) {
   double lanes[WIDTH];
   store_real(index, lanes);
   for (int lane = 0; lane < WIDTH; ++lane) lanes[lane] = values[(int)fmin(fmax(lanes[lane], 0.0), size - 1.0)];

@@ -1,173 +1,149 @@
-// One Levenberg-Marquardt step: judges the pass that has just run, and sets the parameters for the next.
+// One iteration of a descent: judges the pass that has just run, and sets the parameters for the next.
 //
-// It runs as one work group. Every item follows the same decisions from the same numbers; loops over rows are
-// shared out. Defined before this file: the minimiser's constants, and the places of the state among the numbers.
+// It takes the steps of the host's fit/detail/minimiser.hpp, so that both find the same minimum, and hands the fit
+// back where that would need a remedy. It runs as one group, in which every item follows the same decisions from
+// the same numbers. Defined before this file: the minimiser's constants.
 
+// As `resident_state` on the host, which explains each.
 typedef struct {
-  uint n;
-  global const double *lo, *hi;
-  global double *x, *gradient, *outer, *hessian; // of the best point
-  global double* unit;                           // 1 / sqrt(curvature); 0 for a parameter that cannot move
-  global double *held, *move;                    // a step's parameters that met a limit, and its length, in units
-  global double *solution, *target, *factors;
-} problem;
+  double outcome, passes, effort, distance, damping, memory, growth, predicted, stretches;
+  double near, exact, newton, has_flat;
+} state;
 
-INLINE double entry(const problem* p, global const double* triangle, uint i, uint j) {
-  return triangle[max(i, j) * (max(i, j) + 1) / 2 + min(i, j)] * p->unit[i] * p->unit[j];
+INLINE void raise_damping(state* s) {
+  s->damping = fmax(FIRST_DAMPING, s->damping * s->growth);
+  s->growth *= 2;
 }
 
-// Solves (matrix + damping) solution = -slopes for the parameters that move and are not held, by Cholesky's
-// factors in their form without roots. False if the matrix is not positive definite.
-INLINE bool solve(const problem* p, global const double* matrix, double damping) {
-  const uint n = p->n;
-  global double* const f = p->factors;
-  global double* const y = p->solution;
-  SYNC();
-  SHARED_FOR(i, 0, n) {
-    const bool out = p->unit[i] == 0 || p->held[i] != 0;
-    double right = -p->gradient[i] * p->unit[i];
-    for (uint j = 0; j < n; ++j) {
-      const double m = entry(p, matrix, i, j);
-      if (p->held[j] != 0) right -= m * p->move[j];
-      f[j * n + i] = i == j ? (out ? 1 : m + damping) : (out || p->held[j] != 0 ? 0 : m);
-    }
-    y[i] = out ? 0 : right;
+// Whether the trial is the new best point. Sets `stretches` if the next is to be twice as far.
+INLINE bool judge(state* s, bool usable, double fall) {
+  if (s->passes == 1) return usable;
+  if (s->stretches != 0) {
+    const bool lower = usable && fall > 0;
+    if (!lower && s->stretches > 1) s->effort += 1;
+    s->stretches = lower && s->stretches < MOST_STRETCHES ? s->stretches + 1 : 0;
+    return lower;
   }
-  SYNC();
-  for (uint k = 0; k < n; ++k) {
-    const double pivot = f[k * n + k];
-    if (!(pivot > 0)) return false;
-    SHARED_FOR(i, k + 1, n) {
-      const double ratio = f[k * n + i] / pivot;
-      for (uint j = k + 1; j <= i; ++j) f[j * n + i] -= ratio * f[k * n + j];
-      y[i] -= ratio * y[k];
-    }
-    SYNC();
+  const double gain = fall / s->predicted;
+  if (!usable || gain < LEAST_GAIN) {
+    if (usable) s->near = 1;
+    raise_damping(s);
+    return false;
   }
-  for (uint k = n; k-- > 0;) {
-    SHARED_FOR(i, 0, k) y[i] -= f[i * n + k] * y[k] / f[k * n + k];
-    SYNC();
-  }
-  SHARED_FOR(i, 0, n) y[i] /= f[i * n + i];
-  SYNC();
+  const double miss = 2 * fmin(gain, 1.0) - 1;
+  s->damping = fmax(LEAST_DAMPING, s->damping * fmax(0.1, 1 - miss * miss * miss));
+  s->growth = 4;
+  s->exact = s->near;
+  s->stretches = gain > STRETCHING_GAIN && s->newton == 0;
   return true;
 }
 
-INLINE void choose_units(const problem* p) {
-  SYNC();
-  SHARED_FOR(i, 0, p->n) {
-    const double slope = p->gradient[i];
-    const bool pinned = (p->x[i] <= p->lo[i] && slope > 0) || (p->x[i] >= p->hi[i] && slope < 0);
-    const double larger = fmax(fabs(p->outer[i * (i + 3) / 2]), fabs(p->hessian[i * (i + 3) / 2]));
-    const double curvature = larger != 0 ? larger : slope * slope;
-    p->unit[i] = !pinned && curvature > 1e-290 ? rsqrt(curvature) : 0;
-    p->held[i] = 0;
+// Picks a positive matrix, and estimates the distance with it. Returns how many parameters can move.
+INLINE uint choose_model(const problem* p, state* s, double memory) {
+  choose_units(p, s->exact != 0, memory);
+  for (s->newton = s->exact;; s->newton = 0) {
+    s->distance = distance_with(p, s->newton != 0 ? p->hessian : p->outer);
+    if (s->newton == 0 || !isnan(s->distance)) break;
   }
+  uint moving = 0;
+  s->has_flat = 0;
+  for (uint i = 0; i < p->n; ++i) {
+    moving += p->unit[i] != 0;
+    if (p->curvature[i] <= LEAST_CURVATURE) s->has_flat = 1;
+  }
+  return moving;
 }
 
-// NaN if the matrix is not positive definite.
-INLINE double distance_with(const problem* p, global const double* matrix) {
-  if (!solve(p, matrix, LEAST_DAMPING)) return NAN;
-  double sum = 0;
-  for (uint i = 0; i < p->n; ++i) sum -= p->gradient[i] * p->unit[i] * p->solution[i];
-  return sum / 2;
-}
-
-// Sets the target, and returns the gain that the matrix predicts there. A parameter that would cross a limit is
-// held, and the rest solved again.
-INLINE double damped_step(const problem* p, global const double* matrix, double damping, bool shy_of_limits) {
-  for (;;) {
-    if (!solve(p, matrix, damping)) return NAN;
-    uint first = p->n;
-    double first_share = 1;
-    for (uint i = 0; i < p->n; ++i) {
-      const double move = p->solution[i] * p->unit[i];
-      const double share = ((move < 0 ? p->lo[i] : p->hi[i]) - p->x[i]) / move;
-      if (move != 0 && share < first_share) first = i, first_share = share;
+// Sets the target and returns 0, or returns the outcome.
+INLINE double plan_step(const problem* p, state* s, double tolerance, double nll, bool may_go_on,
+                        bool shy_of_limits) {
+  for (double memory = s->memory;;) {
+    const uint moving = choose_model(p, s, memory);
+    if (isnan(s->distance)) return HANDED_BACK;
+    if (s->distance < tolerance && memory != 0) {
+      memory = 0;
+      continue;
     }
-    SYNC();
-    SHARED_FOR(i, 0, p->n) {
-      if (p->held[i] != 0) continue;
-      double target = fmin(fmax(p->x[i] + p->solution[i] * p->unit[i], p->lo[i]), p->hi[i]);
-      if (i == first && (fabs(target - p->x[i]) > LANDING * p->unit[i] || shy_of_limits))
-        target = mix(p->x[i], target, matrix == p->hessian ? BOLD_APPROACH : WARY_APPROACH);
-      p->target[i] = target;
-      p->move[i] = p->unit[i] != 0 ? (target - p->x[i]) / p->unit[i] : 0;
-      p->held[i] = i == first;
+    memory = s->memory;
+    if (s->effort == 1 && s->distance > FAR_DISTANCE * moving) s->damping = fmax(s->damping, FAR_DAMPING);
+    const bool arrived = s->distance < fmax(tolerance, ROUNDING * fabs(nll));
+    if (arrived && s->exact != 0) return s->newton != 0 ? CONVERGED : HANDED_BACK;
+    if (!may_go_on) return PASS_LIMIT;
+    if (s->damping > MOST_DAMPING) return HANDED_BACK;
+    if (arrived) {
+      s->exact = 1;
+      s->effort += 1;
+      continue;
     }
-    if (first == p->n) break;
+    s->predicted = damped_step(p, s->newton != 0 ? p->hessian : p->outer, s->damping, shy_of_limits);
+    if (s->predicted > 0) {
+      if (s->distance < NEAR_DISTANCE * moving || s->effort > PATIENCE) s->near = 1;
+      return 0;
+    }
+    raise_damping(s);
   }
-  SYNC();
-  SHARED_FOR(i, 0, p->n) {
-    double slope = p->gradient[i] * p->unit[i];
-    for (uint j = 0; j < p->n; ++j) slope += entry(p, matrix, i, j) * p->move[j] / 2;
-    p->solution[i] = slope;
-  }
-  SYNC();
-  double gain = 0;
-  for (uint i = 0; i < p->n; ++i) gain -= p->move[i] * p->solution[i];
-  return gain;
 }
 
 // `limits` has the lower and upper limits of the n free parameters, their places among the numbers, and then the
 // place, lower and upper limit of each of the model's requirements.
-kernel void take_step(global double* numbers, global const double* limits, uint n, uint needs, ulong first_result,
-                      global double* work, double tolerance, double max_passes) {
-  if (numbers[OUTCOME] != 0) return;
-  const uint triangle = n * (n + 1) / 2;
-  global double* const best = numbers + STATE_SIZE + n;
-  global const double* const places = limits + 2 * n;
-  global const double* const trial = numbers + first_result;
-  const problem here = {
-      n,    limits,   limits + n,   numbers + STATE_SIZE, best + 1,     best + 1 + n, best + 1 + n + triangle,
-      work, work + n, work + 2 * n, work + 3 * n,         work + 4 * n, work + 5 * n};
+kernel void take_step(__global double* numbers, __global const double* limits, uint n, uint needs,
+                      ulong first_result, __global double* work, double tolerance, double max_passes) {
+  state s = *(__global const state*)numbers;
+  if (s.outcome != 0) return;
+  const uint triangle = triangle_index(n, 0);
+  __global double* const x = numbers + sizeof(state) / sizeof(double);
+  __global double* const best = x + n;
+  __global double* const origin = work; // of the step that is being stretched
+  __global const double* const places = limits + 2 * n;
+  __global const double* const trial = numbers + first_result;
+  const problem here = {n,
+                        limits,
+                        limits + n,
+                        x,
+                        best + 1,
+                        best + 1 + n,
+                        best + 1 + n + triangle,
+                        work + n,
+                        work + 2 * n,
+                        work + 3 * n,
+                        work + 4 * n,
+                        work + 5 * n,
+                        work + 6 * n,
+                        work + 7 * n};
   const problem* const p = &here;
 
-  bool usable = true;
-  for (uint i = 0; i <= n; ++i) usable = usable && isfinite(trial[i]);
-  for (global const double* need = places + n; need < places + n + 3 * needs; need += 3)
+  bool usable = isfinite(trial[0]), has_landed = false;
+  for (uint i = 0; i < n; ++i) {
+    const double tried = numbers[(ulong)places[i]];
+    usable = usable && isfinite(trial[1 + i]) && isfinite(trial[1 + n + triangle + triangle_index(i, i)]);
+    has_landed = has_landed || (tried != x[i] && (tried == p->lo[i] || tried == p->hi[i]));
+  }
+  for (__global const double* need = places + n; need < places + n + 3 * needs; need += 3)
     usable = usable && numbers[(ulong)need[0]] >= need[1] && numbers[(ulong)need[0]] <= need[2];
 
-  const double passes = numbers[PASSES] + 1;
-  const double gain = passes == 1 ? 1 : (best[0] - trial[0]) / numbers[PREDICTED];
-  const bool accepted = usable && gain >= LEAST_GAIN;
-  const double miss = 2 * fmin(gain, 1.0) - 1;
-  double damping = accepted ? fmax(LEAST_DAMPING, numbers[DAMPING] * fmax(0.1, 1 - miss * miss * miss))
-                            : fmax(FIRST_DAMPING, numbers[DAMPING] * numbers[GROWTH]);
-  const double growth = accepted ? 4 : 2 * numbers[GROWTH];
-  bool near = numbers[NEAR] != 0 || !accepted || passes > PATIENCE;
+  s.passes += 1;
+  s.effort += 1;
+  const bool was_stretched = s.stretches != 0;
+  const bool accepted = judge(&s, usable, best[0] - trial[0]);
   SYNC();
   if (accepted) {
     SHARED_FOR(i, 0, 1 + n + 2 * triangle) best[i] = trial[i];
-    SHARED_FOR(i, 0, n) p->x[i] = numbers[(ulong)places[i]];
-  }
-
-  double outcome = HANDED_BACK, distance = INFINITY, predicted = 0;
-  if (accepted || passes > 1) {
-    choose_units(p);
-    distance = distance_with(p, p->outer);
-    if (passes == 1 && distance > FAR_DISTANCE * n) damping = FAR_DAMPING;
-    near = near || !(distance > NEAR_DISTANCE * n);
-    const double exact_distance = near ? distance_with(p, p->hessian) : NAN;
-    const bool newton = !isnan(exact_distance);
-    if (newton) distance = exact_distance;
-    if (distance < fmax(tolerance, ROUNDING * fabs(best[0])))
-      outcome = newton ? CONVERGED : HANDED_BACK;
-    else if (passes >= max_passes)
-      outcome = PASS_LIMIT;
-    else if (damping <= MOST_DAMPING) {
-      predicted = damped_step(p, newton ? p->hessian : p->outer, damping, !usable);
-      if (predicted > 0) outcome = 0;
+    SHARED_FOR(i, 0, n) {
+      if (!was_stretched) origin[i] = x[i];
+      x[i] = numbers[(ulong)places[i]];
     }
   }
   SYNC();
-  if (outcome == 0) SHARED_FOR(i, 0, n) numbers[(ulong)places[i]] = p->target[i];
-  if (get_local_id(0) != 0) return;
-  numbers[OUTCOME] = outcome;
-  numbers[PASSES] = passes;
-  numbers[DAMPING] = damping;
-  numbers[GROWTH] = growth;
-  numbers[PREDICTED] = predicted;
-  numbers[DISTANCE] = distance;
-  numbers[NEAR] = near;
+
+  if (s.passes + 1 >= max_passes) s.stretches = 0;
+  if (!usable && (s.passes == 1 || has_landed)) // an impossible start, or an impossible limit
+    s.outcome = HANDED_BACK;
+  else if (s.stretches != 0)
+    SHARED_FOR(i, 0, n)
+    p->target[i] = fmin(fmax(2 * x[i] - origin[i], (x[i] + p->lo[i]) / 2), (x[i] + p->hi[i]) / 2);
+  else
+    s.outcome = plan_step(p, &s, tolerance, best[0], s.passes < max_passes, !usable && !was_stretched);
+  SYNC();
+  if (s.outcome == 0) SHARED_FOR(i, 0, n) numbers[(ulong)places[i]] = p->target[i];
+  if (get_local_id(0) == 0) *(__global state*)numbers = s;
 }

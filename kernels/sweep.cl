@@ -1,90 +1,94 @@
-// One pass over the events. Each work group takes a contiguous share, a tile at a time, with neighbouring items
-// on neighbouring events, and leaves one partial sum for each total.
+// One pass over the events. Each group takes a contiguous share, a tile at a time, with neighbouring items on
+// neighbouring events.
 //
-// Derivatives go through local memory: every item writes those of its events into the rows of a tile, and then
-// takes a few of the totals, each the sum of a product of rows. So no item holds more than one accumulator.
-//
-// Defined before this file: fast() and careful(), DERIVATIVES, and WEIGHT_COLUMN if there are weights.
+// Defined before this file: fast() and careful(), and WEIGHT_COLUMN if there are weights.
 
-constant double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+// One item's Σ ln f. Factors are multiplied, so that one logarithm serves them all.
+typedef struct {
+  real high, low, mantissa;
+  mask exponent;
+} running_value;
 
-INLINE double lane_sum(real x) {
+INLINE void add_density(running_value* sum, density f, mask counts) {
+  ADD_EXACTLY(real, sum->high, sum->low, counts ? f.rest : ZERO);
+  const mask bits = bits_of(sum->mantissa * (counts ? f.factor : ONE));
+  sum->exponent += (bits >> 52) - 1023;
+  sum->mantissa = from_bits((bits & 0x000FFFFFFFFFFFFFL) | 0x3FF0000000000000L);
+}
+
+INLINE compensated total_of(running_value sum) {
+  ADD_EXACTLY(real, sum.high, sum.low, log(sum.mantissa) + to_real(sum.exponent) * LN_2);
   double lanes[WIDTH];
-  store_real(x, lanes);
-  double sum = 0;
-  for (int lane = 0; lane < WIDTH; ++lane) sum += lanes[lane];
-  return sum;
+  store_real(sum.high, lanes);
+  compensated total = {0, lane_sum(sum.low)};
+  for (int lane = 0; lane < WIDTH; ++lane) total = joined(total, lanes[lane], 0);
+  return total;
 }
 
-// `products` has three rows for each total but the first: a power of the weight, and two more.
-INLINE void add_tile(local const double* tile, uint row_length, global const int* products, uint totals,
-                     global double2* partials) {
-  for (uint total = 1 + get_local_id(0); total < totals; total += get_local_size(0)) {
-    const int3 rows = vload3(total - 1, products) * (int)row_length;
-    real sum = ZERO;
-    for (uint at = 0; at < get_local_size(0) * WIDTH; at += WIDTH) {
+// Adds the tile's rows and blocks to its sums, and returns the value.
+INLINE running_value add_events(event e, tile t, uint events, bool squared_weights) {
+  __global const double* const first_event = e.place;
+  running_value value = {ZERO, ZERO, ONE, 0};
+  for (uint first = 0; first < events; first += get_local_size(0) * WIDTH) {
+    const uint own = first + get_local_id(0) * WIDTH;
+    e.place = first_event + min(own, events - 1);
+    e.counts = lanes_below((int)events - (int)own);
 #ifdef WEIGHT_COLUMN
-      sum += load_real(tile + rows.x + at) * load_real(tile + rows.y + at) * load_real(tile + rows.z + at);
-#else
-      sum += load_real(tile + rows.y + at) * load_real(tile + rows.z + at);
+    e.counts &= COLUMN(WEIGHT_COLUMN) != ZERO;
 #endif
-    }
-    partials[total] = joined(partials[total], (double2)(lane_sum(sum), 0.0));
-  }
-}
-
-kernel void sweep(global const double* restrict numbers, ulong first_coefficient,
-                  global const double* restrict tables, global const double* restrict columns, ulong stride,
-                  ulong begin, ulong end, ulong share, global const int* restrict row_of,
-                  global const int* restrict products, uint totals, global double2* restrict all_partials,
-                  local double2* tree, local double* tile) {
-  const uint item = get_local_id(0);
-  const uint tile_events = get_local_size(0) * WIDTH;
-  global double2* const partials = all_partials + get_group_id(0) * totals;
-  for (uint total = 1 + item; total < totals; total += get_local_size(0)) partials[total] = (double2)(0.0);
-
-  // A row is longer than its events by one place, so that rows start in different banks.
-  event here = {numbers + first_coefficient, tables, columns, stride, row_of, tile + item * WIDTH,
-                tile_events + WIDTH};
-  event* const e = &here;
-  real high = ZERO, low = ZERO, mantissa = ONE;
-  mask exponent = 0;
-
-  // Number 0 is set once a minimiser on the device has ended, and turns the passes still queued into nothing.
-  begin += get_group_id(0) * share;
-  end = numbers[0] == 0 ? min(end, begin + share) : begin;
-  for (ulong first = begin; first < end; first += tile_events) {
-    const ulong own = first + item * WIDTH;
-    e->event = columns + min(own, end - 1);
-    e->counts = load_real(lane_numbers) < (real)((double)((long)end - (long)own));
-#ifdef WEIGHT_COLUMN
-    const real weight = COLUMN(WEIGHT_COLUMN);
-    e->counts &= weight != ZERO;
-#endif
-    if (any_lane(fast(e) & e->counts)) careful(e);
-
-    ADD_EXACTLY(real, high, low, e->counts ? e->rest : ZERO);
-    const mask bits = bits_of(mantissa * (e->counts ? e->factor : ONE));
-    exponent += (bits >> 52) - 1023;
-    mantissa = from_bits((bits & 0x000FFFFFFFFFFFFFL) | 0x3FF0000000000000L);
+    density f = fast(e);
+    if (any_lane(f.fails & e.counts)) f = careful(e);
+    add_density(&value, f, e.counts);
 
 #if DERIVATIVES
-    SET_ROW(0, ONE);
 #ifdef WEIGHT_COLUMN
-    SET_ROW(1, weight);
-    SET_ROW(2, weight * weight);
+    const real weight = COLUMN(WEIGHT_COLUMN);
+    SET_ROW(-WEIGHT_OF_SUMS, weight);
+    SET_ROW(-WEIGHT_OF_PRODUCTS, squared_weights ? weight * weight : weight);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
-    add_tile(tile, e->row_length, products, totals, partials);
+    add_rows(t, e.first_row, min(e.rows, t.moments - e.first_row));
+    if (e.first_row == 0) add_blocks(t);
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   }
+  return value;
+}
 
-  ADD_EXACTLY(real, high, low, log(mantissa) + to_real(exponent) * M_LN2);
-  double lanes[WIDTH];
-  store_real(high, lanes);
-  double2 sum = (double2)(0.0, lane_sum(low));
-  for (int lane = 0; lane < WIDTH; ++lane) sum = joined(sum, (double2)(lanes[lane], 0.0));
-  sum = group_sum(sum, tree);
-  if (item == 0) partials[0] = sum;
+// It writes the totals among the `numbers`. The first of those is set once a minimiser on the device has ended,
+// and turns the passes still queued into nothing.
+kernel void sweep(constants_pointer given, __global const double* restrict tables,
+                  __global const double* restrict columns, ulong stride, ulong begin, ulong end, uint share,
+                  uint moments, uint scores, uint rows, uint strips, int squared_weights, __global double* partials,
+                  __global uint* arrivals, __global double* numbers, ulong first_total, int begun,
+                  __local double* memory) {
+  if (numbers[0] != 0) return;
+  memory = LOCAL_MEMORY(memory);
+  const uint group = get_group_id(0);
+  const exchange all = {1 + moments + triangle_index(scores, 0), partials, arrivals};
+
+  // A row is longer than its events by one place, so that rows start in different banks.
+  const uint row_length = (get_local_size(0) + 1) * WIDTH;
+  tile t = {memory + WEIGHT_ROWS * row_length, row_length, moments, scores, strips, 0};
+#if DERIVATIVES
+  t.sums = partial(all, get_num_groups(0), 0) + (ulong)group * strips * sums_in_strip(t);
+  SHARED_FOR(place, 0, strips * sums_in_strip(t)) t.sums[place] = 0;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+
+  begin += (ulong)group * share;
+  event e = {given, tables, columns + begin, stride, t.rows + get_local_id(0) * WIDTH, row_length, 0, rows, 0};
+  running_value value;
+  do { // more than once only where the tile cannot hold all rows
+    value = add_events(e, t, (uint)min(end - begin, (ulong)share), squared_weights);
+    e.first_row += rows;
+  } while (DERIVATIVES && e.first_row < moments);
+
+#if DERIVATIVES
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  publish_tile(t, all);
+#endif
+  const compensated sum = group_sum(total_of(value), memory);
+  if (get_local_id(0) == 0) publish_sum(all, group, 0, sum);
+  join_groups(all, numbers + first_total, begun, memory);
 }

@@ -1,32 +1,32 @@
 // Runs the part of a likelihood that has no events, for a minimiser that stays on the device. The steps are data,
 // so one kernel serves every model and every choice of free parameters. It runs as one work group.
 //
-// Defined before this file: GROUP, the work group's size, and apply().
+// Defined before this file: apply(), and whether the group is ONE_ITEM.
 
-#if GROUP == 1
+#if ONE_ITEM
 #define SYNC()
 #else
 #define SYNC() barrier(CLK_GLOBAL_MEM_FENCE)
 #endif
-#define SHARED_FOR(i, begin, end) for (uint i = (begin) + get_local_id(0); i < (end); i += GROUP)
 
 // `code` holds the counts of inputs, levels and outputs, and then
 //   for each input:  its place among the values, and two places among the numbers, which are added;
 //   for each output: its place among the values;
 //   for each level:  the end of its steps, none of which needs another's result;
 //   for each step:   the operation, and the places of its result and its three operands.
-kernel void run_tape(global double* numbers, global const uint* code, global double* values, ulong first_output) {
+kernel void run_tape(__global double* numbers, __global const uint* code, __global double* values,
+                     ulong first_output) {
   if (numbers[0] != 0) return;
-  global const uint* const inputs = code + 3;
-  global const uint* const outputs = inputs + 3 * code[0];
-  global const uint* const level_ends = outputs + code[2];
-  global const uint* const steps = level_ends + code[1];
+  __global const uint* const inputs = code + 3;
+  __global const uint* const outputs = inputs + 3 * code[0];
+  __global const uint* const level_ends = outputs + code[2];
+  __global const uint* const steps = level_ends + code[1];
 
   SHARED_FOR(i, 0, code[0]) values[inputs[3 * i]] = numbers[inputs[3 * i + 1]] + numbers[inputs[3 * i + 2]];
   SYNC();
   for (uint level = 0, begin = 0; level < code[1]; begin = level_ends[level++]) {
     SHARED_FOR(i, begin, level_ends[level]) {
-      global const uint* const step = steps + 5 * i;
+      __global const uint* const step = steps + 5 * i;
       values[step[1]] = apply(step[0], values[step[2]], values[step[3]], values[step[4]]);
     }
     SYNC();

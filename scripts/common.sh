@@ -14,7 +14,8 @@ left_out='^$'
 [[ -d $root ]] || left_out='root[_.]|minuit2'
 
 core_packages=(g++ cmake ninja-build libeigen3-dev libxsimd-dev)
-extra_packages=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd libcfitsio-dev libopenmpi-dev openmpi-bin)
+opencl_packages=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd)
+extra_packages=("${opencl_packages[@]}" libcfitsio-dev libopenmpi-dev openmpi-bin)
 
 # Says what to do now, and again if the script fails, when it is the last thing on the screen.
 advise() {
@@ -63,6 +64,20 @@ need_conda() {
   }
   echo "Installing $1 into $cache" >&2
   "$tool" create -y -q -p "$cache/$1" --override-channels -c conda-forge "$1" >/dev/null || { rm -rf "${cache:?}/$1" && false; }
+}
+
+# Sets `cuda` to a folder with NVRTC and CUDA's headers: the toolkit, or else NVIDIA's Python packages.
+need_nvrtc() {
+  has_nvrtc() { [[ -e $cuda/include/cuda.h && -e $cuda/include/nvrtc.h ]] && compgen -G "$cuda/lib*/libnvrtc.so.1[23]" >/dev/null; }
+  cuda=${CUDA_HOME:-/usr/local/cuda}
+  has_nvrtc && return
+  cuda=$cache/cuda/nvidia/cu13
+  has_nvrtc && return
+  python3 -m pip --version &>/dev/null || need python3-pip
+  echo "Installing NVRTC into $cache" >&2
+  python3 -m pip install -q --upgrade --target "$cache/cuda" 'nvidia-cuda-nvrtc==13.*' 'nvidia-cuda-runtime==13.*' && return
+  advise "pip could not install nvidia-cuda-nvrtc. Check the network, or set CUDA_HOME to a CUDA toolkit."
+  [[ -z ${CI:-} ]]
 }
 
 # Configures a preset, with ROOT and Minuit2 where they are found.

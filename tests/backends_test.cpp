@@ -352,10 +352,13 @@ TEST_CASE("only the built-in cpu backend, alone, has a number of threads") {
 
 TEST_CASE("backend texts are checked", "[no-device]") {
   for (const char* text : {"", "gpu", "cpu:", "cpu:0", "cpu:-1", "cpu:2x", "cpu:99999", "cpu+", "reference:1",
-                           "opencl:x", "hybrid+cpu"})
+                           "opencl:x", "cuda:", "cuda:-1", "hybrid+cpu"})
     CHECK_REFUSED(backend_error, ff::backend{text}, std::string{"'"} + text + "' is not a backend");
+  const std::vector<ff::device_info> all = ff::devices();
   CHECK_REFUSED(backend_error, ff::backend{"opencl:99"}, "'opencl:99'",
-                ff::devices().empty() ? "is present" : ff::devices().front().name);
+                all.empty() || all.front().kind != "opencl" ? "is present" : all.front().name);
+  CHECK_REFUSED(backend_error, ff::backend{"cuda:99"}, "'cuda:99'",
+                all.empty() || all.back().kind != "cuda" ? "NVIDIA's driver" : all.back().name);
   const reference::model mass{"mass"};
   const ff::likelihood like{mass.pdf(), mass.data(), ff::backend{"hybrid"}};
   CHECK_THAT(like.nll(), close_to(mass.expected.at("nll").nominal));

@@ -62,6 +62,17 @@ TEST_CASE("a device that only slows the whole gets no events") {
   CHECK(balance({{1e-8}, {1e-10, 1e-3}}, 100'000'000).split[1] > 95'000'000);
 }
 
+TEST_CASE("a card works alone if the host's small share holds it up") {
+  const std::vector<simulated_device> devices{{1e-9}, {2e-11}};
+  ff::detail::balancer judge{10'000'000, 2, {}};
+  while (!judge.done()) {
+    const std::vector<std::size_t> split = judge.split();
+    judge.record({devices[0].time(split[0]), devices[1].time(split[1])},
+                 call_time(devices, split) * (split[0] != 0 ? 1.04 : 1));
+  }
+  CHECK(judge.split()[0] == 0);
+}
+
 TEST_CASE("balancing always ends, and is never much worse than the best device alone") {
   random_stream random{6, 0};
   for (int trial = 0; trial < 600; ++trial) {

@@ -1,6 +1,7 @@
 // One table of cases, on everything that evaluates an operation.
-#include "support/checks.hpp"
+#include "support/devices.hpp"
 
+#include <fusefit/fit/detail/resident.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
 namespace {
@@ -188,11 +189,14 @@ TEST_CASE("each case holds in a backend's loops or kernels", "[backend]") {
   }
 }
 
-#ifdef FUSEFIT_WITH_OPENCL
-#include <fusefit/backend/device/device_tape.hpp>
-#include <fusefit/backend/opencl/runtime.hpp>
+TEST_CASE("NVRTC compiles every operation, for events and for the resident minimiser", "[cuda][nvrtc]") {
+  const per_event_operands given;
+  check_nvrtc_compiles(
+      ff::likelihood{ff::exponential(given.x, given.any_formula()), given.data(operation_cases.front(), 1)});
+  check_nvrtc_compiles(ff::detail::device::resident_source(128, ff::detail::resident_steering));
+}
 
-TEST_CASE("each arithmetic case holds on a device's tape", "[opencl]") {
+TEST_CASE("each arithmetic case holds on a device's tape", "[device]") {
   using namespace ff::detail;
   graph g;
   std::vector<node_id> roots;
@@ -209,8 +213,8 @@ TEST_CASE("each arithmetic case holds on a device's tape", "[opencl]") {
   const std::size_t first_output = memory.size();
   memory.resize(first_output + roots.size(), NAN);
 
-  REQUIRE(!ff::devices().empty());
-  ff::detail::opencl::runtime queue{0};
+  const auto opened = open_device(tested_device());
+  device::runtime& queue = *opened;
   device::source_writer writer{1};
   device::add_tape_kernel(writer, 1);
   const auto run_tape = queue.compile(writer.text(), "run_tape");
@@ -222,4 +226,3 @@ TEST_CASE("each arithmetic case holds on a device's tape", "[opencl]") {
   queue.wait();
   for (std::size_t i = 0; i < roots.size(); ++i) CHECK_THAT(memory[first_output + i], nearly(expected[i]));
 }
-#endif

@@ -118,15 +118,13 @@ TEST_CASE("the Crab field", "[backend]") {
 #endif
 }
 
-#ifdef FUSEFIT_WITH_OPENCL
-TEST_CASE("the Crab field, with the minimiser on the device", "[opencl]") {
+TEST_CASE("the Crab field, with the minimiser on the device", "[device]") {
   if (!has_data()) return;
   check_crab(false, {.on_device = true});
 #ifdef WITH_CFITSIO
   check_crab(true, {.on_device = true});
 #endif
 }
-#endif
 
 #ifdef WITH_CFITSIO
 TEST_CASE("FITS tables are read, and their faults named") {

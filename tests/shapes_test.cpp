@@ -1,45 +1,11 @@
-#include "support/checks.hpp"
+#include "support/devices.hpp"
+#include "support/shape_table.hpp"
+
+#include <set>
 
 namespace {
 
-ff::pdf shape_named(const std::string& name, const ff::observable& x, const std::vector<ff::expression>& p) {
-  if (name == "gaussian") return ff::gaussian(x, p[0], p[1]);
-  if (name == "bifurcated_gaussian") return ff::bifurcated_gaussian(x, p[0], p[1], p[2]);
-  if (name == "exponential") return ff::exponential(x, p[0]);
-  if (name == "polynomial") return ff::polynomial(x, p);
-  if (name == "chebyshev") return ff::chebyshev(x, p);
-  if (name == "bernstein") return ff::bernstein(x, p);
-  if (name == "argus") return ff::argus(x, p[0], p[1], p[2]);
-  if (name == "crystal_ball") return ff::crystal_ball(x, p[0], p[1], p[2], p[3]);
-  if (name == "double_crystal_ball") return ff::double_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5]);
-  if (name == "breit_wigner") return ff::breit_wigner(x, p[0], p[1]);
-  if (name == "voigtian") return ff::voigtian(x, p[0], p[1], p[2]);
-  if (name == "johnson_su") return ff::johnson_su(x, p[0], p[1], p[2], p[3]);
-  REQUIRE(name == "power_law");
-  return ff::power_law(x, p[0]);
-}
-
-/// A row of shapes.csv. Its arguments are parameters, except for an Argus power of 0.5.
-struct shape_case {
-  ff::observable x;
-  ff::pdf model;
-  double at;
-  double log_density;
-
-  explicit shape_case(const std::vector<std::string>& row)
-      : x("x", reference::number(row[1]), reference::number(row[2])), model(shape_named(row[0], x, arguments(row))),
-        at(reference::number(row[4])), log_density(reference::number(row[5])) {}
-
-  static std::vector<ff::expression> arguments(const std::vector<std::string>& row) {
-    std::vector<ff::expression> list;
-    for (const std::string& text : reference::split(row[3], ' '))
-      if (row[0] == "argus" && text == "0.5")
-        list.emplace_back(0.5);
-      else
-        list.push_back(ff::parameter{"p" + std::to_string(list.size()), reference::number(text)});
-    return list;
-  }
-};
+using reference::shape_case;
 
 /// One row for each choice of shape, range and parameters.
 std::vector<std::vector<std::string>> distinct_shapes() {
@@ -79,6 +45,21 @@ TEST_CASE("every row of shapes.csv", "[backend]") {
     CHECK_THAT(-ff::likelihood(test.model, one).nll(), close_to(test.log_density, 1e-10));
     CHECK_THAT(ff::log_density(test.model, one).front(), close_to(test.log_density, 1e-10));
   }
+}
+
+TEST_CASE("NVRTC compiles the kernels of every shape", "[cuda][nvrtc]") {
+  std::set<std::string> names;
+  for (const auto& row : distinct_shapes()) {
+    if (!names.insert(row[0]).second) continue;
+    INFO(row[0]);
+    const shape_case test{row};
+    check_nvrtc_compiles(ff::likelihood{test.model, events(test.x, {test.at})});
+  }
+  CHECK(names.size() == 13);
+  const ff::observable t{"t", -2, 8};
+  const ff::parameter a{"a", 0.3};
+  const auto others = ff::mix(a, ff::decay(t, 5 * a, 0.1, a), a, ff::histogram(t, {3, 1, 7}), ff::uniform(t));
+  check_nvrtc_compiles(ff::likelihood{others, events(t, {1}).with_weights(numbers{2})});
 }
 
 TEST_CASE("every shape's derivatives match differences") {

@@ -188,16 +188,13 @@ TEST_CASE("a hundred sources and a million photons give unit pulls", "[slow]") {
   check_pulls(field, ff::fit(field.started(sky::make_likelihood(field.observe(), field.sources))));
 }
 
-#ifdef FUSEFIT_WITH_OPENCL
-TEST_CASE("a field of several patches fits on the device", "[opencl]") {
+TEST_CASE("a field of several patches fits on the device", "[device]") {
   const reference::sky_field field{10, 10'000};
   const ff::fit_result result =
-      ff::fit(field.started(sky::make_likelihood(field.observe(), field.sources, ff::backend{"opencl"})),
-              {.on_device = true});
+      ff::fit(field.started(sky::make_likelihood(field.observe(), field.sources)), {.on_device = true});
   CHECK(result.on_device());
   check_pulls(field, result);
 }
-#endif
 
 TEST_CASE("a power law has its closed-form integrals at any index") {
   const sky::exposure rising{numbers{1, 10, 100}, numbers{2, 5, 3}};

@@ -9,9 +9,9 @@
 #include <fusefit/generate/generate.hpp>
 #include <fusefit/io/csv.hpp>
 #include <fusefit/likelihood/constraint.hpp>
+#include <fusefit/likelihood/kernel_source.hpp>
 #include <fusefit/likelihood/likelihood.hpp>
 #include <fusefit/likelihood/log_density.hpp>
-#include <fusefit/likelihood/opencl_source.hpp>
 #include <fusefit/likelihood/plain_nll.hpp>
 #include <fusefit/shapes/all.hpp>
 
@@ -25,9 +25,9 @@
 #include <fusefit/generate/detail/generate.ipp>
 #include <fusefit/io/detail/csv.ipp>
 #include <fusefit/likelihood/detail/constraint.ipp>
+#include <fusefit/likelihood/detail/kernel_source.ipp>
 #include <fusefit/likelihood/detail/likelihood.ipp>
 #include <fusefit/likelihood/detail/log_density.ipp>
-#include <fusefit/likelihood/detail/opencl_source.ipp>
 #include <fusefit/likelihood/detail/plain_nll.ipp>
 #include <fusefit/math/detail/expression.ipp>
 #include <fusefit/model/detail/compose.ipp>

@@ -18,7 +18,8 @@
 
 namespace fusefit {
 
-/// The OpenCL devices of all platforms. Empty where there are none, or the program is built without OpenCL.
+/// The OpenCL devices of all platforms, if the program is built with OpenCL, and then the CUDA devices. Each kind
+/// is numbered from 0.
 std::vector<device_info> devices();
 
 /// A choice of where to compute. Each likelihood makes its own engine from it.
@@ -30,8 +31,8 @@ public:
   /// What the environment variable FUSEFIT_BACKEND names, else "cpu".
   backend();
 
-  /// "reference", "cpu", "cpu:4", "opencl", "opencl:1", "hybrid", or several parts joined by '+'.
-  /// Throws backend_error for any other text, and for a device that is not there.
+  /// "reference", "cpu", "cpu:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or several parts joined by
+  /// '+'. Throws backend_error for any other text, and for a device that is not there or cannot be used.
   explicit backend(std::string_view text) { add_parts(text); }
 
   /// A user's own backend. Throws usage_error if `make` is empty.
@@ -55,6 +56,9 @@ public:
     return parts_.size() == 1 ? parts_.front().cpu_threads : std::nullopt;
   }
 
+  /// @private
+  [[nodiscard]] std::vector<std::string> cards_left_out() const;
+
   /// A new engine, which balances the parts if there are several. It serves one likelihood.
   [[nodiscard]] std::unique_ptr<engine> make_engine() const;
 
@@ -68,6 +72,7 @@ private:
     factory make;
     std::shared_ptr<char> identity{}; ///< tells users' backends apart
     std::optional<std::size_t> cpu_threads{};
+    std::vector<std::string> left_out{}; ///< the cards that "hybrid" did not add to this part, and why
 
     bool operator==(const part& other) const { return name == other.name && identity == other.identity; }
   };
@@ -76,8 +81,7 @@ private:
 
   void add_part(const std::string& word, std::string_view whole);
 
-  /// Without a number, the first device with doubles, and one that is not the host's CPU if there is any.
-  void add_device(std::optional<std::size_t> number);
+  void add_device(const device_info& device);
 
   std::vector<part> parts_;
   std::shared_ptr<const balance_options> options_;

@@ -61,7 +61,7 @@ struct fit_options {
   double tolerance = 1e-5;       ///< on the estimated distance to the minimum, in units of NLL
   std::size_t max_passes = 1000; ///< over the events, for a search from one start
   error_method errors = error_method::automatic; ///< how to find the covariance
-  bool on_device = false; ///< keep the minimiser on the OpenCL device, if the likelihood allows it
+  bool on_device = false; ///< keep the minimiser on the CUDA or OpenCL device, if the likelihood allows it
   std::function<bool(const fit_progress&)> progress{}; ///< returns false to cancel
 };
 

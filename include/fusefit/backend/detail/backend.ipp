@@ -4,12 +4,12 @@
 #include <fusefit/backend/backend.hpp>
 #include <fusefit/backend/cpu/engine.hpp>
 #include <fusefit/backend/cpu/reference.hpp>
+#include <fusefit/backend/cuda/bus.hpp>
+#include <fusefit/backend/detail/devices.hpp>
+#include <fusefit/backend/device/engine.hpp>
+#include <fusefit/backend/hybrid/choice.hpp>
 #include <fusefit/backend/hybrid/engine.hpp>
 #include <fusefit/detail/util/linkage.hpp>
-#ifdef FUSEFIT_WITH_OPENCL
-#include <fusefit/backend/device/engine.hpp>
-#include <fusefit/backend/opencl/runtime.hpp>
-#endif
 
 #include <algorithm>
 #include <cstddef>
@@ -24,10 +24,8 @@
 namespace fusefit {
 
 FUSEFIT_INLINE std::vector<device_info> devices() {
-  std::vector<device_info> all;
-#ifdef FUSEFIT_WITH_OPENCL
-  for (const auto& device : detail::opencl::all_devices()) all.push_back(device->info());
-#endif
+  std::vector<device_info> all = detail::devices_of("opencl");
+  detail::append(all, detail::devices_of("cuda"));
   return all;
 }
 
@@ -60,6 +58,12 @@ FUSEFIT_INLINE std::string backend::name() const {
   return detail::join(parts_, "+", [](const part& p) { return p.name; });
 }
 
+FUSEFIT_INLINE std::vector<std::string> backend::cards_left_out() const {
+  std::vector<std::string> lines;
+  for (const part& p : parts_) detail::append(lines, p.left_out);
+  return lines;
+}
+
 FUSEFIT_INLINE std::unique_ptr<engine> backend::make_engine() const {
   std::vector<std::unique_ptr<engine>> engines;
   for (const part& p : parts_)
@@ -71,10 +75,12 @@ FUSEFIT_INLINE std::unique_ptr<engine> backend::make_engine() const {
 
 FUSEFIT_INLINE void backend::add_parts(std::string_view text) {
   if (detail::lower_case(detail::trim(text)) == "hybrid") {
-    // A device on the host's own cores adds nothing to the cpu backend.
     add_part("cpu", text);
-    for (const device_info& device : devices())
-      if (device.has_doubles && !device.is_host_cpu) add_device(device.index);
+    detail::device_choice choice = detail::choose_devices(devices());
+    if (detail::devices_of("cuda").empty() && detail::cuda::is_card_on_bus())
+      choice.left_out.push_back("cuda: an NVIDIA card is present, but " + detail::why_no_device("cuda"));
+    parts_.back().left_out = std::move(choice.left_out);
+    for (const device_info& device : choice.taken) add_device(device);
     return;
   }
   for (const std::string_view word : detail::split_at(text, '+'))
@@ -93,38 +99,18 @@ FUSEFIT_INLINE void backend::add_part(const std::string& word, std::string_view 
     parts_.push_back({.name = word,
                       .make = [threads] { return std::make_unique<detail::cpu_engine>(threads); },
                       .cpu_threads = threads});
-  else if (kind == "opencl" && (plain || number))
-    add_device(number);
+  else if ((kind == "cuda" || kind == "opencl") && (plain || number))
+    add_device(detail::find_device(kind, number));
   else
     throw backend_error(detail::concat(
         "'", whole, "' is not a backend: use hybrid, or join with + any of reference, cpu, cpu:THREADS (1 to ",
-        detail::most_threads, "), opencl and opencl:DEVICE"));
+        detail::most_threads, "), cuda, cuda:DEVICE, opencl and opencl:DEVICE"));
 }
 
-FUSEFIT_INLINE void backend::add_device(std::optional<std::size_t> number) {
-  const std::vector<device_info> all = devices();
-  const device_info* chosen = nullptr;
-  for (const device_info& device : all)
-    if (device.has_doubles && number.value_or(device.index) == device.index &&
-        (chosen == nullptr || (chosen->is_host_cpu && !device.is_host_cpu)))
-      chosen = &device;
-#ifdef FUSEFIT_WITH_OPENCL
-  if (chosen != nullptr) {
-    parts_.push_back({detail::concat("opencl:", chosen->index), [i = chosen->index] {
-                        return std::make_unique<detail::device::device_engine>(
-                            std::make_unique<detail::opencl::runtime>(i));
-                      }});
-    return;
-  }
-  const std::string present =
-      all.empty()
-          ? "no OpenCL device is present"
-          : "the devices are: " + detail::join(all, "; ", [](const device_info& d) { return d.describe(); });
-#else
-  const std::string present = "no device is present, since the program was built without FUSEFIT_WITH_OPENCL";
-#endif
-  throw backend_error(detail::concat("there is no usable device 'opencl",
-                                     number ? detail::concat(':', *number) : "", "'; ", present));
+FUSEFIT_INLINE void backend::add_device(const device_info& device) {
+  parts_.push_back({device.backend_name(), [device] {
+                      return std::make_unique<detail::device::device_engine>(detail::open_device(device));
+                    }});
 }
 
 } // namespace fusefit

@@ -42,6 +42,7 @@ struct resident_problem {
   double tolerance = 0;
   std::size_t max_passes = 0;
   double damping = 0;                 ///< of the first step
+  double memory = 0;                  ///< as in the host's `tactics`
   std::span<const constant> steering; ///< under the names that kernels/minimise.cl has for them
 };
 
@@ -50,13 +51,15 @@ enum class resident_outcome : std::uint8_t {
   running,
   converged,
   pass_limit,
-  handed_back, ///< it met an impossible start, a saddle or a stall, for which only the host has remedies
+  handed_back, ///< it met an impossible start or limit, a saddle or a stall, for which only the host has remedies
 };
 
 /// The best point so far. The spans are valid until the descent goes on.
 struct resident_progress {
   resident_outcome outcome = resident_outcome::running;
   std::size_t passes = 0;
+  std::size_t effort = 0;          ///< the passes that the host's minimiser would have made for the same steps
+  bool has_flat = false;           ///< some parameter has no curvature
   double distance = 0;             ///< how far the NLL is estimated to lie above the minimum
   std::span<const double> x;       ///< the free parameters
   std::span<const double> results; ///< the outputs of `finish` there

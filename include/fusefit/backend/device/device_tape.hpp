@@ -15,16 +15,16 @@
 
 namespace fusefit::detail::device {
 
-/// Adds run_tape(), for work groups of this size, to a program for single doubles.
+/// Adds run_tape(), for groups of up to this size, to a program for single doubles.
 inline void add_tape_kernel(source_writer& writer, std::size_t group) {
-  writer.define("GROUP", to_text(group));
+  writer.define("ONE_ITEM", group == 1 ? "1" : "0");
   std::string cases;
   for (unsigned number = 0; number < op_count; ++number) {
     if (!is_arithmetic(static_cast<op>(number))) continue;
     writer.need(static_cast<op>(number));
     cases += concat("  case ", number, ": return ", operation_text(static_cast<op>(number), "a", "b", "c"), ";\n");
   }
-  writer.add(concat("\nreal apply(uint code, real a, real b, real c) {\n  switch (code) {\n", cases,
+  writer.add(concat("\nFUNCTION real apply(uint code, real a, real b, real c) {\n  switch (code) {\n", cases,
                     "  }\n  return NAN;\n}\n", files::tape));
 }
 

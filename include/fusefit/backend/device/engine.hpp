@@ -7,6 +7,7 @@
 #include <fusefit/backend/device/resident.hpp>
 #include <fusefit/backend/device/runtime.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -29,19 +30,18 @@ public:
 
   void start(const request& work, event_range range) override {
     if (std::exchange(started_, true)) queue_->wait(); // an exception cut the last call short
-    const request_data& data = work.data();
-    // Number 0 is the flag that stops the kernels.
-    sent_.assign(1, 0.0);
-    const sample_pass& last = data.plan->samples.back();
+    const sample_pass& last = work.data().plan->samples.back();
     const std::span coefficients =
-        data.coefficients.first(last.first_coefficient + last.loop->formula->coefficients());
-    sent_.insert(sent_.end(), coefficients.begin(), coefficients.end());
-    received_.resize(2 * work.totals());
-    grow(*queue_, numbers_, sent_.size() * sizeof(double));
-    grow(*queue_, totals_, received_.size() * sizeof(double));
-    numbers_->write(0, sent_);
-    passes_.queue_pass(data, range, numbers_, 1, totals_, 0);
-    totals_->read(received_);
+        work.data().coefficients.first(last.first_coefficient + last.loop->formula->coefficients());
+    const std::size_t numbers = first_total + 2 * work.totals();
+    make_room(numbers, coefficients.size());
+    const std::span<double> sent = pinned_->values().subspan(numbers);
+    std::ranges::copy(coefficients, sent.begin());
+    passes_.queue_pass(
+        work.data(), range,
+        [&](std::size_t first, std::size_t count, memory& target) { target.write(0, sent.subspan(first, count)); },
+        numbers_, first_total);
+    numbers_->read(pinned_->values().first(numbers));
     queue_->flush();
   }
 
@@ -49,16 +49,27 @@ public:
     if (!started_) start(work, range);
     started_ = false;
     queue_->wait();
+    const std::span<const double> received = pinned_->values().subspan(first_total);
     for_each_sample(work.data(), range, [&](std::size_t s, event_range) {
       const sample_pass& part = work.data().plan->samples[s];
       for (std::size_t t = part.first_total; t < part.first_total + part.loop->totals(); ++t)
-        sums[t] += compensated{received_[2 * t], received_[2 * t + 1]};
+        sums[t] += compensated{received[2 * t], received[2 * t + 1]};
     });
   }
 
   resident_host* fusefit_resident_host() override { return this; }
 
 private:
+  /// Number 0 is the flag that stops the kernels, which stays 0.
+  static constexpr std::size_t first_total = 1;
+
+  void make_room(std::size_t numbers, std::size_t coefficients) {
+    if (!numbers_ || numbers_->bytes() < numbers * sizeof(double))
+      numbers_ = queue_->upload(std::vector<double>(numbers));
+    if (!pinned_ || pinned_->values().size() < numbers + coefficients)
+      pinned_ = queue_->pin(numbers + coefficients);
+  }
+
   std::unique_ptr<resident_descent> begin_descent(const resident_problem& problem) override {
     return std::make_unique<resident_minimiser>(*queue_, passes_, problem);
   }
@@ -66,11 +77,8 @@ private:
   std::unique_ptr<runtime> queue_;
   pass_runner passes_{*queue_};
   buffer numbers_;
-  buffer totals_;
-  std::vector<double> sent_;
-  std::vector<double> received_;
+  std::unique_ptr<pinned_memory> pinned_; ///< the numbers, and then the coefficients
   bool started_ = false;
-  drain_on_exit drain_{*queue_};
 };
 
 } // namespace fusefit::detail::device

@@ -1,5 +1,4 @@
-// Runs passes on a device, from coefficients that are there to totals that stay there. It keeps the events on the
-// device from one pass to the next.
+// Runs passes on a device, to totals that stay there. It keeps the events on the device from one pass to the next.
 #pragma once
 
 #include <fusefit/backend/detail/pass.hpp>
@@ -8,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,39 +19,23 @@
 
 namespace fusefit::detail::device {
 
-/// Replaces a buffer that is missing or too small. Its contents are then lost.
-inline void grow(runtime& queue, buffer& memory, std::size_t bytes) {
-  if (!memory || memory->bytes() < bytes) memory = queue.allocate(bytes);
-}
-
 class pass_runner {
 public:
   explicit pass_runner(runtime& queue) : queue_(queue) {}
 
-  /// Queues a pass that takes its coefficients from one buffer and leaves each total, as two doubles, in another.
-  /// It sums nothing unless the first of the `numbers` is 0.
-  void queue_pass(const request_data& data, event_range range, const buffer& numbers, std::size_t first_coefficient,
-                  const buffer& totals, std::size_t first_total) {
+  /// Queues a pass, which leaves each total as two doubles among the `numbers`. It sums nothing unless the first of
+  /// those is 0. `send(first, count, target)` must queue a copy of these coefficients to the start of the target.
+  template <std::invocable<std::size_t, std::size_t, memory&> Send>
+  void queue_pass(const request_data& data, event_range range, Send send, const buffer& numbers,
+                  std::size_t first_total) {
     copy_events(data, range);
-    if (!join_) {
-      join_ = queue_.compile(source_writer{1}.text() + std::string{files::join}, "join");
-      join_size_ = join_->group_size(queue_.limits().scalar_group);
-    }
-    for_each_sample(data, range, [&](std::size_t s, event_range own) {
+    for_each_sample(data, range, [&](std::size_t s, event_range) {
       const sample_pass& part = data.plan->samples[s];
       sweep& loop = sweep_for(part.loop);
-      grow(queue_, partials_, loop.partial_bytes());
-      std::int32_t continues = 0; // whether an earlier slice has begun the totals
-      for (const slice& events : slices_[s]) {
-        const std::size_t begin = std::max(own.begin, events.first);
-        const std::size_t end = std::min(own.end, events.first + events.events);
-        if (begin >= end) continue;
-        const std::size_t groups = loop.launch(numbers, first_coefficient + part.first_coefficient, events,
-                                               begin - events.first, end - events.first, partials_);
-        join_->launch(part.loop->totals(), join_size_, partials_, static_cast<std::uint32_t>(groups), totals,
-                      std::uint64_t{first_total + 2 * part.first_total}, std::exchange(continues, 1),
-                      local_memory(join_size_ * sum_bytes));
-      }
+      if (const std::size_t count = part.loop->formula->coefficients(); count != 0)
+        send(part.first_coefficient, count, loop.constants());
+      totals_place totals{numbers, first_total + 2 * part.first_total};
+      for (const slice& events : slices_[s]) loop.queue(events, exchange_, totals);
     });
   }
 
@@ -96,7 +80,7 @@ private:
     for (std::size_t first = range.begin; first < range.end; first += capacity) {
       const std::size_t count = std::min(capacity, range.end - first);
       const std::size_t stride = (count / alignment + 2) * alignment;
-      slices.push_back({queue_.allocate(events.columns.size() * stride * sizeof(double)), first, count, stride});
+      slices.push_back({queue_.allocate(events.columns.size() * stride * sizeof(double)), count, stride});
       memory& target = *slices.back().columns;
       for (std::size_t c = 0; c < events.columns.size(); ++c) {
         target.write(c * stride, {events.columns[c] + first, count});
@@ -110,9 +94,7 @@ private:
   std::vector<std::vector<slice>> slices_;          ///< of each sample
   std::unordered_map<std::uint64_t, sweep> sweeps_; ///< by the identity of their loops
   std::size_t sweeps_kept_ = 0;
-  std::unique_ptr<kernel> join_;
-  std::size_t join_size_ = 1;
-  buffer partials_;
+  exchange exchange_;
 };
 
 } // namespace fusefit::detail::device

@@ -16,6 +16,9 @@
 #include <fusefit/backend/device/pass_runner.hpp>
 #include <fusefit/backend/device/runtime.hpp>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -27,23 +30,30 @@
 
 namespace fusefit::detail::device {
 
-/// Where each thing starts in the buffer of numbers, in order. The head is all before `parameters`.
-struct resident_layout {
-  /// What the minimiser remembers between iterations.
-  enum state : std::uint8_t {
-    outcome,   ///< first, where every kernel looks for the flag that stops it
-    passes,    ///< made so far
-    damping,   ///< added to the curvature: more of it makes a shorter step, nearer to the gradient
-    growth,    ///< by which the damping is multiplied if the next step fails
-    predicted, ///< the fall of the NLL that the last step promised
-    distance,  ///< the estimated height above the minimum
-    near,      ///< whether steps take the Hessian yet, in place of the scores' outer product
-    zero,      ///< stays 0
-    state_size
-  };
+/// What the minimiser remembers between iterations, as `state` in kernels/minimise.cl. A flag is 0 or 1.
+struct resident_state {
+  double outcome = 0;   ///< first, where every kernel looks for the flag that stops it
+  double passes = 0;    ///< made so far
+  double effort = 0;    ///< the passes that the host would have made for the same steps
+  double distance = 0;  ///< the estimated height above the minimum
+  double damping = 0;   ///< added to the curvature: more of it makes a shorter step, nearer to the gradient
+  double memory = 0;    ///< the share of a parameter's curvature that its unit keeps from step to step
+  double growth = 4;    ///< by which the damping is multiplied if the next step fails
+  double predicted = 0; ///< the fall of the NLL that the last step promised
+  double stretches = 0; ///< how often that step has been doubled
+  double near = 0;      ///< whether new points use their Hessian, beside the scores' outer product
+  double exact = 0;     ///< whether the best point does
+  double newton = 0;    ///< and whether that is positive
+  double has_flat = 0;  ///< whether some parameter has no curvature
 
-  std::size_t best_point = state_size;
+  using numbers = std::array<double, 13>;
+};
+
+/// Where each thing starts in the buffer of numbers, after the state. The head is all before `zero`.
+struct resident_layout {
+  std::size_t best_point = resident_state::numbers{}.size();
   std::size_t best_results = 0;
+  std::size_t zero = 0;       ///< stays 0
   std::size_t parameters = 0; ///< all of them, at the point being tried
   std::size_t prepared = 0;
   std::size_t totals = 0; ///< two numbers each
@@ -51,40 +61,66 @@ struct resident_layout {
   std::size_t size = 0;
 
   explicit resident_layout(const resident_problem& problem)
-      : best_results(best_point + problem.free.size()), parameters(best_results + problem.finish->outputs().size()),
-        prepared(parameters + problem.parameters.size()), totals(prepared + problem.prepare->outputs().size()),
-        results(totals + 2 * problem.pass.plan->totals), size(results + problem.finish->outputs().size()) {}
+      : best_results(best_point + problem.free.size()), zero(best_results + problem.finish->outputs().size()),
+        parameters(zero + 1), prepared(parameters + problem.parameters.size()),
+        totals(prepared + problem.prepare->outputs().size()), results(totals + 2 * problem.pass.plan->totals),
+        size(results + problem.finish->outputs().size()) {}
 };
+
+/// The text of run_tape() and take_step(), for groups of up to this size.
+inline std::string resident_source(std::size_t group, std::span<const resident_problem::constant> steering) {
+  source_writer writer{1};
+  add_tape_kernel(writer, group);
+  const auto define_outcome = [&](std::string_view name, resident_outcome outcome) {
+    writer.define(name, literal(static_cast<int>(outcome)));
+  };
+  define_outcome("CONVERGED", resident_outcome::converged);
+  define_outcome("PASS_LIMIT", resident_outcome::pass_limit);
+  define_outcome("HANDED_BACK", resident_outcome::handed_back);
+  for (const auto& [name, value] : steering) writer.define(name, literal(value));
+  writer.add(files::solve);
+  writer.add(files::minimise);
+  return writer.text();
+}
 
 class resident_minimiser final : public resident_descent {
 public:
   resident_minimiser(runtime& queue, pass_runner& passes, const resident_problem& problem)
       : queue_(queue), passes_(passes), problem_(problem), at_(problem), prepare_(upload_prepare()),
         finish_(upload_finish()), bounds_(queue.upload(bounds())), numbers_(queue.upload(first_numbers())),
-        scratch_(queue.allocate(scratch_bytes())), head_(at_.parameters) {
-    compile();
+        scratch_(queue.upload(std::vector<double>(scratch_size()))), head_(queue.pin(at_.zero)) {
+    const std::string text = resident_source(queue.limits().scalar_group, problem.steering);
+    run_tape_ = queue.compile(text, "run_tape");
+    take_step_ = queue.compile(text, "take_step");
+    group_ = take_step_->group_size(run_tape_->group_size(queue.limits().scalar_group));
   }
 
   resident_progress advance() override {
     for (std::size_t i = 0; i < iterations_in_batch; ++i) queue_iteration();
-    numbers_->read(head_);
+    numbers_->read(head_->values());
     queue_.wait();
-    const std::span<const double> head{head_};
-    return {.outcome = static_cast<resident_outcome>(static_cast<int>(head[layout::outcome])),
-            .passes = static_cast<std::size_t>(head[layout::passes]),
-            .distance = head[layout::distance],
+    const std::span<const double> head = head_->values();
+    resident_state::numbers first{};
+    std::copy_n(head.begin(), first.size(), first.begin());
+    const auto now = std::bit_cast<resident_state>(first);
+    return {.outcome = static_cast<resident_outcome>(static_cast<int>(now.outcome)),
+            .passes = static_cast<std::size_t>(now.passes),
+            .effort = static_cast<std::size_t>(now.effort),
+            .has_flat = now.has_flat != 0,
+            .distance = now.distance,
             .x = head.subspan(at_.best_point, problem_.free.size()),
             .results = head.subspan(at_.best_results)};
   }
 
 private:
-  using layout = resident_layout;
   static constexpr std::size_t iterations_in_batch = 16;
 
   void queue_iteration() {
     prepare_.launch(*run_tape_, group_, numbers_, at_.prepared);
-    passes_.queue_pass(problem_.pass, {0, events_in(*problem_.pass.samples)}, numbers_, at_.prepared, numbers_,
-                       at_.totals);
+    const auto send = [&](std::size_t first, std::size_t count, memory& target) {
+      target.copy_from(*numbers_, at_.prepared + first, count);
+    };
+    passes_.queue_pass(problem_.pass, {0, events_in(*problem_.pass.samples)}, send, numbers_, at_.totals);
     finish_.launch(*run_tape_, group_, numbers_, at_.results);
     take_step_->launch(1, group_, numbers_, bounds_, static_cast<std::uint32_t>(problem_.free.size()),
                        static_cast<std::uint32_t>(problem_.needs.size()), std::uint64_t{at_.results}, scratch_,
@@ -92,7 +128,7 @@ private:
   }
 
   /// A tape's input is the sum of two numbers, as a total is. This makes an input of a single one.
-  static std::pair<std::size_t, std::size_t> single(std::size_t place) { return {place, layout::zero}; }
+  [[nodiscard]] std::pair<std::size_t, std::size_t> single(std::size_t place) const { return {place, at_.zero}; }
 
   [[nodiscard]] device_tape upload_prepare() const {
     return {queue_, *problem_.prepare, [this](std::size_t p) { return single(at_.parameters + p); }};
@@ -119,68 +155,29 @@ private:
 
   [[nodiscard]] std::vector<double> first_numbers() const {
     std::vector<double> numbers(at_.size);
-    numbers[layout::damping] = problem_.damping;
+    const resident_state start{.damping = problem_.damping, .memory = problem_.memory};
+    std::ranges::copy(std::bit_cast<resident_state::numbers>(start), numbers.begin());
     for (std::size_t p = 0; p < problem_.parameters.size(); ++p)
       numbers[at_.parameters + p] = problem_.parameters[p];
     return numbers;
   }
 
-  /// take_step() works in five vectors and a matrix.
-  [[nodiscard]] std::size_t scratch_bytes() const {
-    const std::size_t n = problem_.free.size();
-    return (5 + n) * n * sizeof(double);
-  }
-
-  /// The group's size is compiled in, and a kernel tells its limit only once it has been compiled.
-  void compile() {
-    for (std::size_t allowed = queue_.limits().scalar_group; allowed != group_;) {
-      group_ = allowed;
-      const std::string text = source();
-      run_tape_ = queue_.compile(text, "run_tape");
-      take_step_ = queue_.compile(text, "take_step");
-      allowed = take_step_->group_size(run_tape_->group_size(group_));
-    }
-  }
-
-  [[nodiscard]] std::string source() const {
-    source_writer writer{1};
-    add_tape_kernel(writer, group_);
-    const auto define_place = [&](std::string_view name, std::size_t place) {
-      writer.define(name, to_text(place));
-    };
-    define_place("OUTCOME", layout::outcome);
-    define_place("PASSES", layout::passes);
-    define_place("DAMPING", layout::damping);
-    define_place("GROWTH", layout::growth);
-    define_place("PREDICTED", layout::predicted);
-    define_place("DISTANCE", layout::distance);
-    define_place("NEAR", layout::near);
-    define_place("STATE_SIZE", layout::state_size);
-    const auto define_outcome = [&](std::string_view name, resident_outcome outcome) {
-      writer.define(name, literal(static_cast<int>(outcome)));
-    };
-    define_outcome("CONVERGED", resident_outcome::converged);
-    define_outcome("PASS_LIMIT", resident_outcome::pass_limit);
-    define_outcome("HANDED_BACK", resident_outcome::handed_back);
-    for (const auto& [name, value] : problem_.steering) writer.define(name, literal(value));
-    writer.add(files::minimise);
-    return writer.text();
-  }
+  /// take_step() works in seven vectors and a matrix.
+  [[nodiscard]] std::size_t scratch_size() const { return (7 + problem_.free.size()) * problem_.free.size(); }
 
   runtime& queue_;
   pass_runner& passes_;
   const resident_problem& problem_;
-  layout at_;
+  resident_layout at_;
   device_tape prepare_;
   device_tape finish_;
   buffer bounds_;
   buffer numbers_;
   buffer scratch_;
+  std::unique_ptr<pinned_memory> head_;
   std::unique_ptr<kernel> run_tape_;
   std::unique_ptr<kernel> take_step_;
   std::size_t group_ = 0;
-  std::vector<double> head_;
-  drain_on_exit drain_{queue_};
 };
 
 } // namespace fusefit::detail::device

@@ -22,17 +22,25 @@ namespace fusefit::detail::device {
 
 /// How work is cut to fit a device.
 struct work_limits {
-  std::size_t width = 1;             ///< events that a work item takes at a time
-  std::size_t value_group = 64;      ///< items in a group of a pass for the value; each such size is a power of two
-  std::size_t derivative_group = 64; ///< of a pass with derivatives
-  std::size_t scalar_group = 128;    ///< of kernels without events
-  std::size_t groups = 1;            ///< enough to fill the device
-  std::size_t local_bytes = 0;       ///< of one group
-  std::size_t buffer_bytes = 0;      ///< of one allocation
-  std::size_t memory_bytes = 0;      ///< of all allocations
+  std::size_t width = 1;         ///< events that a work item takes at a time
+  std::size_t value_group = 256; ///< items in a group of a pass for the value; each such size is a power of two
+  std::size_t derivative_group = 128; ///< of a pass with derivatives
+  std::size_t scalar_group = 128;     ///< of kernels without events
+  std::size_t warp = 32;              ///< items that run in step: a smaller group leaves lanes idle
+  std::size_t groups = 1;             ///< enough to fill the device
+  std::size_t launch_work = 0;        ///< instructions of one launch
+  std::size_t constant_bytes = 0;     ///< of one kernel
+  std::size_t local_bytes = 0;        ///< of one group
+  std::size_t buffer_bytes = 0;       ///< of one allocation
+  std::size_t memory_bytes = 0;       ///< of all allocations
 };
 
-/// The bytes that a kernel's parameter is set to. Without a value, it asks for that much local memory.
+/// A display's watchdog ends a launch after two seconds or more. A compute unit of a slow GPU, with two doubles a
+/// cycle at 1 GHz, takes a quarter of a second for this many instructions.
+inline constexpr std::size_t launch_work_of_unit = std::size_t{1} << 29U;
+
+/// The bytes that a kernel's parameter is set to. Without a value, it asks for that much local memory, which
+/// one parameter of a kernel may do.
 struct argument {
   const void* value = nullptr;
   std::size_t bytes = 0;
@@ -40,16 +48,30 @@ struct argument {
 
 inline argument local_memory(std::size_t bytes) { return {nullptr, bytes}; }
 
-/// One allocation on the device. Copies are queued: the host's memory must last until runtime::wait().
+/// Memory of the host that the device can reach by itself, so that copies to it and from it do not make the host
+/// wait. Its destructor waits for the queue.
+class pinned_memory : public polymorphic {
+public:
+  [[nodiscard]] virtual std::span<double> values() = 0;
+};
+
+/// One allocation on the device. Copies are queued: the host's memory must last until runtime::wait(). It may go
+/// while queued work still uses it.
 class memory : public polymorphic {
 public:
   [[nodiscard]] virtual std::size_t bytes() const = 0;
   [[nodiscard]] virtual argument as_argument() const = 0;
 
+  virtual void write_bytes(std::size_t first_byte, std::span<const std::byte> bytes) = 0;
   /// `place` counts doubles.
-  virtual void write(std::size_t place, std::span<const double> values) = 0;
+  void write(std::size_t place, std::span<const double> values) {
+    write_bytes(place * sizeof(double), std::as_bytes(values));
+  }
+
   /// From the start.
   virtual void read(std::span<double> values) const = 0;
+  /// Copies some doubles from another allocation of the same runtime to the start of this one.
+  virtual void copy_from(const memory& source, std::size_t place, std::size_t count) = 0;
 };
 
 using buffer = std::unique_ptr<memory>;
@@ -65,6 +87,12 @@ public:
   [[nodiscard]] std::size_t group_size(std::size_t wanted) const {
     return std::bit_floor(std::min(wanted, largest_group()));
   }
+
+  /// How many groups of this size the device can run at once, or more if the driver does not say.
+  [[nodiscard]] virtual std::size_t groups_at_once(std::size_t items_in_group, std::size_t local_bytes) const = 0;
+
+  /// The memory that its text calls CONSTANTS(argument), to be passed as that argument. The kernel must outlive it.
+  [[nodiscard]] virtual buffer constant_memory(std::size_t bytes) = 0;
 
   template <kernel_argument... Arguments>
   void launch(std::size_t groups, std::size_t items_in_group, const Arguments&... arguments) {
@@ -103,6 +131,8 @@ public:
     return make_buffer(values.size() * sizeof(T), values.data());
   }
 
+  [[nodiscard]] virtual std::unique_ptr<pinned_memory> pin(std::size_t doubles) = 0;
+
   /// The kernel of this name in a text such as source_writer gives. A device remembers the texts that it compiled.
   [[nodiscard]] virtual std::unique_ptr<kernel> compile(const std::string& source, const char* name) = 0;
 
@@ -117,18 +147,9 @@ private:
   virtual buffer make_buffer(std::size_t bytes, void* contents) = 0;
 };
 
-/// Keeps the host's memory from going away under a copy that is still queued. Declare it after that memory.
-class drain_on_exit {
-public:
-  explicit drain_on_exit(runtime& queue) : queue_(&queue) {}
-  drain_on_exit(const drain_on_exit&) = delete;
-  drain_on_exit(drain_on_exit&&) = delete;
-  drain_on_exit& operator=(const drain_on_exit&) = delete;
-  drain_on_exit& operator=(drain_on_exit&&) = delete;
-  ~drain_on_exit() { queue_->drain(); }
-
-private:
-  runtime* queue_;
-};
+/// Replaces a buffer that is missing or too small. Its contents are then lost.
+inline void grow(runtime& queue, buffer& memory, std::size_t bytes) {
+  if (!memory || memory->bytes() < bytes) memory = queue.allocate(bytes);
+}
 
 } // namespace fusefit::detail::device

@@ -1,15 +1,17 @@
-// Writes the text of kernels, in the dialect of OpenCL C that kernels/ uses. No name or other text of the user's
-// goes into it.
+// Writes the text of kernels, in the part of OpenCL C that kernels/ uses. It compiles after kernels/opencl.cl, or
+// after kernels/cuda.cu. No name or other text of the user's goes into it.
 #pragma once
 
 #include <fusefit/backend/device/embedded.hpp>
-#include <fusefit/detail/graph/event_formula.hpp>
+#include <fusefit/detail/graph/recipe.hpp>
+#include <fusefit/detail/graph/rewrite.hpp>
 #include <fusefit/detail/util/text.hpp>
 
 #include <cmath>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail::device {
@@ -36,6 +38,12 @@ inline std::string operation_text(op code, const std::string& a, const std::stri
 
 inline std::string variable(node_id id) { return concat('v', id); }
 
+/// Statements, and roughly how many instructions they take.
+struct code_block {
+  std::string text{};
+  std::size_t work = 0;
+};
+
 /// The program's text, and the tables that it looks numbers up in.
 class source_writer {
 public:
@@ -51,64 +59,67 @@ public:
     text_ += concat("#define ", name, ' ', value, '\n');
   }
 
-  /// Defines a special function from its formula, unless that has been done.
-  void need(op code) {
-    if (!facts_of(code).composite || contains(defined_, code)) return;
-    defined_.push_back(code);
+  /// Defines a special function from its formula, unless that has been done. Returns the work of one operation.
+  std::size_t need(op code) {
+    constexpr std::size_t work_of_call = 25;
+    if (!facts_of(code).composite) return facts_of(code).kernel.ends_with(')') ? work_of_call : 1;
+    for (const auto& [known, work] : defined_)
+      if (known == code) return work;
     graph g;
     const node_id first = g.leaf(op::input, 0);
     const node_id result = expand(g, code, first, g.leaf(op::input, 1));
-    const std::string body = statements(g, {result}, "ARGUMENT_");
-    text_ += concat("\nreal ", operation_text(code, "real ARGUMENT_0", "real ARGUMENT_1", ""), " {\n", body,
-                    "  return ", variable(result), ";\n}\n");
+    const code_block body = statements(g, {result}, {}, "ARGUMENT_");
+    text_ += concat("\nFUNCTION real ", operation_text(code, "real ARGUMENT_0", "real ARGUMENT_1", ""), " {\n",
+                    body.text, "  return ", variable(result), ";\n}\n");
+    return defined_.emplace_back(code, body.work).second;
   }
 
-  /// Defines a function that evaluates a recipe for the `event` of kernels/event.cl. It returns the lanes that fail
-  /// a check.
-  void event_function(std::string_view head, const recipe& r) {
-    std::string body = statements(r.nodes, r.roots(), "");
-    body += concat("  e->factor = ", r.product == no_node ? "ONE" : variable(r.product),
-                   ";\n  e->rest = ", variable(r.sums.front()), ";\n");
-    for (std::size_t i = 0; i < r.stores.size(); ++i)
-      body += concat("  DERIVATIVE(", i, ", ", variable(r.stores[i]), ");\n");
+  /// Defines a function that evaluates a recipe for the `event` of kernels/event.cl. Returns its work.
+  std::size_t event_function(std::string_view head, const recipe& r) {
+    code_block body = statements(r.nodes, r.roots(), r.stores, "");
     std::vector<recipe::check> checks = r.checks;
     if (r.product != no_node) checks.push_back({r.product, least_factor, 1 / least_factor});
-    body += "  mask fails = 0;\n";
+    body.text += concat("  density f = {", r.product == no_node ? "ONE" : variable(r.product), ", ",
+                        variable(r.sums.front()), ", 0};\n");
     for (const auto& [value, lo, hi] : checks)
-      body += concat("  fails |= !(", variable(value), " >= (real)(", literal(lo), ")) | !(", variable(value),
-                     " <= (real)(", literal(hi), "));\n");
-    text_ += concat('\n', head, "(event* e) {\n", body, "  return fails;\n}\n");
+      body.text += concat("  f.fails |= !(", variable(value), " >= (real)(", literal(lo), ")) | !(",
+                          variable(value), " <= (real)(", literal(hi), "));\n");
+    text_ += concat('\n', head, "(event e) {\n", body.text, "  return f;\n}\n");
+    return body.work;
   }
 
 private:
-  /// A product is written inside the sum that takes it, where the compiler may fuse the two.
-  std::string statements(const graph& g, const std::vector<node_id>& roots, std::string_view input_prefix) {
-    const auto term = [&](node_id id) {
-      const node& n = g[id];
-      return n.code == op::multiply && n.varies() ? variable(n.operands[0]) + " * " + variable(n.operands[1])
-                                                  : variable(id);
-    };
-    std::string lines;
+  /// Each of the `derivatives` is stored as soon as it is known, which frees its register.
+  code_block statements(const graph& g, const std::vector<node_id>& roots, const std::vector<node_id>& derivatives,
+                        std::string_view input_prefix) {
+    std::vector<std::string> stores(g.size());
+    for (std::size_t i = 0; i < derivatives.size(); ++i)
+      stores[derivatives[i]] += concat("  DERIVATIVE(", i, ", ", variable(derivatives[i]), ");\n");
+    code_block lines;
     for (const node_id id : g.needed(roots)) {
-      const node& n = g[id];
-      const auto [a, b, c] = n.operands;
-      need(n.code);
-      std::string value;
-      if (n.code == op::constant)
-        value = concat("(real)(", literal(n.number()), ')');
-      else if (n.code == op::input)
-        value = input_prefix.empty() ? concat("COEFFICIENT(", n.datum, ')') : concat(input_prefix, n.datum);
-      else if (n.code == op::column)
-        value = concat("COLUMN(", n.datum, ')');
-      else if (is_lookup(n.code))
-        value = operation_text(n.code, variable(a), "", "", table_text(g.attached(id)));
-      else if (n.code == op::add)
-        value = operation_text(n.code, term(a), term(b), "");
-      else
-        value = operation_text(n.code, variable(a), variable(b), variable(c));
-      lines += concat("  const real ", variable(id), " = ", value, ";\n");
+      lines.work += need(g[id].code);
+      lines.text +=
+          concat("  const real ", variable(id), " = ", value_text(g, id, input_prefix), ";\n", stores[id]);
     }
     return lines;
+  }
+
+  /// A product is written inside the sum that takes it, where the compiler may fuse the two.
+  std::string value_text(const graph& g, node_id id, std::string_view input_prefix) {
+    const auto term = [&](node_id operand) {
+      const node& n = g[operand];
+      return n.code == op::multiply && n.varies() ? variable(n.operands[0]) + " * " + variable(n.operands[1])
+                                                  : variable(operand);
+    };
+    const node& n = g[id];
+    const auto [a, b, c] = n.operands;
+    if (n.code == op::constant) return concat("(real)(", literal(n.number()), ')');
+    if (n.code == op::input)
+      return input_prefix.empty() ? concat("COEFFICIENT(", n.datum, ')') : concat(input_prefix, n.datum);
+    if (n.code == op::column) return concat("COLUMN(", n.datum, ')');
+    if (is_lookup(n.code)) return operation_text(n.code, variable(a), "", "", table_text(g.attached(id)));
+    if (n.code == op::add) return operation_text(n.code, term(a), term(b), "");
+    return operation_text(n.code, variable(a), variable(b), variable(c));
   }
 
   std::string table_text(const attachment& item) {
@@ -122,29 +133,10 @@ private:
   }
 
   std::string text_;
-  std::vector<op> defined_;
+  std::vector<std::pair<op, std::size_t>> defined_; ///< with the work of each
   std::vector<double> tables_;
   std::vector<attachment> known_tables_;
   std::vector<std::size_t> table_starts_;
-};
-
-/// The fused kernel of a formula. It can give the derivatives for every coefficient, so fixing or releasing a
-/// parameter changes only which of them it is asked for.
-struct sweep_source {
-  std::vector<node_id> derivatives;
-  source_writer writer;
-
-  sweep_source(event_formula& formula, pass_kind kind, std::size_t width)
-      : derivatives(formula.moments_for(kind, std::vector(formula.coefficients(), true)).moments), writer(width) {
-    writer.define("DERIVATIVES", kind == pass_kind::value ? "0" : "1");
-    if (formula.weighted()) writer.define("WEIGHT_COLUMN", to_text(formula.columns() - 1));
-    writer.add(files::event);
-    writer.event_function("INLINE mask fast",
-                          formula.recipe_for(pass_kind::value, {}, evaluation::fast, derivatives));
-    writer.event_function("INLINE mask careful",
-                          formula.recipe_for(pass_kind::value, {}, evaluation::careful, derivatives));
-    writer.add(files::sweep);
-  }
 };
 
 } // namespace fusefit::detail::device

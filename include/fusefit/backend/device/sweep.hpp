@@ -1,118 +1,138 @@
 // A sweep is the kernel that runs one event loop over events on a device. This is the host's side of
 // kernels/sweep.cl.
-//
-// A group takes a tile of events at a time, one vector for each of its items, and writes their derivatives into
-// rows of local memory. Each total but the value is then a sum along the product of three rows.
 #pragma once
 
 #include <fusefit/backend/detail/event_loop.hpp>
 #include <fusefit/backend/device/runtime.hpp>
-#include <fusefit/backend/device/source.hpp>
+#include <fusefit/backend/device/sweep_source.hpp>
+#include <fusefit/backend/device/tile_layout.hpp>
+#include <fusefit/backend/engine.hpp>
 #include <fusefit/error.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
-#include <string>
+#include <span>
 #include <vector>
 
 namespace fusefit::detail::device {
 
-/// A device keeps a sum as two doubles, like `compensated`: the rounded sum, and its rounding error.
-inline constexpr std::size_t sum_bytes = 2 * sizeof(double);
-
 /// Some events of one sample on the device: column after column, each padded by a vector's width.
 struct slice {
   buffer columns;
-  std::size_t first = 0; ///< within the sample
   std::size_t events = 0;
   std::size_t stride = 0; ///< from one column to the next
 };
 
 /// What a sweep needs that is the same on every device of one vector width.
 struct sweep_program {
-  std::string text;
-  std::vector<double> tables;
-  std::size_t rows = 0;
-  std::vector<std::int32_t> row_of;   ///< for each derivative that the text can give; -1 if it is not wanted
-  std::vector<std::int32_t> products; ///< three rows for each total but the value
+  sweep_source source;
+  std::vector<std::uint32_t> row_of; ///< for each derivative that the text can give
 
-  /// The first rows are the powers 0, 1 and 2 of the weight, or just 1 without weights. Then come the moments.
-  sweep_program(const event_loop& loop, std::size_t width) {
-    const sweep_source source{*loop.formula, loop.kind, width};
-    text = source.writer.text();
-    tables = source.writer.tables();
-
+  sweep_program(const event_loop& loop, std::size_t width) : source(*loop.formula, loop.kind, width) {
+    constexpr std::uint32_t unwanted = std::numeric_limits<std::uint32_t>::max();
     const std::vector<node_id>& moments = loop.moments.moments;
-    const std::int32_t weight = loop.formula->weighted() ? 1 : 0;
-    const auto row = [&](std::size_t moment) { return 1 + 2 * weight + static_cast<std::int32_t>(moment); };
-    rows = static_cast<std::size_t>(row(moments.size()));
-    for (const node_id derivative : source.derivatives)
-      row_of.push_back(contains(moments, derivative) ? row(index_of(moments, derivative)) : -1);
-    for (std::size_t i = 0; i < moments.size(); ++i) append(products, {weight, 0, row(i)});
-    for (std::size_t i = 0; i < loop.moments.scores.size() && has_outer_product(loop.kind); ++i)
-      for (std::size_t j = 0; j <= i; ++j)
-        append(products, {loop.kind == pass_kind::variance ? 2 * weight : weight, row(i), row(j)});
+    for (const node_id derivative : source.derivatives())
+      row_of.push_back(contains(moments, derivative) ? static_cast<std::uint32_t>(index_of(moments, derivative))
+                                                     : unwanted);
+    row_of.push_back(unwanted);
   }
+};
+
+/// Where a sweep leaves its totals, as two doubles each. It sums nothing unless the first of the numbers is 0.
+struct totals_place {
+  const buffer& numbers;
+  std::size_t first = 0;
+  bool begun = false; ///< by an earlier launch, so that the next adds to them
+};
+
+/// The memory through which the groups of a launch join their sums. All the sweeps of a queue share it.
+struct exchange {
+  buffer partials;
+  buffer arrivals;
 };
 
 class sweep {
 public:
   sweep(runtime& queue, const std::shared_ptr<const event_loop>& loop)
-      : loop_(loop), totals_(loop->totals()), width_(queue.limits().width) {
-    const auto& source = loop->compiled<sweep_program>(width_);
-    rows_ = source.rows;
-    kernel_ = queue.compile(source.text, "sweep");
-    tables_ = queue.upload(source.tables);
-    row_of_ = queue.upload(source.row_of);
-    products_ = queue.upload(source.products);
-
-    const work_limits& limits = queue.limits();
-    group_size_ =
-        kernel_->group_size(loop->kind == pass_kind::value ? limits.value_group : limits.derivative_group);
-    const auto fits = [&] { return tile_bytes() + group_size_ * sum_bytes + 256 <= limits.local_bytes; };
-    while (group_size_ > 1 && !fits()) group_size_ /= 2;
-    if (!fits())
-      throw backend_error(concat(queue.info().describe(), ": its local memory cannot hold the ", rows_,
-                                 " derivatives of one event"));
-    constexpr std::size_t most_partial_bytes = std::size_t{1} << 26U;
-    most_groups_ = std::clamp<std::size_t>(
-        std::min(most_partial_bytes, limits.buffer_bytes) / (totals_ * sum_bytes), 1, limits.groups);
-  }
+      : sweep(queue, loop, loop->compiled<sweep_program>(queue.limits().width)) {}
 
   /// Whether its loop has gone, so that no request can ask for it again.
   [[nodiscard]] bool expired() const { return loop_.expired(); }
-  /// Room for the partial sums, of which each group leaves one for each total.
-  [[nodiscard]] std::size_t partial_bytes() const { return most_groups_ * totals_ * sum_bytes; }
 
-  /// Queues the events from `begin` to `end` of a slice. Returns how many groups leave partial sums.
-  std::size_t launch(const buffer& numbers, std::size_t first_coefficient, const slice& events, std::size_t begin,
-                     std::size_t end, const buffer& partials) {
-    const auto parts_of = [](std::size_t whole, std::size_t part) { return (whole + part - 1) / part; };
-    const std::size_t tile = group_size_ * width_;
-    const std::size_t share = parts_of(parts_of(end - begin, tile), most_groups_) * tile;
-    const std::size_t groups = parts_of(end - begin, share);
-    kernel_->launch(groups, group_size_, numbers, std::uint64_t{first_coefficient}, tables_, events.columns,
-                    std::uint64_t{events.stride}, std::uint64_t{begin}, std::uint64_t{end}, std::uint64_t{share},
-                    row_of_, products_, static_cast<std::uint32_t>(totals_), partials,
-                    local_memory(group_size_ * sum_bytes), local_memory(tile_bytes()));
-    return groups;
+  /// The coefficients go at the start of this.
+  [[nodiscard]] memory& constants() { return *constants_; }
+
+  /// Queues the events of a slice, in as many launches as a display's watchdog demands.
+  void queue(const slice& events, exchange& shared, totals_place& totals) {
+    const std::size_t most = most_groups_for(events.events);
+    const std::size_t launches =
+        parts_of(events.events, std::min(most_events_, most * most_tiles() * tile_.events()));
+    const std::size_t length = parts_of(events.events, launches);
+    grow(*queue_, shared.partials, most * tile_.partial_bytes());
+    if (!shared.arrivals) shared.arrivals = queue_->upload(std::vector<std::uint32_t>(queue_->limits().groups));
+    for (std::size_t begin = 0; begin < events.events; begin += length) {
+      launch(events, {begin, std::min(begin + length, events.events)}, most, shared, totals);
+      totals.begun = true;
+    }
   }
 
 private:
-  [[nodiscard]] std::size_t tile_bytes() const { return rows_ * (group_size_ + 1) * width_ * sizeof(double); }
+  sweep(runtime& queue, const std::shared_ptr<const event_loop>& loop, const sweep_program& program)
+      : queue_(&queue), loop_(loop), squared_weights_(loop->kind == pass_kind::variance),
+        event_bytes_(loop->formula->columns() * sizeof(double)),
+        kernel_(queue.compile(program.source.text(queue.limits().constant_bytes), "sweep")),
+        tile_(*loop, queue.limits(),
+              kernel_->group_size(loop->kind == pass_kind::value ? queue.limits().value_group
+                                                                 : queue.limits().derivative_group)),
+        tables_(queue.upload(program.source.tables())) {
+    const work_limits& limits = queue.limits();
+    if (tile_.local_bytes() > limits.local_bytes)
+      throw backend_error(concat(queue.info().describe(), ": its local memory cannot hold the ", tile_.scores(),
+                                 " first derivatives of one event"));
+    const std::size_t bytes = program.source.constant_bytes();
+    constants_ = bytes <= limits.constant_bytes ? kernel_->constant_memory(bytes) : queue.allocate(bytes);
+    constants_->write_bytes(program.source.row_of_byte(), std::as_bytes(std::span{program.row_of}));
+    queue.wait();
+    most_groups_ = std::min(limits.groups, kernel_->groups_at_once(tile_.items(), tile_.local_bytes()));
+    const std::size_t work = tile_.rounds() * program.source.work() + loop->totals();
+    most_events_ = std::max(limits.launch_work / work, tile_.events());
+  }
 
+  /// Few enough that their partial sums are small beside the events.
+  [[nodiscard]] std::size_t most_groups_for(std::size_t events) const {
+    constexpr std::size_t always_allowed = std::size_t{1} << 17U;
+    const std::size_t bytes =
+        std::min(std::max(events * event_bytes_ / 4, always_allowed), queue_->limits().buffer_bytes);
+    return std::clamp<std::size_t>(bytes / tile_.partial_bytes(), 1, most_groups_);
+  }
+
+  /// For one group of one launch. It adds its tiles' derivatives plainly, so this bounds their rounding.
+  [[nodiscard]] std::size_t most_tiles() const { return tile_.moments() != 0 ? 1U << 10U : 1U << 20U; }
+
+  void launch(const slice& events, event_range range, std::size_t most_groups, const exchange& shared,
+              const totals_place& totals) {
+    const auto word = [](std::size_t n) { return static_cast<std::uint32_t>(n); };
+    const std::size_t share = parts_of(parts_of(range.size(), tile_.events()), most_groups) * tile_.events();
+    kernel_->launch(parts_of(range.size(), share), tile_.items(), constants_, tables_, events.columns,
+                    std::uint64_t{events.stride}, std::uint64_t{range.begin}, std::uint64_t{range.end}, word(share),
+                    word(tile_.moments()), word(tile_.scores()), word(tile_.rows()), word(tile_.strips()),
+                    std::int32_t{squared_weights_}, shared.partials, shared.arrivals, totals.numbers,
+                    std::uint64_t{totals.first}, std::int32_t{totals.begun}, local_memory(tile_.local_bytes()));
+  }
+
+  runtime* queue_;
   std::weak_ptr<const event_loop> loop_;
-  std::size_t totals_;
-  std::size_t width_;
-  std::size_t rows_ = 0;
-  std::size_t group_size_ = 1;
-  std::size_t most_groups_ = 1;
+  bool squared_weights_;
+  std::size_t event_bytes_;
   std::unique_ptr<kernel> kernel_;
+  tile_layout tile_;
   buffer tables_;
-  buffer row_of_;
-  buffer products_;
+  buffer constants_;
+  std::size_t most_groups_ = 1;
+  std::size_t most_events_ = 1; ///< of one launch
 };
 
 } // namespace fusefit::detail::device

@@ -96,8 +96,10 @@ private:
     return false;
   }
 
-  /// A part's time for all events is at least its time for any share.
+  /// A part's time for all events is at least its time for any share. One that has nearly all of them is always
+  /// worth a cycle, since the others can save it little.
   [[nodiscard]] bool might_win_alone(std::size_t part) const {
+    if (10 * cycles_[best_].events[part] >= 9 * events_) return true;
     for (const balance_cycle& cycle : cycles_)
       if (cycle.seconds[part] * clear_margin > cycles_[best_].call_seconds) return false;
     return true;

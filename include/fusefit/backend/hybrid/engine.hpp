@@ -31,7 +31,10 @@ public:
       text += concat("\n  ", parts_[k]->describe());
       if (state_.balanced())
         text += concat("; ", state_.report.split[k], " events (",
-                       decimals(100 * static_cast<double>(state_.report.split[k]) / events, 1), " %)");
+                       decimals(100 * static_cast<double>(state_.report.split[k]) / events, 1), " %)",
+                       state_.report.split[k] == 0 && !state_.report.cycles.empty()
+                           ? ", since it would not speed up a call"
+                           : "");
     }
     return text;
   }

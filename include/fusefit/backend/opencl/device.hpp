@@ -9,6 +9,8 @@
 #endif
 #include <CL/opencl.hpp>
 
+#include <fusefit/backend/device/embedded.hpp>
+#include <fusefit/backend/device/program_cache.hpp>
 #include <fusefit/backend/device/runtime.hpp>
 #include <fusefit/backend/device_info.hpp>
 #include <fusefit/error.hpp>
@@ -17,7 +19,6 @@
 #include <atomic>
 #include <bit>
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -43,20 +44,22 @@ public:
     // Twice the preferred width gives a CPU two independent chains of instructions.
     const std::size_t preferred = handle_.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>();
     limits_ = {.width = preferred > 1 ? std::min<std::size_t>(8, 2 * std::bit_floor(preferred)) : 1,
-               .value_group = cpu ? 1U : 64U,
-               .derivative_group = cpu ? 16U : 64U,
-               .scalar_group = cpu ? 1U : 128U,
                .groups = info_.compute_units * 16,
-               .local_bytes = handle_.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+               .launch_work = info_.compute_units * device::launch_work_of_unit,
+               .constant_bytes = handle_.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>() - kept_by_compiler,
+               .local_bytes = handle_.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() - kept_by_compiler,
                .buffer_bytes = handle_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
                .memory_bytes = info_.memory_bytes};
+    if (!cpu) return;
+    limits_.value_group = limits_.scalar_group = limits_.warp = 1;
+    limits_.derivative_group = 16;
   }
 
   [[nodiscard]] const device_info& info() const { return info_; }
   [[nodiscard]] const device::work_limits& limits() const { return limits_; }
   [[nodiscard]] const cl::Device& handle() const { return handle_; }
   /// Programs compiled so far.
-  [[nodiscard]] std::size_t builds() const { return builds_; }
+  [[nodiscard]] std::size_t builds() const { return programs_.builds(); }
   /// What buffers hold now. Some drivers promise memory that they do not have, so the library keeps count.
   [[nodiscard]] std::atomic<std::size_t>& bytes_in_use() { return bytes_in_use_; }
 
@@ -78,31 +81,27 @@ public:
 
   /// Compiles a text, unless it is among the latest that were compiled.
   cl::Program program(const std::string& source) {
-    constexpr std::size_t most_programs = 128;
-    const cl::Context& shared = context();
-    const std::scoped_lock lock{mutex_};
-    for (const auto& [text, built] : programs_)
-      if (text == source) return built;
-    cl_int status = CL_SUCCESS;
-    cl::Program built{shared, source, false, &status};
-    check(status, "reading a program");
-    if (status = built.build({handle_}, "-cl-std=CL1.2 -w"); status != CL_SUCCESS)
-      throw backend_error(concat(info_.describe(), ": a kernel does not compile (OpenCL error ", status, "):\n",
-                                 built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle_)));
-    ++builds_;
-    if (programs_.size() == most_programs) programs_.pop_front();
-    return programs_.emplace_back(source, built).second;
+    return programs_.get(source, [&] {
+      cl_int status = CL_SUCCESS;
+      cl::Program built{context(), concat(device::files::opencl, source), false, &status};
+      check(status, "reading a program");
+      if (status = built.build({handle_}, "-cl-std=CL1.2 -w"); status != CL_SUCCESS)
+        throw backend_error(concat(info_.describe(), ": a kernel does not compile (OpenCL error ", status, "):\n",
+                                   built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle_)));
+      return built;
+    });
   }
 
 private:
+  static constexpr std::size_t kept_by_compiler = 256; ///< bytes of constant memory, and of local memory
+
   cl::Device handle_;
   device_info info_;
   device::work_limits limits_;
-  std::atomic<std::size_t> builds_ = 0;
   std::atomic<std::size_t> bytes_in_use_ = 0;
   std::mutex mutex_;
   cl::Context context_;
-  std::list<std::pair<std::string, cl::Program>> programs_;
+  device::program_cache<cl::Program> programs_;
 };
 
 /// Never destroyed: by the time static destructors run, a driver may be gone.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -40,13 +41,46 @@ private:
 /// What a runtime shares with its buffers and kernels.
 struct command_queue {
   physical_device* on = nullptr;
+  device::work_limits limits{};
   cl::CommandQueue commands{};
+};
+
+/// OpenCL has no word for pinning. Drivers pin a buffer that they allocate on the host, and it can then be mapped.
+class pinned_memory final : public device::pinned_memory {
+public:
+  pinned_memory(const command_queue& queue, std::size_t doubles) : queue_(&queue) {
+    const std::size_t bytes = doubles * sizeof(double);
+    cl_int status = CL_SUCCESS;
+    buffer_ = cl::Buffer{queue.on->context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status};
+    queue.on->check(status, "pinning the host's memory");
+    void* const start = queue.commands.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                                        nullptr, nullptr, &status);
+    queue.on->check(status, "pinning the host's memory");
+    values_ = {static_cast<double*>(start), doubles};
+  }
+
+  pinned_memory(const pinned_memory&) = delete;
+  pinned_memory(pinned_memory&&) = delete;
+  pinned_memory& operator=(const pinned_memory&) = delete;
+  pinned_memory& operator=(pinned_memory&&) = delete;
+
+  ~pinned_memory() override {
+    clEnqueueUnmapMemObject(queue_->commands(), buffer_(), values_.data(), 0, nullptr, nullptr);
+    clFinish(queue_->commands());
+  }
+
+  [[nodiscard]] std::span<double> values() override { return values_; }
+
+private:
+  const command_queue* queue_;
+  cl::Buffer buffer_;
+  std::span<double> values_;
 };
 
 class memory final : public device::memory {
 public:
-  memory(const command_queue& queue, std::size_t bytes, void* contents, std::size_t limit)
-      : queue_(&queue), reserved_(*queue.on, bytes, limit) {
+  memory(const command_queue& queue, std::size_t bytes, void* contents)
+      : queue_(&queue), reserved_(*queue.on, bytes, queue.limits.memory_bytes) {
     cl_int status = CL_SUCCESS;
     buffer_ = cl::Buffer{queue.on->context(), CL_MEM_READ_WRITE | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0U),
                          bytes, contents, &status};
@@ -58,15 +92,21 @@ public:
     return {static_cast<const void*>(&buffer_()), sizeof(cl_mem)};
   }
 
-  void write(std::size_t place, std::span<const double> values) override {
-    queue_->on->check(queue_->commands.enqueueWriteBuffer(buffer_, CL_FALSE, place * sizeof(double),
-                                                          values.size_bytes(), values.data()),
-                      "copying to the device");
+  void write_bytes(std::size_t first_byte, std::span<const std::byte> bytes) override {
+    queue_->on->check(
+        queue_->commands.enqueueWriteBuffer(buffer_, CL_FALSE, first_byte, bytes.size(), bytes.data()),
+        "copying to the device");
   }
 
   void read(std::span<double> values) const override {
     queue_->on->check(queue_->commands.enqueueReadBuffer(buffer_, CL_FALSE, 0, values.size_bytes(), values.data()),
                       "copying from the device");
+  }
+
+  void copy_from(const device::memory& source, std::size_t place, std::size_t count) override {
+    queue_->on->check(queue_->commands.enqueueCopyBuffer(static_cast<const memory&>(source).buffer_, buffer_,
+                                                         place * sizeof(double), 0, count * sizeof(double)),
+                      "copying on the device");
   }
 
 private:
@@ -81,6 +121,14 @@ public:
     cl_int status = CL_SUCCESS;
     kernel_ = cl::Kernel{queue.on->program(source), name, &status};
     queue.on->check(status, "making a kernel");
+  }
+
+  [[nodiscard]] std::size_t groups_at_once(std::size_t, std::size_t) const override {
+    return queue_->limits.groups;
+  }
+
+  [[nodiscard]] device::buffer constant_memory(std::size_t bytes) override {
+    return std::make_unique<memory>(*queue_, bytes, nullptr);
   }
 
 private:
@@ -106,10 +154,8 @@ private:
 class runtime final : public device::runtime {
 public:
   /// On that one of all_devices().
-  explicit runtime(std::size_t index) : runtime(index, all_devices()[index]->limits()) {}
-
-  runtime(std::size_t index, const device::work_limits& limits)
-      : queue_{all_devices()[index].get()}, limits_(limits) {
+  runtime(std::size_t index, const std::optional<device::work_limits>& limits)
+      : queue_{all_devices()[index].get(), limits.value_or(all_devices()[index]->limits())} {
     cl_int status = CL_SUCCESS;
     queue_.commands =
         cl::CommandQueue{queue_.on->context(), queue_.on->handle(), cl_command_queue_properties{0}, &status};
@@ -117,7 +163,11 @@ public:
   }
 
   [[nodiscard]] const device_info& info() const override { return queue_.on->info(); }
-  [[nodiscard]] const device::work_limits& limits() const override { return limits_; }
+  [[nodiscard]] const device::work_limits& limits() const override { return queue_.limits; }
+
+  [[nodiscard]] std::unique_ptr<device::pinned_memory> pin(std::size_t doubles) override {
+    return std::make_unique<pinned_memory>(queue_, doubles);
+  }
 
   [[nodiscard]] std::unique_ptr<device::kernel> compile(const std::string& source, const char* name) override {
     return std::make_unique<kernel>(queue_, source, name);
@@ -129,11 +179,10 @@ public:
 
 private:
   device::buffer make_buffer(std::size_t bytes, void* contents) override {
-    return std::make_unique<memory>(queue_, bytes, contents, limits_.memory_bytes);
+    return std::make_unique<memory>(queue_, bytes, contents);
   }
 
   command_queue queue_;
-  device::work_limits limits_;
 };
 
 } // namespace fusefit::detail::opencl

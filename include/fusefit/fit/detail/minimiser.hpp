@@ -5,6 +5,7 @@
 #pragma once
 
 #include <fusefit/fit/detail/remedies.hpp>
+#include <fusefit/fit/detail/second_opinion.hpp>
 #include <fusefit/fit/detail/steering.hpp>
 
 #include <Eigen/Core>
@@ -18,12 +19,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-/// Descents with unlike tactics fall into different traps.
-struct tactics {
-  double damping = steering::least_damping; ///< at the start
-  double memory = 0.7; ///< the share of a parameter's curvature that its unit keeps from step to step
-};
 
 class descent {
 public:

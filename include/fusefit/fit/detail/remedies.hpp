@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/math/random.hpp>
 #include <fusefit/fit/detail/objective.hpp>
+#include <fusefit/fit/detail/steering.hpp>
 #include <fusefit/fit/detail/subspace.hpp>
 
 #include <Eigen/Core>
@@ -43,7 +44,7 @@ inline local_model possible_point_near(local_model start, objective& nll, std::s
 inline local_model stretched_step(const std::vector<double>& origin, local_model trial, objective& nll,
                                   std::size_t max_passes) {
   local_model best{.x = trial.x, .nll = trial.nll};
-  for (int doubling = 0; doubling < 30 && nll.passes() + 1 < max_passes; ++doubling) {
+  for (int doubling = 0; doubling < steering::most_stretches && nll.passes() + 1 < max_passes; ++doubling) {
     std::vector<double> x = best.x;
     for (std::size_t p = 0; p < x.size(); ++p) {
       const interval limits = nll.limits()[p];

@@ -13,27 +13,19 @@
 
 namespace fusefit::detail {
 
-/// A long or troubled descent is a sign of several minima, so it gets a second opinion from the same start.
-inline minimum descend_twice(objective& nll, const std::vector<double>& start, const fit_options& options) {
-  constexpr std::size_t long_descent = 20;
+inline opinion descend_once(objective& nll, const std::vector<double>& start, const fit_options& options,
+                            tactics style) {
   const std::size_t before = nll.passes();
-  descent first{nll, options, start, {}};
-  minimum best = first.run();
-  const bool sound = best.status == fit_status::converged && first.ended_well();
-  const bool can_go_on =
-      best.point.usable && best.status != fit_status::cancelled && 2 * nll.passes() < options.max_passes;
-  if (nll.passes() - before < (sound ? long_descent : long_descent / 2) || !can_go_on) return best;
+  descent down{nll, options, start, style};
+  minimum found = down.run();
+  const bool sound = found.status == fit_status::converged && down.ended_well();
+  return {std::move(found), sound, nll.passes() - before};
+}
 
-  descent second{nll, options, start, {.damping = 3, .memory = 0}};
-  minimum other = second.run();
-  const bool lower = other.point.nll < best.point.nll - options.tolerance;
-  const bool other_sound = other.status == fit_status::converged && second.ended_well();
-  if (other.status == fit_status::cancelled)
-    best.status = other.status;
-  else if (lower ? other_sound || !sound
-                 : other_sound && !sound && other.point.nll < best.point.nll + options.tolerance)
-    best = std::move(other);
-  return best;
+inline minimum descend_twice(objective& nll, const std::vector<double>& start, const fit_options& options) {
+  opinion first = descend_once(nll, start, options, {});
+  if (!wants_second(first, nll.passes(), options)) return std::move(first.found);
+  return better_of(std::move(first), descend_once(nll, start, options, second_tactics), options.tolerance);
 }
 
 /// As an endpoint nears an event of negative weight, the NLL falls without bound.

@@ -17,6 +17,7 @@ inline constexpr double far_distance = 20;     ///< for each parameter: a start 
 inline constexpr double near_distance = 2;     ///< for each parameter: within it, passes take the exact Hessian
 inline constexpr double patience = 15;         ///< passes, after which they take it anyway
 inline constexpr double stretching_gain = 1.5; ///< of a step's prediction, for longer ones to be tried
+inline constexpr double most_stretches = 30;   ///< each of which doubles the step
 inline constexpr double negligible_curvature = 1e-12; ///< beside the slope squared: the NLL is then a straight line
 inline constexpr double least_curvature = 1e-290;     ///< less is none
 

@@ -249,7 +249,7 @@ template <> struct operation<op::erfc> {
 };
 
 template <> struct operation<op::erfcx> {
-  static constexpr op_facts facts{.name = "erfcx", .arity = 1, .kernel = "erfcx(#a)", .composite = true};
+  static constexpr op_facts facts{.name = "erfcx", .arity = 1, .kernel = "scaled_erfc(#a)", .composite = true};
   template <real T> static T value(T a) { return erfcx_formula(a); }
   template <real T> static T slope(T a, T y) { return 2 * (a * y - 1 / sqrt_pi); }
   static interval bounds(interval a) { return monotonic(value<double>, a, 0); }

@@ -1,0 +1,50 @@
+// The rows of tests/reference/shapes.csv as models.
+#pragma once
+
+#include "support/reference_models.hpp"
+
+#include <string>
+#include <vector>
+
+namespace reference {
+
+inline ff::pdf shape_named(const std::string& name, const ff::observable& x, const std::vector<ff::expression>& p) {
+  if (name == "gaussian") return ff::gaussian(x, p[0], p[1]);
+  if (name == "bifurcated_gaussian") return ff::bifurcated_gaussian(x, p[0], p[1], p[2]);
+  if (name == "exponential") return ff::exponential(x, p[0]);
+  if (name == "polynomial") return ff::polynomial(x, p);
+  if (name == "chebyshev") return ff::chebyshev(x, p);
+  if (name == "bernstein") return ff::bernstein(x, p);
+  if (name == "argus") return ff::argus(x, p[0], p[1], p[2]);
+  if (name == "crystal_ball") return ff::crystal_ball(x, p[0], p[1], p[2], p[3]);
+  if (name == "double_crystal_ball") return ff::double_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5]);
+  if (name == "breit_wigner") return ff::breit_wigner(x, p[0], p[1]);
+  if (name == "voigtian") return ff::voigtian(x, p[0], p[1], p[2]);
+  if (name == "johnson_su") return ff::johnson_su(x, p[0], p[1], p[2], p[3]);
+  if (name == "power_law") return ff::power_law(x, p[0]);
+  throw ff::data_error("shapes.csv has an unknown shape: " + name);
+}
+
+/// A row of shapes.csv. Its arguments are parameters, except for an Argus power of 0.5.
+struct shape_case {
+  ff::observable x;
+  ff::pdf model;
+  double at;
+  double log_density;
+
+  explicit shape_case(const std::vector<std::string>& row)
+      : x("x", number(row[1]), number(row[2])), model(shape_named(row[0], x, arguments(row))), at(number(row[4])),
+        log_density(number(row[5])) {}
+
+  static std::vector<ff::expression> arguments(const std::vector<std::string>& row) {
+    std::vector<ff::expression> list;
+    for (const std::string& text : split(row[3], ' '))
+      if (row[0] == "argus" && text == "0.5")
+        list.emplace_back(0.5);
+      else
+        list.push_back(ff::parameter{"p" + std::to_string(list.size()), number(text)});
+    return list;
+  }
+};
+
+} // namespace reference
