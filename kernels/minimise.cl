@@ -140,9 +140,8 @@ kernel void take_step(__global double* numbers, __global const double* limits, u
     s.outcome = HANDED_BACK;
   else if (s.stretches != 0)
     SHARED_FOR(i, 0, n)
-    p->target[i] = fmin(fmax(2 * x[i] - origin[i], (x[i] + p->lo[i]) / 2), (x[i] + p->hi[i]) / 2);
-  else
-    s.outcome = plan_step(p, &s, tolerance, best[0], s.passes < max_passes, !usable && !was_stretched);
+  p->target[i] = fmin(fmax(2 * x[i] - origin[i], (x[i] + p->lo[i]) / 2), (x[i] + p->hi[i]) / 2);
+  else s.outcome = plan_step(p, &s, tolerance, best[0], s.passes < max_passes, !usable && !was_stretched);
   SYNC();
   if (s.outcome == 0) SHARED_FOR(i, 0, n) numbers[(ulong)places[i]] = p->target[i];
   if (get_local_id(0) == 0) *(__global state*)numbers = s;

@@ -6,7 +6,7 @@
 // neighbouring items into different banks. Where there are more items than blocks, each takes only a strip of the
 // events.
 
-#define BLOCK 4
+#define BLOCK (WIDTH == 1 ? 4 : 2) // a CPU has fewer registers than a GPU
 
 #ifdef WEIGHT_COLUMN
 #define WEIGHT_ROWS 2

@@ -24,7 +24,7 @@ public:
         scores_(has_outer_product(loop.kind) ? loop.moments.scores.size() : 0),
         weight_rows_(loop.kind != pass_kind::value && loop.formula->weighted() ? 2 : 0), width_(limits.width),
         items_(most_items) {
-    const std::size_t least_rows = std::max(block * side(), std::min<std::size_t>(moments_, 1));
+    const std::size_t least_rows = std::max(block() * side(), std::min<std::size_t>(moments_, 1));
     const std::size_t all_rows = std::max(least_rows, moments_);
     const auto fit = [&](std::size_t rows) { return local_bytes_for(rows) <= limits.local_bytes; };
     while (items_ > 1 && !fit(items_ > limits.warp ? all_rows : least_rows)) items_ /= 2;
@@ -51,14 +51,13 @@ public:
 
   /// What one group keeps in the device's main memory: its sums so far, and the totals that it publishes.
   [[nodiscard]] std::size_t partial_bytes() const {
-    return strips() * (moments_ + block * block * triangle_size(side())) * sizeof(double) +
+    return strips() * (moments_ + block() * block() * triangle_size(side())) * sizeof(double) +
            (1 + moments_ + triangle_size(scores_)) * sum_bytes;
   }
 
 private:
-  static constexpr std::size_t block = 4;
-
-  [[nodiscard]] std::size_t side() const { return parts_of(scores_, block); }
+  [[nodiscard]] std::size_t block() const { return width_ == 1 ? 4 : 2; }
+  [[nodiscard]] std::size_t side() const { return parts_of(scores_, block()); }
 
   /// The items add up their values in the same memory, afterwards.
   [[nodiscard]] std::size_t local_bytes_for(std::size_t rows) const {
