@@ -136,7 +136,7 @@ inline void add_fits(size_tables& tables, const std::string& device) {
   const auto measure = [=](const ff::dataset& data) {
     const ff::likelihood like = etaprime21(reference::purpose::fit, data, device);
     const ff::likelihood on_cpu = etaprime21(reference::purpose::fit, data, "cpu");
-    like.hessian(like.start()); // which copies the events
+    check_agreement("cpu", on_cpu.nll(), like.nll(), 1e-12 * std::abs(like.nll())); // which also copies the events
     std::array<double, 3> found{};
     const std::vector<double> seconds =
         side_by_side({[&] { found[0] = ff::fit(on_cpu).nll(); }, [&] { found[1] = ff::fit(like).nll(); },

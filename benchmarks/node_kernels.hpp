@@ -6,6 +6,9 @@
 
 #include <fusefit/backend/detail/devices.hpp>
 #include <fusefit/backend/device/source.hpp>
+#include <fusefit/detail/integrate/scalar_program.hpp>
+#include <fusefit/model/detail/density.hpp>
+#include <fusefit/model/detail/model_graph.hpp>
 
 #include <algorithm>
 #include <cstdint>

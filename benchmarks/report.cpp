@@ -4,6 +4,8 @@
 #include "device_timings.hpp"
 #include "support/shape_table.hpp"
 
+#include <fusefit/backend/cuda/bus.hpp>
+
 #include <exception>
 #include <iostream>
 
@@ -101,6 +103,10 @@ public:
     if (is_one_device) check(name, "155 densities of 13 shapes", [&] { return every_shape(runs_on); });
   }
 
+  void fail(const std::string& backend, const std::string& why) {
+    check(backend, "it can be used", [&]() -> double { throw std::runtime_error(why); });
+  }
+
   [[nodiscard]] bool passed() const { return passed_; }
   [[nodiscard]] double seconds_left() const { return seconds_left_; }
 
@@ -126,17 +132,23 @@ private:
 };
 
 void describe_machine() {
-  namespace cuda = ff::detail::cuda;
   std::cout << "# fusefit's devices\n\n" << host_line() << '\n';
   for (const ff::device_info& device : ff::devices())
     std::cout << "- " << device.describe() << ", " << device.memory_bytes / (1U << 20U) << " MiB\n";
   for (const char* kind : {"opencl", "cuda"})
     if (ff::detail::devices_of(kind).empty())
       std::cout << "- " << kind << ": " << ff::detail::why_no_device(kind) << '\n';
-  const auto& cards = cuda::installation::get().cards();
-  if (std::ranges::any_of(cards, [](const auto& card) { return card->info().usable(); }))
-    std::cout << "- NVRTC "
-              << cuda::compiler{cuda::find_nvrtc(cards.front()->api().newest_release())}.release().text() << '\n';
+  const auto& cards = ff::detail::cuda::installation::get().cards();
+  if (!cards.empty() && cards.front()->tools().nvrtc)
+    std::cout << "- NVRTC " << cards.front()->tools().nvrtc->release().text() << '\n';
+}
+
+/// A report on a machine with an NVIDIA card must not pass on OpenCL alone.
+void check_cuda_works(checklist& checks) {
+  const std::vector<ff::device_info> cards = ff::detail::devices_of("cuda");
+  if (cards.empty() && ff::detail::cuda::is_card_on_bus()) checks.fail("cuda", ff::detail::why_no_device("cuda"));
+  for (const ff::device_info& card : cards)
+    if (!card.usable()) checks.fail(card.backend_name(), card.obstacle);
 }
 
 bool report(double seconds, std::size_t most_events) {
@@ -148,6 +160,7 @@ bool report(double seconds, std::size_t most_events) {
       ff::backend{"hybrid"}.cpu_threads() ? "cpu+" + devices.front().backend_name() : "hybrid";
 
   checklist checks{0.9 * seconds}; // the rest is for estimates that fall short
+  check_cuda_works(checks);
   for (const ff::device_info& device : devices) checks.run_on(device.backend_name(), true);
   checks.run_on(hybrid, false);
 

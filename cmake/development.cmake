@@ -35,10 +35,10 @@ target_compile_definitions(fusefit_reference INTERFACE
   FUSEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FUSEFIT_SHARED_DIR="${FUSEFIT_SHARED_DIR}")
 
 # The program of scripts/gpu-report. It reads tests/reference under the folder that it runs in.
-add_executable(report EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/report.cpp)
-target_link_libraries(report PRIVATE fusefit_development)
-target_include_directories(report PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(report PRIVATE FUSEFIT_SOURCE_DIR=".")
+add_executable(gpu_report EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/report.cpp)
+target_link_libraries(gpu_report PRIVATE fusefit_development)
+target_include_directories(gpu_report PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(gpu_report PRIVATE FUSEFIT_SOURCE_DIR=".")
 
 # Makes `target` for libraries under one prefix. The packages' own CMake files would add their compiler's flags.
 function(fusefit_find_extra target prefix header)

@@ -14,6 +14,13 @@ INLINE double entry(const problem* p, __global const double* triangle, uint i, u
   return triangle[triangle_index(i, j)] * p->unit[i] * p->unit[j];
 }
 
+// Entry (i, k) of a matrix, less what the first k columns of its factors give.
+INLINE double reduced(__global const double* f, uint n, uint i, uint k) {
+  double rest = f[k * n + i];
+  for (uint j = 0; j < k; ++j) rest -= f[j * n + i] * f[k * n + j];
+  return rest;
+}
+
 // Solves (matrix + damping) solution = -slopes for the parameters that move and are not held, by Cholesky's
 // factors in their form without roots. False if the matrix is not positive definite.
 INLINE bool solve(const problem* p, __global const double* matrix, double damping) {
@@ -32,22 +39,23 @@ INLINE bool solve(const problem* p, __global const double* matrix, double dampin
     y[i] = out ? 0 : right;
   }
   SYNC();
+  // A column at a time, from sums that only read. Below the diagonal f becomes L D, and above it L's transpose.
   for (uint k = 0; k < n; ++k) {
-    const double pivot = f[k * n + k];
+    const double pivot = reduced(f, n, k, k);
     if (!(pivot > 0)) return false;
     SHARED_FOR(i, k + 1, n) {
-      const double ratio = f[k * n + i] / pivot;
-      for (uint j = k + 1; j <= i; ++j) f[j * n + i] -= ratio * f[k * n + j];
-      y[i] -= ratio * y[k];
+      f[k * n + i] = reduced(f, n, i, k);
+      f[i * n + k] = f[k * n + i] / pivot;
+      y[i] -= f[i * n + k] * y[k];
     }
     SYNC();
   }
+  SHARED_FOR(i, 0, n) y[i] /= reduced(f, n, i, i);
+  SYNC();
   for (uint k = n; k-- > 0;) {
-    SHARED_FOR(i, 0, k) y[i] -= f[i * n + k] * y[k] / f[k * n + k];
+    SHARED_FOR(i, 0, k) y[i] -= f[k * n + i] * y[k];
     SYNC();
   }
-  SHARED_FOR(i, 0, n) y[i] /= f[i * n + i];
-  SYNC();
   return true;
 }
 

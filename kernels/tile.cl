@@ -42,7 +42,8 @@ INLINE uint row_in_triangle(uint* number) {
   return row;
 }
 
-#define FOR_STRIP(at, strip) for (uint at = (strip) * WIDTH; at < t.row_length - WIDTH; at += t.strips * WIDTH)
+#define STRIP_START(strip) ((strip) * get_local_size(0) / t.strips * WIDTH)
+#define FOR_STRIP(at, strip) for (uint at = STRIP_START(strip), end = STRIP_START(strip + 1); at < end; at += WIDTH)
 #define FOR_BLOCK(k) _Pragma("unroll") for (uint k = 0; k < BLOCK; ++k)
 
 INLINE void add_rows(tile t, uint first_row, uint rows) {
@@ -71,7 +72,9 @@ INLINE void add_blocks(tile t) {
       }
     }
     __global double* const so_far = t.sums + strip * sums_in_strip(t);
-    FOR_BLOCK(k) FOR_BLOCK(l) so_far[place_of_entry(t, block, k, l)] += lane_sum(sums[k][l]);
+    double added[BLOCK][BLOCK]; // all reads come before any write, so that none waits for another
+    FOR_BLOCK(k) FOR_BLOCK(l) added[k][l] = so_far[place_of_entry(t, block, k, l)] + lane_sum(sums[k][l]);
+    FOR_BLOCK(k) FOR_BLOCK(l) so_far[place_of_entry(t, block, k, l)] = added[k][l];
   }
 }
 

@@ -66,18 +66,22 @@ need_conda() {
   "$tool" create -y -q -p "$cache/$1" --override-channels -c conda-forge "$1" >/dev/null || { rm -rf "${cache:?}/$1" && false; }
 }
 
+# Installs Python packages into a folder under the cache. Where it cannot, it goes on as `need` does.
+install_wheels() {
+  python3 -m pip --version &>/dev/null || need python3-pip
+  echo "Installing ${*:2} into $cache" >&2
+  python3 -m pip install -q --upgrade --target "$cache/$1" "${@:2}" && return
+  advise "pip could not install ${*:2}. Check the network and pip's index, then try again."
+  [[ -z ${CI:-} ]]
+}
+
 # Sets `cuda` to a folder with NVRTC and CUDA's headers: the toolkit, or else NVIDIA's Python packages.
 need_nvrtc() {
   has_nvrtc() { [[ -e $cuda/include/cuda.h && -e $cuda/include/nvrtc.h ]] && compgen -G "$cuda/lib*/libnvrtc.so.1[23]" >/dev/null; }
   cuda=${CUDA_HOME:-/usr/local/cuda}
   has_nvrtc && return
   cuda=$cache/cuda/nvidia/cu13
-  has_nvrtc && return
-  python3 -m pip --version &>/dev/null || need python3-pip
-  echo "Installing NVRTC into $cache" >&2
-  python3 -m pip install -q --upgrade --target "$cache/cuda" 'nvidia-cuda-nvrtc==13.*' 'nvidia-cuda-runtime==13.*' && return
-  advise "pip could not install nvidia-cuda-nvrtc. Check the network, or set CUDA_HOME to a CUDA toolkit."
-  [[ -z ${CI:-} ]]
+  has_nvrtc || install_wheels cuda 'nvidia-cuda-nvrtc==13.*' 'nvidia-cuda-runtime==13.*'
 }
 
 # Configures a preset, with ROOT and Minuit2 where they are found.

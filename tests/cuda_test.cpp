@@ -144,8 +144,8 @@ TEST_CASE("both cards are at work before the host starts its share", "[cuda][sta
 TEST_CASE("a long pass is cut into launches", "[cuda][stand-in]") {
   const reference::model mass{"mass"};
   const std::size_t before = driver_controls().launches;
-  // An event takes at least the 50 instructions of two exponentials.
-  const ff::backend slow = limited([](work_limits& limits) { limits.launch_work = 50'000; });
+  // An event takes at least the 50 instructions of two exponentials, and the card has 5 compute units.
+  const ff::backend slow = limited([](work_limits& limits) { limits.launch_work = 10'000; });
   CHECK_THAT(ff::likelihood(mass.pdf(), mass.data(), slow).nll(), close_to(mass.expected.at("nll").nominal));
   CHECK(driver_controls().launches >= before + 10);
 }
@@ -228,6 +228,7 @@ TEST_CASE("cards that are too old or prohibited are passed over, and a newer one
   check_mass_on("cuda:2");
 }
 
-TEST_CASE("a later minor release of NVRTC serves an earlier driver", "[cuda][machine-minor_release]") {
+TEST_CASE("the search finds an NVRTC of the driver's major release, whatever its minor one",
+          "[cuda][machine-search]") {
   check_mass_on("cuda");
 }

@@ -43,7 +43,7 @@ std::size_t builds() {
 #ifdef FUSEFIT_WITH_OPENCL
   if (tested_device().kind == "opencl") return ff::detail::opencl::all_devices().front()->builds();
 #endif
-  return ff::detail::cuda::installation::get().cards().front()->builds();
+  return ff::detail::cuda::installation::get().cards().front()->tools().images.builds();
 }
 
 /// Scalar work items in large groups, as on a GPU.
@@ -79,7 +79,7 @@ TEST_CASE("shrunken limits change no answer", "[device][oclgrind]") {
                        like_a_gpu(limits);
                        limits.value_group = limits.derivative_group = 4;
                        limits.groups = 17;
-                       limits.launch_work = 30'000;
+                       limits.launch_work = 15'000;
                        limits.constant_bytes = 0;
                      })},
                     expected);

@@ -42,9 +42,9 @@ add_stand_in_run(cuda.small_card "[reference]" FUSEFIT_BACKEND=cuda:1)
 add_stand_in_run(cuda.with_cpu "[reference]" FUSEFIT_BACKEND=cpu+cuda:0+cuda:1)
 set_tests_properties(cuda PROPERTIES COST 900)
 
-set_target_properties(report PROPERTIES EXCLUDE_FROM_ALL OFF)
-target_compile_options(report PRIVATE -O0)
-add_test(NAME cuda.report COMMAND report 1000 10000 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_target_properties(gpu_report PROPERTIES EXCLUDE_FROM_ALL OFF)
+target_compile_options(gpu_report PRIVATE -O0)
+add_test(NAME cuda.report COMMAND gpu_report 1000 10000 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cuda.report PROPERTIES LABELS cuda FAIL_REGULAR_EXPRESSION "The stand-in refuses;no time;no memory"
                      ENVIRONMENT "${stand_ins};STAND_IN_CARDS=90;OCL_ICD_VENDORS=${here}/no-drivers")
 
@@ -58,4 +58,6 @@ add_machine(no_card STAND_IN_CARDS=none)
 add_machine(no_nvrtc FUSEFIT_NVRTC=${here}/absent.so)
 add_machine(old_driver STAND_IN_DRIVER=12040)
 add_machine(odd_cards "STAND_IN_CARDS=61 90 120" STAND_IN_PROHIBITED=1)
-add_machine(minor_release STAND_IN_DRIVER=12020 STAND_IN_NVRTC=12090)
+# The search for NVRTC meets the stand-in under the name of release 12, and NVIDIA's own 13 wherever that is.
+file(CREATE_LINK libstand_in_nvrtc.so ${here}/libnvrtc.so.12 SYMBOLIC)
+add_machine(search FUSEFIT_NVRTC= STAND_IN_DRIVER=12020 STAND_IN_NVRTC=12090)

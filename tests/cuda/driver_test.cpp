@@ -78,7 +78,7 @@ TEST_CASE("the driver's functions and numbers are those of cuda.h") {
 }
 
 TEST_CASE("NVRTC's functions are those of nvrtc.h") {
-  const cuda::compiler::functions api{cuda::find_nvrtc({})};
+  const cuda::compiler::functions api{cuda::shared_library{cuda::environment("FUSEFIT_NVRTC", "")}};
   CHECK(is_same_function(api.get_version, nvrtcVersion));
   CHECK(is_same_function(api.error_string, nvrtcGetErrorString));
   CHECK(is_same_function(api.count_architectures, nvrtcGetNumSupportedArchs));

@@ -27,7 +27,7 @@ inline ff::backend limited(const std::function<void(work_limits&)>& change) {
 
 /// NVIDIA's own, which cases tagged [nvrtc] find through FUSEFIT_NVRTC.
 inline const ff::detail::cuda::compiler& real_nvrtc() {
-  static const ff::detail::cuda::compiler nvrtc{ff::detail::cuda::find_nvrtc({})};
+  static const ff::detail::cuda::compiler nvrtc = ff::detail::cuda::find_nvrtc({}, 0);
   return nvrtc;
 }
 

@@ -1,13 +1,14 @@
 // The NVIDIA cards of this machine, and what keeps any of them from being used.
 #pragma once
 
-#include <fusefit/backend/cuda/compiler.hpp>
 #include <fusefit/backend/cuda/driver.hpp>
+#include <fusefit/backend/cuda/find_nvrtc.hpp>
 #include <fusefit/backend/device/program_cache.hpp>
 #include <fusefit/backend/device/runtime.hpp>
 #include <fusefit/backend/device/sweep_source.hpp>
 #include <fusefit/backend/device_info.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -25,9 +26,9 @@ struct toolchain {
   std::string obstacle{}; ///< why no card can use it
   device::program_cache<std::shared_ptr<const std::string>> images{};
 
-  explicit toolchain(version of_driver) {
+  toolchain(version of_driver, int oldest_card) {
     try {
-      const version release = nvrtc.emplace(find_nvrtc(of_driver)).release();
+      const version release = nvrtc.emplace(find_nvrtc(of_driver, oldest_card)).release();
       if (release.major > of_driver.major)
         obstacle =
             concat("the driver, which is for CUDA ", of_driver.text(), ", is older than NVRTC ", release.text(),
@@ -41,14 +42,13 @@ struct toolchain {
 /// Shared by all threads and engines.
 class card {
 public:
-  card(const driver& api, toolchain& tools, int number) : api_(api), tools_(tools) {
+  card(const driver& api, toolchain& tools, std::size_t number, int card_handle)
+      : api_(api), tools_(tools), handle_(card_handle), architecture_(api.architecture_of(card_handle)) {
     constexpr std::string_view doing = "describing a card";
     std::array<char, 256> name{};
-    api.check(api.get_card(&handle_, number), doing);
     api.check(api.card_name(name.data(), static_cast<int>(name.size()) - 1, handle_), doing);
     api.check(api.card_memory(&info_.memory_bytes, handle_), doing);
-    architecture_ = 10 * attribute(card_attribute::major_capability) + attribute(card_attribute::minor_capability);
-    info_.index = static_cast<std::size_t>(number);
+    info_.index = number;
     info_.name = name.data();
     info_.platform = concat("CUDA ", api.newest_release().text(), ", sm_", architecture_);
     info_.has_doubles = true;
@@ -56,7 +56,6 @@ public:
     info_.kind = "cuda";
     info_.obstacle = obstacle();
     limits_ = {.groups = info_.compute_units * 32,
-               .launch_work = info_.compute_units * device::launch_work_of_unit,
                .constant_bytes = device::usual_constant_bytes,
                .local_bytes = static_cast<std::size_t>(attribute(card_attribute::most_shared_bytes)),
                .buffer_bytes = info_.memory_bytes,
@@ -66,8 +65,7 @@ public:
   [[nodiscard]] const driver& api() const { return api_; }
   [[nodiscard]] const device_info& info() const { return info_; }
   [[nodiscard]] const device::work_limits& limits() const { return limits_; }
-  /// Programs compiled so far, for any card.
-  [[nodiscard]] std::size_t builds() const { return tools_.images.builds(); }
+  [[nodiscard]] const toolchain& tools() const { return tools_; }
 
   void check(status code, std::string_view doing) const {
     if (code == 0) return;
@@ -92,11 +90,7 @@ public:
   }
 
 private:
-  [[nodiscard]] int attribute(int which) const {
-    int value = 0;
-    api_.check(api_.card_attribute(&value, which, handle_), "describing a card");
-    return value;
-  }
+  [[nodiscard]] int attribute(int which) const { return api_.attribute_of(handle_, which); }
 
   [[nodiscard]] std::string obstacle() const {
     if (attribute(card_attribute::compute_mode) == prohibited_mode) return "its compute mode is set to prohibited";
@@ -109,8 +103,8 @@ private:
 
   const driver& api_;
   toolchain& tools_;
-  int handle_ = 0;
-  int architecture_ = 0;
+  int handle_;
+  int architecture_;
   device_info info_;
   device::work_limits limits_;
   std::mutex mutex_;
@@ -133,12 +127,13 @@ private:
   installation() {
     try {
       const driver& api = api_.emplace();
-      int count = 0;
       api.check(api.init(0), "starting");
-      api.check(api.count_cards(&count), "counting the cards");
-      if (count == 0) throw backend_error("NVIDIA's driver sees no card");
-      tools_.emplace(api.newest_release());
-      for (int number = 0; number < count; ++number) cards_.push_back(std::make_unique<card>(api, *tools_, number));
+      const std::vector<int> handles = api.cards();
+      if (handles.empty()) throw backend_error("NVIDIA's driver sees no card");
+      int oldest = api.architecture_of(handles.front());
+      for (const int each : handles) oldest = std::min(oldest, api.architecture_of(each));
+      tools_.emplace(api.newest_release(), oldest);
+      for (const int each : handles) cards_.push_back(std::make_unique<card>(api, *tools_, cards_.size(), each));
     } catch (const backend_error& fault) {
       obstacle_ = api_ ? fault.what() : concat("NVIDIA's driver cannot be loaded: ", fault.what());
       cards_.clear();

@@ -3,44 +3,16 @@
 
 #include <fusefit/backend/cuda/driver.hpp>
 #include <fusefit/backend/device/embedded.hpp>
-#include <fusefit/detail/util/lists.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail::cuda {
-
-/// The file that FUSEFIT_NVRTC names. Else the newest NVRTC that suits the driver, on the loader's path or in the
-/// toolkit; and failing that a newer one, so that an error can say what is wrong.
-inline shared_library find_nvrtc(version of_driver) {
-  const auto variable = [](const char* name, const char* otherwise) -> std::string {
-    const char* const value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing here sets it
-    return value != nullptr && *value != '\0' ? value : otherwise;
-  };
-  if (const std::string chosen = variable("FUSEFIT_NVRTC", ""); !chosen.empty()) try {
-      return shared_library{chosen};
-    } catch (const backend_error& fault) {
-      throw backend_error(concat("FUSEFIT_NVRTC: ", fault.what()));
-    }
-  std::vector<std::string> files;
-  for (int major = of_driver.major; major > 11; --major) files.push_back(concat("libnvrtc.so.", major));
-  append(files, {"libnvrtc.so.11.2", concat("libnvrtc.so.", of_driver.major + 1), "libnvrtc.so"});
-  const std::string toolkit = variable("CUDA_HOME", "/usr/local/cuda") + "/lib64/";
-  for (const std::string& file : files)
-    for (const std::string& path : {file, toolkit + file}) try {
-        return shared_library{path};
-      } catch (const backend_error&) { // NOLINT(bugprone-empty-catch): on to the next
-      }
-  throw backend_error(concat("NVRTC, which compiles the kernels, is neither on the library path nor in ", toolkit,
-                             "; install CUDA ", of_driver.major, "'s ", files.front(),
-                             ", or set FUSEFIT_NVRTC to that file"));
-}
 
 class compiler {
 public:
@@ -55,6 +27,8 @@ public:
     check(api_.count_architectures(&count));
     architectures_.resize(static_cast<std::size_t>(count));
     check(api_.get_architectures(architectures_.data()));
+    // Some releases look for this only on the loader's path, where they themselves may not be.
+    api_.library.load_neighbour("nvrtcVersion", "libnvrtc-builtins.so." + release_.text());
   }
 
   [[nodiscard]] version release() const { return release_; }

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fusefit::detail::cuda {
 
@@ -93,6 +94,27 @@ struct driver {
 
   void check(status code, std::string_view doing) const {
     if (code != 0) throw backend_error(concat("NVIDIA's driver failed while ", doing, ": ", explain(code)));
+  }
+
+  [[nodiscard]] int attribute_of(int card, int which) const {
+    int value = 0;
+    check(card_attribute(&value, which, card), "describing a card");
+    return value;
+  }
+
+  /// Such as 90 for sm_90.
+  [[nodiscard]] int architecture_of(int card) const {
+    return 10 * attribute_of(card, card_attribute::major_capability) +
+           attribute_of(card, card_attribute::minor_capability);
+  }
+
+  /// The driver's handle for each card, in the order of their numbers.
+  [[nodiscard]] std::vector<int> cards() const {
+    int count = 0;
+    check(count_cards(&count), "counting the cards");
+    std::vector<int> all(static_cast<std::size_t>(count));
+    for (int number = 0; int& card : all) check(get_card(&card, number++), "describing a card");
+    return all;
   }
 
   /// The newest release of CUDA that it serves.

@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -36,6 +37,14 @@ public:
     void* const start = dlsym(handle_, function);
     if (start == nullptr) throw backend_error(concat(file_, " is too old: it has no ", function));
     return {start};
+  }
+
+  /// Loads a file of its own folder if there is one, so that it is found when this library asks for it by name.
+  void load_neighbour(const char* any_function, const std::string& file) const {
+    Dl_info self{};
+    if (dladdr((*this)[any_function].start, &self) == 0) return;
+    const std::string_view path = self.dli_fname;
+    dlopen(concat(path.substr(0, path.rfind('/') + 1), file).c_str(), RTLD_NOW);
   }
 
 private:

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -66,16 +67,17 @@ private:
   void make_room(std::size_t numbers, std::size_t coefficients) {
     if (!numbers_ || numbers_->bytes() < numbers * sizeof(double))
       numbers_ = queue_->upload(std::vector<double>(numbers));
-    if (!pinned_ || pinned_->values().size() < numbers + coefficients)
-      pinned_ = queue_->pin(numbers + coefficients);
+    grow(*queue_, pinned_, numbers + coefficients);
   }
 
   std::unique_ptr<resident_descent> begin_descent(const resident_problem& problem) override {
-    return std::make_unique<resident_minimiser>(*queue_, passes_, problem);
+    if (!kit_) kit_.emplace(*queue_, resident_source(queue_->limits().scalar_group, problem.steering));
+    return std::make_unique<resident_minimiser>(*queue_, passes_, *kit_, problem);
   }
 
   std::unique_ptr<runtime> queue_;
   pass_runner passes_{*queue_};
+  std::optional<resident_kit> kit_;
   buffer numbers_;
   std::unique_ptr<pinned_memory> pinned_; ///< the numbers, and then the coefficients
   bool started_ = false;

@@ -83,23 +83,32 @@ inline std::string resident_source(std::size_t group, std::span<const resident_p
   return writer.text();
 }
 
+/// What an engine keeps from one descent to the next, since a driver is slow to make it.
+struct resident_kit {
+  std::unique_ptr<kernel> run_tape;
+  std::unique_ptr<kernel> take_step;
+  std::size_t group;
+  std::unique_ptr<pinned_memory> head{};
+
+  resident_kit(runtime& queue, const std::string& source)
+      : run_tape(queue.compile(source, "run_tape")), take_step(queue.compile(source, "take_step")),
+        group(take_step->group_size(run_tape->group_size(queue.limits().scalar_group))) {}
+};
+
 class resident_minimiser final : public resident_descent {
 public:
-  resident_minimiser(runtime& queue, pass_runner& passes, const resident_problem& problem)
-      : queue_(queue), passes_(passes), problem_(problem), at_(problem), prepare_(upload_prepare()),
+  resident_minimiser(runtime& queue, pass_runner& passes, resident_kit& kit, const resident_problem& problem)
+      : queue_(queue), passes_(passes), kit_(kit), problem_(problem), at_(problem), prepare_(upload_prepare()),
         finish_(upload_finish()), bounds_(queue.upload(bounds())), numbers_(queue.upload(first_numbers())),
-        scratch_(queue.upload(std::vector<double>(scratch_size()))), head_(queue.pin(at_.zero)) {
-    const std::string text = resident_source(queue.limits().scalar_group, problem.steering);
-    run_tape_ = queue.compile(text, "run_tape");
-    take_step_ = queue.compile(text, "take_step");
-    group_ = take_step_->group_size(run_tape_->group_size(queue.limits().scalar_group));
+        scratch_(queue.upload(std::vector<double>(scratch_size()))) {
+    grow(queue, kit.head, at_.zero);
   }
 
   resident_progress advance() override {
     for (std::size_t i = 0; i < iterations_in_batch; ++i) queue_iteration();
-    numbers_->read(head_->values());
+    const std::span<double> head = kit_.head->values().first(at_.zero);
+    numbers_->read(head);
     queue_.wait();
-    const std::span<const double> head = head_->values();
     resident_state::numbers first{};
     std::copy_n(head.begin(), first.size(), first.begin());
     const auto now = std::bit_cast<resident_state>(first);
@@ -116,15 +125,15 @@ private:
   static constexpr std::size_t iterations_in_batch = 16;
 
   void queue_iteration() {
-    prepare_.launch(*run_tape_, group_, numbers_, at_.prepared);
+    prepare_.launch(*kit_.run_tape, kit_.group, numbers_, at_.prepared);
     const auto send = [&](std::size_t first, std::size_t count, memory& target) {
       target.copy_from(*numbers_, at_.prepared + first, count);
     };
     passes_.queue_pass(problem_.pass, {0, events_in(*problem_.pass.samples)}, send, numbers_, at_.totals);
-    finish_.launch(*run_tape_, group_, numbers_, at_.results);
-    take_step_->launch(1, group_, numbers_, bounds_, static_cast<std::uint32_t>(problem_.free.size()),
-                       static_cast<std::uint32_t>(problem_.needs.size()), std::uint64_t{at_.results}, scratch_,
-                       problem_.tolerance, static_cast<double>(problem_.max_passes));
+    finish_.launch(*kit_.run_tape, kit_.group, numbers_, at_.results);
+    kit_.take_step->launch(1, kit_.group, numbers_, bounds_, static_cast<std::uint32_t>(problem_.free.size()),
+                           static_cast<std::uint32_t>(problem_.needs.size()), std::uint64_t{at_.results}, scratch_,
+                           problem_.tolerance, static_cast<double>(problem_.max_passes));
   }
 
   /// A tape's input is the sum of two numbers, as a total is. This makes an input of a single one.
@@ -167,6 +176,7 @@ private:
 
   runtime& queue_;
   pass_runner& passes_;
+  resident_kit& kit_;
   const resident_problem& problem_;
   resident_layout at_;
   device_tape prepare_;
@@ -174,10 +184,6 @@ private:
   buffer bounds_;
   buffer numbers_;
   buffer scratch_;
-  std::unique_ptr<pinned_memory> head_;
-  std::unique_ptr<kernel> run_tape_;
-  std::unique_ptr<kernel> take_step_;
-  std::size_t group_ = 0;
 };
 
 } // namespace fusefit::detail::device

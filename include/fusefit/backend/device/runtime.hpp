@@ -28,16 +28,15 @@ struct work_limits {
   std::size_t scalar_group = 128;     ///< of kernels without events
   std::size_t warp = 32;              ///< items that run in step: a smaller group leaves lanes idle
   std::size_t groups = 1;             ///< enough to fill the device
-  std::size_t launch_work = 0;        ///< instructions of one launch
   std::size_t constant_bytes = 0;     ///< of one kernel
   std::size_t local_bytes = 0;        ///< of one group
   std::size_t buffer_bytes = 0;       ///< of one allocation
   std::size_t memory_bytes = 0;       ///< of all allocations
-};
 
-/// A display's watchdog ends a launch after two seconds or more. A compute unit of a slow GPU, with two doubles a
-/// cycle at 1 GHz, takes a quarter of a second for this many instructions.
-inline constexpr std::size_t launch_work_of_unit = std::size_t{1} << 29U;
+  /// Instructions of one launch, for each compute unit. A display's watchdog ends a launch after two seconds or
+  /// more. A slow GPU, with two doubles a cycle at 1 GHz, takes a quarter of a second for these.
+  std::size_t launch_work = std::size_t{1} << 29U;
+};
 
 /// The bytes that a kernel's parameter is set to. Without a value, it asks for that much local memory, which
 /// one parameter of a kernel may do.
@@ -150,6 +149,10 @@ private:
 /// Replaces a buffer that is missing or too small. Its contents are then lost.
 inline void grow(runtime& queue, buffer& memory, std::size_t bytes) {
   if (!memory || memory->bytes() < bytes) memory = queue.allocate(bytes);
+}
+
+inline void grow(runtime& queue, std::unique_ptr<pinned_memory>& memory, std::size_t doubles) {
+  if (!memory || memory->values().size() < doubles) memory = queue.pin(doubles);
 }
 
 } // namespace fusefit::detail::device

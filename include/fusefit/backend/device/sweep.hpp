@@ -68,8 +68,7 @@ public:
   /// Queues the events of a slice, in as many launches as a display's watchdog demands.
   void queue(const slice& events, exchange& shared, totals_place& totals) {
     const std::size_t most = most_groups_for(events.events);
-    const std::size_t launches =
-        parts_of(events.events, std::min(most_events_, most * most_tiles() * tile_.events()));
+    const std::size_t launches = parts_of(events.events, most_events_for(most));
     const std::size_t length = parts_of(events.events, launches);
     grow(*queue_, shared.partials, most * tile_.partial_bytes());
     if (!shared.arrivals) shared.arrivals = queue_->upload(std::vector<std::uint32_t>(queue_->limits().groups));
@@ -80,6 +79,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t most_partial_bytes = std::size_t{1} << 27U;
+
   sweep(runtime& queue, const std::shared_ptr<const event_loop>& loop, const sweep_program& program)
       : queue_(&queue), loop_(loop), squared_weights_(loop->kind == pass_kind::variance),
         event_bytes_(loop->formula->columns() * sizeof(double)),
@@ -87,6 +88,7 @@ private:
         tile_(*loop, queue.limits(),
               kernel_->group_size(loop->kind == pass_kind::value ? queue.limits().value_group
                                                                  : queue.limits().derivative_group)),
+        event_work_(tile_.rounds() * program.source.work() + loop->totals()),
         tables_(queue.upload(program.source.tables())) {
     const work_limits& limits = queue.limits();
     if (tile_.local_bytes() > limits.local_bytes)
@@ -96,21 +98,26 @@ private:
     constants_ = bytes <= limits.constant_bytes ? kernel_->constant_memory(bytes) : queue.allocate(bytes);
     constants_->write_bytes(program.source.row_of_byte(), std::as_bytes(std::span{program.row_of}));
     queue.wait();
-    most_groups_ = std::min(limits.groups, kernel_->groups_at_once(tile_.items(), tile_.local_bytes()));
-    const std::size_t work = tile_.rounds() * program.source.work() + loop->totals();
-    most_events_ = std::max(limits.launch_work / work, tile_.events());
+    const std::size_t room = std::min(most_partial_bytes, limits.buffer_bytes) / tile_.partial_bytes();
+    most_groups_ = std::min({limits.groups, kernel_->groups_at_once(tile_.items(), tile_.local_bytes()),
+                             std::max<std::size_t>(room, 1)});
   }
 
-  /// Few enough that their partial sums are small beside the events.
+  /// Few enough that their partial sums are small beside the events, unless each would then work for long.
   [[nodiscard]] std::size_t most_groups_for(std::size_t events) const {
-    constexpr std::size_t always_allowed = std::size_t{1} << 17U;
-    const std::size_t bytes =
-        std::min(std::max(events * event_bytes_ / 4, always_allowed), queue_->limits().buffer_bytes);
-    return std::clamp<std::size_t>(bytes / tile_.partial_bytes(), 1, most_groups_);
+    constexpr std::size_t small_bytes = std::size_t{1} << 17U;
+    constexpr std::size_t long_work = std::size_t{1} << 23U;
+    const std::size_t small = std::max(events * event_bytes_ / 4, small_bytes) / tile_.partial_bytes();
+    return std::clamp<std::size_t>(std::max(small, events * event_work_ / long_work), 1, most_groups_);
   }
 
-  /// For one group of one launch. It adds its tiles' derivatives plainly, so this bounds their rounding.
-  [[nodiscard]] std::size_t most_tiles() const { return tile_.moments() != 0 ? 1U << 10U : 1U << 20U; }
+  /// Of one launch. A group adds its tiles' derivatives plainly, so a limit on their number bounds the rounding.
+  [[nodiscard]] std::size_t most_events_for(std::size_t groups) const {
+    const std::size_t busy_units = std::min(groups, queue_->info().compute_units);
+    const std::size_t most_tiles = tile_.moments() != 0 ? 1U << 10U : 1U << 20U;
+    return std::clamp(busy_units * queue_->limits().launch_work / event_work_, tile_.events(),
+                      groups * most_tiles * tile_.events());
+  }
 
   void launch(const slice& events, event_range range, std::size_t most_groups, const exchange& shared,
               const totals_place& totals) {
@@ -129,10 +136,10 @@ private:
   std::size_t event_bytes_;
   std::unique_ptr<kernel> kernel_;
   tile_layout tile_;
+  std::size_t event_work_; ///< roughly, in instructions
   buffer tables_;
   buffer constants_;
   std::size_t most_groups_ = 1;
-  std::size_t most_events_ = 1; ///< of one launch
 };
 
 } // namespace fusefit::detail::device

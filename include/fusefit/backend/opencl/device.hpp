@@ -45,7 +45,6 @@ public:
     const std::size_t preferred = handle_.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>();
     limits_ = {.width = preferred > 1 ? std::min<std::size_t>(8, 2 * std::bit_floor(preferred)) : 1,
                .groups = info_.compute_units * 16,
-               .launch_work = info_.compute_units * device::launch_work_of_unit,
                .constant_bytes = handle_.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>() - kept_by_compiler,
                .local_bytes = handle_.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() - kept_by_compiler,
                .buffer_bytes = handle_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
@@ -65,10 +64,12 @@ public:
 
   void check(cl_int status, std::string_view doing) const {
     if (status == CL_SUCCESS) return;
-    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
-                        status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
-    throw backend_error(concat(info_.describe(), ": ", memory ? "out of memory or other resources" : "failed",
-                               " while ", doing, " (OpenCL error ", status, ')'));
+    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+                        status == CL_INVALID_BUFFER_SIZE;
+    // Drivers also give this code for a kernel that crashed, or that a watchdog ended.
+    const char* const other = status == CL_OUT_OF_RESOURCES ? "a kernel failed or resources ran out" : "failed";
+    throw backend_error(concat(info_.describe(), ": ", memory ? "out of memory" : other, " while ", doing,
+                               " (OpenCL error ", status, ')'));
   }
 
   const cl::Context& context() {
