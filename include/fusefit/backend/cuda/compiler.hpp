@@ -41,7 +41,7 @@ public:
     const int known = *(std::ranges::upper_bound(architectures_, architecture) - 1);
     const bool exact = known == architecture;
     const std::string target = concat("--gpu-architecture=", exact ? "sm_" : "compute_", known);
-    const std::array options{target.c_str(), "--disable-warnings", "--ptxas-options=-v"};
+    const std::array options{target.c_str(), "--std=c++17", "--disable-warnings", "--ptxas-options=-v"};
 
     handle program = nullptr;
     const std::string text = concat(device::files::cuda, source);

@@ -604,7 +604,7 @@ inline constexpr std::string_view sweep = R"cl(
 //
 // Defined before this file: fast() and careful(), and WEIGHT_COLUMN if there are weights.
 
-// One item's Σ ln f. Factors are multiplied, so that one logarithm serves them all.
+// One item's sum of ln f. Factors are multiplied, so that one logarithm serves them all.
 typedef struct {
   real high, low, mantissa;
   mask exponent;
