@@ -2,6 +2,7 @@
 #include "support/poor_starts.hpp"
 
 #include <fusefit/backend/hybrid/choice.hpp>
+#include <fusefit/likelihood/detail/call_at.hpp>
 
 #include <thread>
 
@@ -54,12 +55,28 @@ void like_a_gpu(work_limits& limits) {
   limits.groups = 3;
 }
 
+ff::detail::device::tile_layout tile_of_hessian(const ff::likelihood& like,
+                                                const std::function<void(work_limits&)>& change) {
+  work_limits limits;
+  change(limits);
+  const auto& plan = like.state().calls().call_for(ff::detail::pass_kind::hessian, like.settings().free).plan;
+  return {*plan.passes.front()->samples.front().loop, limits, limits.derivative_group};
+}
+
 } // namespace
+
+TEST_CASE("the Hessian of etaprime29 keeps whole warps in 48 kB of local memory") {
+  const reference::model eta{"etaprime29"};
+  const auto tile =
+      tile_of_hessian({eta.pdf(), eta.data()}, [](work_limits& limits) { limits.local_bytes = 49'152; });
+  CHECK(tile.items() == 32);
+  CHECK(tile.local_bytes() <= 49'152);
+}
 
 TEST_CASE("shrunken limits change no answer", "[device][oclgrind]") {
   const ff::observable x{"x", -50, 50};
-  const auto model = ff::mix(ff::parameter{"f", 0.4}, ff::gaussian(x, ff::parameter{"mean", 0}, 1),
-                             ff::gaussian(x, 1, ff::parameter{"sigma", 0.7}));
+  const auto model =
+      ff::mix(0.4, ff::gaussian(x, ff::parameter{"mean", 0}, 1), ff::gaussian(x, 1, ff::parameter{"sigma", 0.7}));
   const ff::dataset drawn = ff::generate(model, {.events = 333, .seed = 1});
   numbers values(drawn[x].begin(), drawn[x].end());
   values[200] = 45; // which needs the rescue
@@ -83,12 +100,12 @@ TEST_CASE("shrunken limits change no answer", "[device][oclgrind]") {
                        limits.constant_bytes = 0;
                      })},
                     expected);
-    // A tile that holds only some of the rows at a time.
-    check_agreement({model, data, limited([&](work_limits& limits) {
-                       like_a_gpu(limits);
-                       limits.local_bytes = std::size_t{data.weighted() ? 6U : 4U} * 33 * sizeof(double);
-                     })},
-                    expected);
+    const auto four_rows = [&](work_limits& limits) {
+      like_a_gpu(limits);
+      limits.local_bytes = std::size_t{data.weighted() ? 6U : 4U} * 33 * sizeof(double);
+    };
+    CHECK(tile_of_hessian(expected, four_rows).rounds() > 1);
+    check_agreement({model, data, limited(four_rows)}, expected);
   }
   const ff::pdf bins = ff::histogram(x, {1, 5, 2});
   check_agreement({bins, drawn, limited(like_a_gpu)}, {bins, drawn, ff::backend{"reference"}});

@@ -18,6 +18,13 @@
 
 namespace fusefit {
 
+namespace detail {
+/// A line for each, with the reason.
+struct idle_cards {
+  std::vector<std::string> lines{};
+};
+} // namespace detail
+
 /// The OpenCL devices of all platforms, if the program is built with OpenCL, and then the CUDA devices. Each kind
 /// is numbered from 0.
 std::vector<device_info> devices();
@@ -56,8 +63,8 @@ public:
     return parts_.size() == 1 ? parts_.front().cpu_threads : std::nullopt;
   }
 
-  /// @private
-  [[nodiscard]] std::vector<std::string> cards_left_out() const;
+  /// For the library's use.
+  [[nodiscard]] detail::idle_cards cards_left_out() const;
 
   /// A new engine, which balances the parts if there are several. It serves one likelihood.
   [[nodiscard]] std::unique_ptr<engine> make_engine() const;
@@ -72,7 +79,7 @@ private:
     factory make;
     std::shared_ptr<char> identity{}; ///< tells users' backends apart
     std::optional<std::size_t> cpu_threads{};
-    std::vector<std::string> left_out{}; ///< the cards that "hybrid" did not add to this part, and why
+    detail::idle_cards left_out{}; ///< those that "hybrid" did not add to this part
 
     bool operator==(const part& other) const { return name == other.name && identity == other.identity; }
   };

@@ -58,10 +58,10 @@ FUSEFIT_INLINE std::string backend::name() const {
   return detail::join(parts_, "+", [](const part& p) { return p.name; });
 }
 
-FUSEFIT_INLINE std::vector<std::string> backend::cards_left_out() const {
-  std::vector<std::string> lines;
-  for (const part& p : parts_) detail::append(lines, p.left_out);
-  return lines;
+FUSEFIT_INLINE detail::idle_cards backend::cards_left_out() const {
+  detail::idle_cards all;
+  for (const part& p : parts_) detail::append(all.lines, p.left_out.lines);
+  return all;
 }
 
 FUSEFIT_INLINE std::unique_ptr<engine> backend::make_engine() const {
@@ -79,7 +79,7 @@ FUSEFIT_INLINE void backend::add_parts(std::string_view text) {
     detail::device_choice choice = detail::choose_devices(devices());
     if (detail::devices_of("cuda").empty() && detail::cuda::is_card_on_bus())
       choice.left_out.push_back("cuda: an NVIDIA card is present, but " + detail::why_no_device("cuda"));
-    parts_.back().left_out = std::move(choice.left_out);
+    parts_.back().left_out.lines = std::move(choice.left_out);
     for (const device_info& device : choice.taken) add_device(device);
     return;
   }

@@ -147,7 +147,7 @@ FUSEFIT_INLINE std::string likelihood::describe() const {
                : engine;
   });
   for (const backend& runs_on : state_->calls().compiled().backends())
-    for (const std::string& card : runs_on.cards_left_out()) text += "\nnot used: " + card;
+    for (const std::string& card : runs_on.cards_left_out().lines) text += "\nnot used: " + card;
   return state_->others ? detail::concat(state_->others->describe(), '\n', text) : text;
 }
 
