@@ -37,7 +37,7 @@ void ten_sources() {
   std::vector<ff::sky::component> components;
   components.reserve(field.sources.size());
   for (const ff::sky::source& source : field.sources) components.push_back(seen.component_of(source));
-  const auto build = [&](const char* name) {
+  const auto build = [&](const std::string& name) {
     return field.started(ff::sky::make_likelihood(seen.photons(), components, ff::backend{name}));
   };
   const ff::likelihood like = build("cpu:1");
@@ -46,7 +46,7 @@ void ten_sources() {
 
   std::vector<std::string> names;
   std::vector<task> tasks;
-  std::vector<std::size_t> trips(8);
+  std::vector<std::size_t> trips(4 + 2 * ff::devices().size());
   const auto add = [&](const std::string& name, const std::function<migrad_outcome()>& run) {
     names.push_back(name);
     tasks.emplace_back([&, name, run, place = tasks.size()] {
