@@ -3,6 +3,7 @@
 
 #include <fusefit/backend/detail/backend.ipp>
 #include <fusefit/backend/detail/engine.ipp>
+#include <fusefit/math/detail/expression.ipp>
 
 #include <optional>
 
