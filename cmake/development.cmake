@@ -30,7 +30,7 @@ endif()
 # The reference models and their files.
 add_library(fusefit_reference INTERFACE)
 target_link_libraries(fusefit_reference INTERFACE fusefit_development)
-target_include_directories(fusefit_reference INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(fusefit_reference INTERFACE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(fusefit_reference INTERFACE
   FUSEFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FUSEFIT_SHARED_DIR="${FUSEFIT_SHARED_DIR}")
 

@@ -8,9 +8,6 @@ namespace sky = ff::sky;
 
 namespace {
 
-double value_of(const ff::expression& quantity) {
-  return ff::detail::parameter_point{ff::detail::parameters_of({quantity}), {}}.evaluate({quantity}).front();
-}
 
 void check_pulls(const reference::sky_field& field, const ff::fit_result& result) {
   INFO(result.message());

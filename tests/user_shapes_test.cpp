@@ -69,14 +69,6 @@ TEST_CASE("a shape in two observables", "[backend]") {
   check_derivatives(like, like.start());
 }
 
-TEST_CASE("a lower accuracy lets quadrature take a kink along a curve") {
-  const ff::observable x{"x", 0, 1};
-  const ff::observable y{"y", 0, 1};
-  const ff::pdf model = ff::shape({x, y}, [](auto u, auto v) { return abs(u - v); }, ff::accuracy{1e-4});
-  CHECK_THAT(ff::log_density(model, ff::dataset{{x, numbers{1}}, {y, numbers{0}}}).front(),
-             near(std::log(3), 1e-4));
-}
-
 TEST_CASE("a shape with its antiderivative can be conditional") {
   const ff::observable t{"t", 0, 5};
   const ff::observable tau{"tau", 0.5, 2};
@@ -85,7 +77,6 @@ TEST_CASE("a shape with its antiderivative can be conditional") {
   const ff::dataset data{{t, numbers{1}}, {tau, numbers{2}}};
   CHECK_THAT(ff::log_density(ff::shape(t, formulas, tau), data).front(),
              close_to(-0.5 - std::log(2 * -std::expm1(-2.5))));
-  CHECK_REFUSED(model_error, ff::shape(t, formulas.formula, tau), "conditional on 'tau'");
 }
 
 TEST_CASE("an antiderivative that is not the formula's is refused") {

@@ -35,4 +35,5 @@
 #include <fusefit/model/detail/parameter.ipp>
 #include <fusefit/shapes/detail/functions.ipp>
 #include <fusefit/shapes/detail/histogram.ipp>
+#include <fusefit/shapes/detail/renormalise.ipp>
 #endif

@@ -57,8 +57,7 @@ inline std::size_t size(MPI_Comm comm = MPI_COMM_WORLD) { return detail::communi
 
 /// This rank's even share of a number of events.
 inline event_range share(std::size_t events, MPI_Comm comm = MPI_COMM_WORLD) {
-  const auto start = [&](std::size_t r) { return events / size(comm) * r + std::min(r, events % size(comm)); };
-  return {start(rank(comm)), start(rank(comm) + 1)};
+  return detail::even_share(detail::communicator{comm}, events);
 }
 
 /// Does `work` on every rank. If it throws on any, that error is thrown on all, so that none is left waiting.
@@ -92,6 +91,7 @@ inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
   likelihood whole{own.state().parts, own.settings()};
   detail::likelihood_state& state = whole.state();
   state.others = std::make_shared<detail::mpi_peers>(ranks);
+  state.take_settings(whole.settings());
   together([&] { state.calls(); }, comm);
   std::vector<double> counts; // doubles are exact up to 9e15 events
   ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()),

@@ -10,5 +10,6 @@
 #ifdef FUSEFIT_DEFINITIONS
 #include <fusefit/plot/detail/figure.ipp>
 #include <fusefit/plot/detail/fit_plot.ipp>
+#include <fusefit/plot/detail/map_plot.ipp>
 #include <fusefit/plot/detail/study_plots.ipp>
 #endif

@@ -15,12 +15,6 @@ struct parameter_first {
   static auto density(auto t) { return t; }
 };
 
-struct four_axes {
-  ff::observable x;
-  auto fields() const { return std::tie(x, x, x, x); }
-  static auto density(auto a, auto b, auto c, auto d) { return a + b + c + d; }
-};
-
 struct text_field {
   ff::observable x;
   std::string text;
@@ -47,8 +41,6 @@ void struct_mistakes(const ff::observable& x, const ff::parameter& p, const ff::
   (void)ff::fit(p * no_fields{x}, data);
   // expect: the first of a shape's fields must be an ff::observable
   (void)ff::fit(parameter_first{p}, data);
-  // expect: a shape's fields start with at most three observables
-  (void)ff::fit(four_axes{x}, data);
   // expect: a shape's fields are observables, parameters, expressions, numbers or vectors
   (void)ff::fit(text_field{x, ""}, data);
   // expect: needs a static or const density() with one auto argument for each field

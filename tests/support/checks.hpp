@@ -5,6 +5,7 @@
 #include "support/reference_models.hpp"
 
 #include <fusefit/detail/math/random.hpp>
+#include <fusefit/model/detail/event_function.hpp>
 
 #include <cmath>
 #include <concepts>
@@ -47,6 +48,11 @@ void check_refusal(const std::function<void()>& action, const std::vector<std::s
 #define CHECK_REFUSED(Error, expression, ...) check_refusal<ff::Error>([&] { (void)(expression); }, {__VA_ARGS__})
 
 inline ff::dataset events(const ff::observable& x, const numbers& values) { return ff::dataset{{x, values}}; }
+
+/// With the parameters as they were declared.
+inline double value_of(const ff::expression& e) {
+  return ff::detail::parameter_point{ff::detail::parameters_of({e}), {}}.evaluate({e}).front();
+}
 
 /// Simpson's rule: an independent check on the library's integrals.
 inline double simpson(const std::function<double(double)>& f, double lo, double hi, int steps = 20'000) {

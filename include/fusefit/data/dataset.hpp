@@ -3,6 +3,7 @@
 #include <fusefit/data/column.hpp>
 #include <fusefit/data/detail/event_table.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
@@ -57,6 +58,13 @@ public:
   /// Throws a data_error for a window that reaches outside the dataset's own.
   [[nodiscard]] dataset within(const std::vector<observable>& narrower) const;
 
+  /// A copy of the events for which a condition holds, with any parameters in it at their declared values. Those cut
+  /// add to dropped().
+  template <std::same_as<condition> Condition>
+  [[nodiscard]] dataset within(const Condition& region) const {
+    return where(region);
+  }
+
   /// A copy of the events with these weights, one for each, in place of any that they had.
   template <detail::number_range R>
   [[nodiscard]] dataset with_weights(const R& values) const {
@@ -68,6 +76,7 @@ public:
 
 private:
   [[nodiscard]] std::vector<column> unweighted_columns() const;
+  [[nodiscard]] dataset where(const condition& region) const;
   [[nodiscard]] dataset reweighted(const column& new_weights) const;
   static bool validate(const column& c, const column& first);
   static dataset gather(const std::vector<column>& columns, bool borrow, std::size_t dropped_before);

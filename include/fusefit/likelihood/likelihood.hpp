@@ -93,7 +93,8 @@ public:
   /// What makes the NLL infinite at start().
   [[nodiscard]] std::string explain() const { return explain(start()); }
 
-  /// What really runs: instruction set, threads, devices, and each one's share of the events.
+  /// What really runs: instruction set, threads, devices, and each one's share of the events. Then a line for
+  /// each integral that has no closed form, with the way that it is done.
   [[nodiscard]] std::string describe() const;
 
   /// How a backend of several parts has split the events. It balances at the first call, or else now.

@@ -14,7 +14,7 @@ namespace fusefit {
 ///       static auto density(auto t, auto rise) { return t / (t + rise); }
 ///     };
 ///
-/// `fields()` starts with the one to three observables that the shape is a density in. Its arguments follow:
+/// `fields()` starts with the observables that the shape is a density in. Its arguments follow:
 /// parameters, expressions, numbers, or vectors of one of those. `density`, before normalisation, takes one
 /// argument for each field, and is written as the formula of `ff::shape` is. Two more members are optional: an
 /// `antiderivative` with the same arguments, which spares the quadrature, and a `name` for messages and printing.

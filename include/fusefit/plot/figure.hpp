@@ -17,7 +17,8 @@ public:
   /// The drawing, as a whole SVG document.
   [[nodiscard]] std::string svg() const;
 
-  /// The numbers that it shows, a row for each point: series, x, x_low, x_high, y, y_low, y_high.
+  /// The numbers that it shows, a row for each point: series, x, x_low, x_high, y, y_low, y_high. The bins of
+  /// a map have their `value` too.
   [[nodiscard]] std::string csv() const;
 
   /// Writes svg() or csv(), by the name's ending. Any other ending is a usage_error.

@@ -13,6 +13,7 @@
 #include <fusefit/shapes/johnson_su.hpp>
 #include <fusefit/shapes/polynomial.hpp>
 #include <fusefit/shapes/power_law.hpp>
+#include <fusefit/shapes/renormalise.hpp>
 #include <fusefit/shapes/uniform.hpp>
 #include <fusefit/shapes/user.hpp>
 #include <fusefit/shapes/voigtian.hpp>

@@ -57,12 +57,10 @@ expression call_formula(const Formula& formula, const std::tuple<Operands...>& o
 
 /// A shape in several observables: `shape({x, y}, [](auto x, auto y, auto a) { return 1 + a * x * y; }, a)`.
 ///
-/// The formula is called once, with expressions, so it branches through `select`. It is normalised by quadrature.
+/// The formula is called once, with expressions, so it branches through `select`. It is normalised numerically.
 template <std::size_t N, std::copy_constructible Formula, detail::shape_argument... Arguments>
 pdf shape(const observable (&over)[N], const Formula& formula,
           const Arguments&... arguments) { // NOLINT(*-c-arrays)
-  static_assert(N <= detail::most_quadrature_axes,
-                "fusefit: a shape has at most three observables, multiply shapes for more");
   accuracy wanted;
   [[maybe_unused]] const auto note = [&]<detail::shape_argument T>(const T& argument) {
     if constexpr (std::same_as<T, accuracy>) wanted = argument;
@@ -86,7 +84,7 @@ pdf shape(const shapes::axis& x, const Formula& formula, const Arguments&... arg
   return shape<1>({x}, formula, arguments...);
 }
 
-/// A shape that is normalised by the antiderivative that comes with it, and so may be conditional. One that is not
+/// A shape that is normalised by the antiderivative that comes with it, with no quadrature. One that is not
 /// the formula's is refused.
 template <std::copy_constructible Formula, std::copy_constructible Antiderivative,
           std::convertible_to<expression>... Arguments>

@@ -3,7 +3,7 @@
 
 #include <fusefit/backend/detail/event_loop.hpp>
 #include <fusefit/backend/engine.hpp>
-#include <fusefit/data/dataset.hpp>
+#include <fusefit/error.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -14,9 +14,9 @@
 
 namespace fusefit::detail {
 
-/// One dataset's events within a backend's workload, which numbers the events of its samples in one sequence.
+/// One table's events within a backend's workload, which numbers the events of its samples in one sequence.
 struct sample {
-  dataset data;
+  std::size_t size = 0;
   std::vector<const double*> columns; ///< in the formula's order
   std::size_t first_event = 0;
 };
@@ -24,13 +24,13 @@ struct sample {
 using workload = std::vector<sample>;
 
 inline std::size_t events_in(const workload& samples) {
-  return samples.empty() ? 0 : samples.back().first_event + samples.back().data.size();
+  return samples.empty() ? 0 : samples.back().first_event + samples.back().size;
 }
 
 /// Those of a range of the workload that are the sample's, numbered from its own first event. There may be none.
 inline event_range own_events(const sample& events, event_range range) {
   const auto own = [&](std::size_t event) {
-    return std::clamp(event, events.first_event, events.first_event + events.data.size()) - events.first_event;
+    return std::clamp(event, events.first_event, events.first_event + events.size) - events.first_event;
   };
   return {own(range.begin), own(range.end)};
 }

@@ -7,6 +7,7 @@
 #include <fusefit/model/detail/digest.hpp>
 #include <fusefit/model/detail/printer.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -15,11 +16,17 @@
 
 namespace fusefit::detail {
 
+inline event_range even_share(const communicator& ranks, std::size_t events) {
+  const auto start = [&](std::size_t r) { return events / ranks.size() * r + std::min(r, events % ranks.size()); };
+  return {start(ranks.rank()), start(ranks.rank() + 1)};
+}
+
 class mpi_peers final : public peers {
 public:
   explicit mpi_peers(const communicator& ranks) : ranks_(ranks) {}
 
   [[nodiscard]] bool is_first() const override { return ranks_.rank() == 0; }
+  [[nodiscard]] event_range share_of(std::size_t rows) const override { return even_share(ranks_, rows); }
   [[nodiscard]] std::string describe() const override {
     return concat("MPI rank ", ranks_.rank(), " of ", ranks_.size());
   }

@@ -4,6 +4,7 @@
 #include <fusefit/detail/math/constants.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/math/compensated.hpp>
+#include <fusefit/model/detail/event_function.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -24,12 +25,6 @@ inline double typical_weight(std::span<const double> weights) {
     squares += w * w;
   }
   return squares > 0 ? squares / sizes : 1;
-}
-
-inline bool is_within(interval window, const observable& wider) {
-  for (const interval& kept : wider.windows())
-    if (kept.lo <= window.lo && window.hi <= kept.hi) return true;
-  return false;
 }
 
 } // namespace detail
@@ -65,6 +60,19 @@ FUSEFIT_INLINE dataset dataset::within(const std::vector<observable>& narrower) 
     all[place] = {x, (*this)[x]};
   }
   return gather(all, false, dropped());
+}
+
+FUSEFIT_INLINE dataset dataset::where(const condition& region) const {
+  const detail::parameter_point declared{detail::parameters_of({region.indicator()}), {}};
+  const std::vector<double> holds = detail::event_function{{region.indicator()}, declared, detail::evaluation::careful}(*this, size()).front();
+  detail::event_table kept{observables(), weighted()};
+  for (std::size_t event = 0; event < size(); ++event) {
+    if (holds[event] == 0) continue;
+    for (std::size_t c = 0; c < kept.owned.size(); ++c) kept.owned[c].push_back(table_->columns[c][event]);
+    ++kept.size;
+  }
+  kept.dropped = dropped() + size() - kept.size;
+  return dataset{std::move(kept)};
 }
 
 FUSEFIT_INLINE std::vector<column> dataset::unweighted_columns() const {

@@ -4,6 +4,7 @@
 #include <fusefit/detail/graph/moving_cuts.hpp>
 #include <fusefit/detail/graph/rewrite.hpp>
 #include <fusefit/detail/graph/slopes.hpp>
+#include <fusefit/math/detail/region.hpp>
 
 #include <array>
 #include <cstddef>
@@ -16,6 +17,13 @@ namespace fusefit::detail {
 
 /// The derivatives that are not identically zero, as (variable, node), by rising variable.
 using sparse_gradient = std::vector<std::pair<std::size_t, node_id>>;
+
+/// The integral on the points of a survey. Over a sample the scale goes outside, so that equal sums are one node.
+inline node_id integral_of(graph& g, node_id integrand, node_id survey) {
+  if (!g.attached(survey).over->sample) return g.make(op::integral, integrand, survey);
+  const scaled parts = g.split(integrand);
+  return g.multiply(parts.scale, g.make(op::integral, parts.shape, survey));
+}
 
 /// Forward mode: the derivatives of any node with respect to a few inputs.
 class forward_derivatives {
@@ -99,7 +107,7 @@ private:
     const auto of = [&](node_id id) -> const sparse_gradient& { return memo(id).slopes; };
     if (n.code == op::integral)
       return merge(of(ready.operands[0]), {},
-                   [&](node_id x, node_id) { return g.make(op::integral, x, n.operands[1]); });
+                   [&](node_id x, node_id) { return integral_of(g, x, n.operands[1]); });
     bool moves = false;
     for (const node_id operand : n.used()) moves |= !of(operand).empty();
     if (!moves) return {};

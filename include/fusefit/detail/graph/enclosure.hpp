@@ -43,19 +43,19 @@ struct bounding_column {
   }
 };
 
-inline interval bound(const tape::step& s, interval a, interval b, interval c) {
-  if (s.code == op::multiply && s.operands[0] == s.operands[1]) a = b = magnitude(a); // a square is never negative
-  return look_up_row<bounding_column>(s.code).bounds(a, b, c, s.values);
-}
-
-inline bool is_gentle(const tape::step& s, interval a, interval b, interval result) {
-  return look_up_row<bounding_column>(s.code).gentle({a, b, result});
+[[gnu::always_inline]] inline interval bound(const tape::step& s, interval a, interval b, interval c) {
+  // The commonest operations are spared a call.
+  if (s.code == op::add) return operation<op::add>::bounds(a, b);
+  if (s.code != op::multiply) return look_up_row<bounding_column>(s.code).bounds(a, b, c, s.values);
+  if (s.operands[0] == s.operands[1]) a = b = magnitude(a); // a square is never negative
+  return operation<op::multiply>::bounds(a, b);
 }
 
 class enclosure {
 public:
   explicit enclosure(tape formulas)
-      : tape_(std::move(formulas)), point_(tape_.initial()), bounds_(point_.size()), hidden_(point_.size()) {}
+      : tape_(std::move(formulas)), point_(tape_.initial()), bounds_(point_.size()), hidden_(point_.size()),
+        is_excused_(point_.size()) {}
 
   void set_inputs(std::span<const double> inputs) {
     tape_.set_inputs(point_, inputs);
@@ -68,10 +68,35 @@ public:
     for (const tape::source& column : tape_.columns()) bounds_[column.place] = sides[column.number];
     for (const tape::step& s : tape_.steps()) {
       const auto [a, b, c] = s.operands;
-      bounds_[s.result] = bound(s, bounds_[a], bounds_[b], bounds_[c]);
-      hidden_[s.result] = hidden_in(s);
+      bounds_[s.result] = is_on_one_branch_ && facts_of(s.code).discrete
+                              ? interval{point_[s.result], point_[s.result]}
+                              : bound(s, bounds_[a], bounds_[b], bounds_[c]);
     }
   }
+
+  /// From now on every switch keeps the branch that it takes at this point. For boxes that no cut runs through,
+  /// which bounds alone may be too loose to tell.
+  void keep_branches_of(std::span<const double> point) {
+    for (const tape::source& column : tape_.columns()) point_[column.place] = point[column.number];
+    tape_.run(point_);
+    is_on_one_branch_ = true;
+  }
+
+  /// Finds the roots, logarithms and divisions that are singular in a box as small as rounding. Samples that crowd
+  /// towards it show all that those do, so they hide nothing until forget_singularities(). Says if there are any.
+  bool find_singularities(std::span<const interval> speck) {
+    enclose(speck);
+    bool found = false;
+    for (const tape::step& s : tape_.steps())
+      if (s.code == op::sqrt || s.code == op::log || s.code == op::log1p || s.code == op::divide) {
+        const bool singular = bounds_[s.result].width() != 0 && !is_gentle(s);
+        is_excused_[s.result] = static_cast<char>(singular);
+        found = found || singular;
+      }
+    return found;
+  }
+
+  void forget_singularities() { std::fill(is_excused_.begin(), is_excused_.end(), 0); }
 
   /// The same with every number widened by its rounding, so that the bounds hold the exact values.
   void enclose_with_rounding(std::span<const interval> sides) {
@@ -88,14 +113,24 @@ public:
 
   [[nodiscard]] interval bounds(std::size_t formula) const { return bounds_[tape_.outputs()[formula]]; }
 
-  /// The height of what samples of the box could miss: peaks, steps and kinks.
-  [[nodiscard]] double hidden(std::size_t formula) const { return hidden_[tape_.outputs()[formula]]; }
+  /// The height of what samples of the last box could miss: peaks, steps and kinks.
+  [[nodiscard]] double hidden(std::size_t formula) {
+    for (const tape::step& s : tape_.steps()) hidden_[s.result] = hidden_in(s);
+    return hidden_[tape_.outputs()[formula]];
+  }
 
 private:
+  [[nodiscard]] bool is_gentle(const tape::step& s) const {
+    if (s.code == op::add || s.code == op::multiply || (is_on_one_branch_ && facts_of(s.code).switches)) return true;
+    return look_up_row<bounding_column>(s.code).gentle(
+        {bounds_[s.operands[0]], bounds_[s.operands[1]], bounds_[s.result]});
+  }
+
   [[nodiscard]] double hidden_in(const tape::step& s) const {
     const auto [a, b, c] = s.operands;
     const double all = bounds_[s.result].lo == bounds_[s.result].hi ? 0 : bounds_[s.result].width();
-    if (all == 0 || !is_gentle(s, bounds_[a], bounds_[b], bounds_[s.result])) return all;
+    if (all == 0 || (is_excused_[s.result] == 0 && !is_gentle(s))) return all;
+    if (hidden_[a] == 0 && hidden_[b] == 0 && hidden_[c] == 0) return 0;
     const auto times = [&](std::size_t rough, std::size_t other) {
       return hidden_[rough] == 0 ? 0 : hidden_[rough] * magnitude(bounds_[other]).hi;
     };
@@ -115,6 +150,8 @@ private:
   std::vector<double> point_;
   std::vector<interval> bounds_;
   std::vector<double> hidden_;
+  std::vector<char> is_excused_;
+  bool is_on_one_branch_ = false;
 };
 
 } // namespace fusefit::detail

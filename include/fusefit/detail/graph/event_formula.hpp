@@ -19,7 +19,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
@@ -78,6 +77,11 @@ public:
     for (std::size_t i = 0; i < checks_.size(); ++i) checks_[i].value = body.roots[2 + i];
   }
 
+  /// No density, but plain sums: the moments of its gradient pass are the body's roots, which must all differ.
+  event_formula(const loop_body& body, bool weighted)
+      : g_(body.nodes), coefficients_(body.coefficients.size()), columns_(body.columns.size()), weighted_(weighted),
+        summands_(body.roots) {}
+
   /// Only for formulas that have not been differentiated yet.
   bool operator==(const event_formula& other) const {
     return g_ == other.g_ && factor_ == other.factor_ && exponent_ == other.exponent_ && checks_ == other.checks_ &&
@@ -120,9 +124,7 @@ public:
     if (curvatures_) return *curvatures_;
     const std::vector<scaled>& first = scores();
     const auto first_new = static_cast<node_id>(g_.size());
-    std::vector<std::size_t> inputs(coefficients_);
-    std::iota(inputs.begin(), inputs.end(), 0);
-    forward_derivatives derive{g_, inputs};
+    forward_derivatives derive{g_, first_numbers(coefficients_)};
     std::vector<curvature> all;
     for (std::size_t k = 0; k < coefficients_; ++k)
       for (const auto& [l, second] : derive(g_.multiply(first[k].scale, first[k].shape))) {
@@ -145,6 +147,7 @@ public:
   moment_list moments_for(pass_kind kind, const std::vector<bool>& active) {
     moment_list list;
     if (kind == pass_kind::value) return list;
+    for (const node_id summand : summands_) list.add(summand);
     for (std::size_t k = 0; k < coefficients_; ++k)
       if (active[k] && scores()[k].scale != zero_node) list.add(scores()[k].shape);
     list.scores = list.moments;
@@ -171,7 +174,7 @@ public:
     for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
     r.stores = copy(stored);
     if (mode == evaluation::fast && !(list.moments.empty() && stored.empty()))
-      for (const node_id sum : hidden_sums(g_, std::array{factor_, exponent_}))
+      for (const node_id sum : hidden_sums(g_, summands_.empty() ? std::vector{factor_, exponent_} : summands_))
         r.checks.push_back({g.make(op::abs, copy(sum)), least_factor, 1 / least_factor});
     if (!has_outer_product(kind)) return r;
     for (const node_id score : list.scores) {
@@ -207,12 +210,13 @@ private:
   }
 
   graph g_;
-  node_id factor_;
-  node_id exponent_;
+  node_id factor_ = one_node;
+  node_id exponent_ = zero_node;
   std::vector<recipe::check> checks_;
   std::size_t coefficients_;
   std::size_t columns_;
   bool weighted_;
+  std::vector<node_id> summands_;
   std::optional<std::vector<scaled>> scores_;
   std::optional<std::vector<curvature>> curvatures_;
 };

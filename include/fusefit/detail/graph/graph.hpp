@@ -115,6 +115,7 @@ public:
 
   node_id subtract(node_id a, node_id b) {
     if (b == zero_node) return a;
+    if (is_constant(a) && is_constant(b)) return constant(nodes_[a].number() - nodes_[b].number());
     if (a == b && nodes_[a].varies()) return zero_node;
     const bool has_scale = nodes_[b].varies() && split(b).scale != one_node;
     return a == zero_node || has_scale ? add(a, multiply(constant(-1), b)) : plain(op::subtract, {a, b});

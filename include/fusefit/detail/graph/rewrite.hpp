@@ -6,6 +6,7 @@
 #include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/math/functions.hpp>
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -19,12 +20,16 @@ namespace fusefit::detail {
 
 constexpr bool has_attachment(op code) { return is_lookup(code) || code == op::survey; }
 
-/// Enters expressions into a graph. `bind` gives the node for each parameter, observable and input.
+/// Enters expressions into a graph. `bind` gives the node for each parameter, observable, input and dummy.
 class importer {
 public:
   using binding = std::function<node_id(const expression&)>;
+  /// The node of an operation on these operands; or `no_node`, to have it entered as it is.
+  using rule = std::function<node_id(const term&, const std::array<node_id, 3>&)>;
 
-  importer(graph& target, binding bind) : target_(&target), bind_(std::move(bind)) {}
+  /// The rule is asked about all that holds a survey.
+  importer(graph& target, binding bind, rule for_integrals = {})
+      : target_(&target), bind_(std::move(bind)), for_integrals_(std::move(for_integrals)) {}
 
   node_id operator()(const expression& root) {
     const std::uint32_t place = terms_.add(root);
@@ -36,16 +41,17 @@ private:
   node_id node_for(const term_list::entry& listed) {
     const term& t = listed.node.root();
     if (t.code == op::constant) return target_->constant(t.number);
-    if (t.code == op::dummy) return target_->leaf(op::dummy, static_cast<std::size_t>(t.number));
     if (t.operands.empty()) return bind_(listed.node);
     std::array<node_id, 3> in{};
     for (std::size_t i = 0; i < t.operands.size(); ++i) in[i] = nodes_[listed.operands[i]];
+    if (const node_id ruled = t.has_survey ? for_integrals_(t, in) : no_node; ruled != no_node) return ruled;
     return has_attachment(t.code) ? target_->make(t.code, t.attached, in[0], in[1])
                                   : target_->make(t.code, in[0], in[1], in[2]);
   }
 
   graph* target_;
   binding bind_;
+  rule for_integrals_;
   term_list terms_;
   std::vector<node_id> nodes_; ///< of each of those
 };
@@ -136,6 +142,14 @@ private:
   std::vector<visit> open_;
 };
 
+/// Copies within one graph, with other nodes in place of its columns. `column(number)` may give `no_node`.
+inline copier with_columns(graph& g, std::function<node_id(std::size_t)> column) {
+  return {g, g, [&g, column = std::move(column)](node_id id) {
+            if (g[id].code == op::column) return column(g[id].datum);
+            return g[id].per_event ? no_node : id;
+          }};
+}
+
 /// Fast evaluation takes exponentials as they come. Careful evaluation first divides each sum of them by its
 /// largest term, so that none underflows; it is for the few events that need it.
 enum class evaluation : std::uint8_t { fast, careful };
@@ -172,9 +186,18 @@ struct loop_body {
   std::vector<node_id> coefficients; ///< for each input of `nodes`, the uniform node that it stands for
   std::vector<std::size_t> columns;  ///< for each column of `nodes`, the number of its column or dummy
 
-  loop_body(const graph& source, std::span<const node_id> source_roots) {
+  /// Kept nodes count as columns that have the numbers from this one on.
+  static constexpr std::size_t first_kept = std::size_t{1} << 30U;
+
+  /// The `first_columns` get the numbers 0, 1, ... whether the formulas use them or not. The nodes that are `kept`,
+  /// in rising order, are read and not computed.
+  loop_body(const graph& source, std::span<const node_id> source_roots, std::vector<std::size_t> first_columns = {},
+            std::span<const node_id> kept = {})
+      : columns(std::move(first_columns)) {
     roots = copier{source, nodes, [&](node_id id) {
                      const node& n = source[id];
+                     if (const auto place = std::lower_bound(kept.begin(), kept.end(), id); place != kept.end() && *place == id)
+                       return nodes.leaf(op::column, enrol<std::size_t>(columns, first_kept + (place - kept.begin())));
                      if (n.code == op::column || n.code == op::dummy)
                        return nodes.leaf(op::column, enrol<std::size_t>(columns, n.datum));
                      if (n.varies() || n.code == op::constant) return no_node;

@@ -28,6 +28,22 @@ inline std::vector<node_id> switches_of(const graph& g, std::span<const node_id>
   return found;
 }
 
+/// Those of them that have cuts of their own: not the `min` of two comparisons, which is their `&&`.
+inline std::vector<node_id> cutting_switches_of(const graph& g, std::span<const node_id> roots) {
+  std::vector<node_id> found = switches_of(g, roots);
+  if (found.empty()) return found;
+  numbering smooth; // the nodes that change between cuts too
+  const auto has_smooth_operand = [&](node_id id) {
+    return smooth.find(g[id].operands[0]) < smooth.size() || smooth.find(g[id].operands[1]) < smooth.size() ||
+           smooth.find(g[id].operands[2]) < smooth.size();
+  };
+  for (const node_id id : g.needed(found, [](const node& n) { return !n.varies(); }))
+    if (g[id].varies() && !facts_of(g[id].code).discrete && (g[id].used().empty() || has_smooth_operand(id)))
+      smooth.enrol(id);
+  std::erase_if(found, [&](node_id id) { return !has_smooth_operand(id); });
+  return found;
+}
+
 /// Whether an input has a say in where a switch changes branch.
 inline bool can_move(const graph& g, node_id branching) {
   return g[g[branching].operands[0]].differentiable || g[g[branching].operands[1]].differentiable;

@@ -98,4 +98,26 @@ private:
   std::vector<std::shared_ptr<const lookup_table>> tables_;
 };
 
+/// Some formulas of a graph's inputs and columns, one point at a time.
+class point_function {
+public:
+  point_function(const graph& g, std::span<const node_id> roots) : tape_(g, roots), values_(tape_.initial()) {}
+
+  void set_inputs(std::span<const double> inputs) { tape_.set_inputs(values_, inputs); }
+
+  /// The first formula. `row` has a value for each column.
+  double operator()(std::span<const double> row) {
+    for (const auto [place, number] : tape_.columns()) values_[place] = row[number];
+    tape_.run(values_);
+    return result(0);
+  }
+
+  /// Any of them, at the last point.
+  [[nodiscard]] double result(std::size_t formula) const { return values_[tape_.outputs()[formula]]; }
+
+private:
+  tape tape_;
+  std::vector<double> values_;
+};
+
 } // namespace fusefit::detail

@@ -8,10 +8,19 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
+
+/// Whether a formula is negative by more than its rounding at a point, which is a box of no width.
+inline bool is_negative_at(enclosure& bounds, std::size_t formula, std::span<const interval> point) {
+  bounds.enclose(point);
+  if (bounds.bounds(formula).hi >= 0) return false;
+  bounds.enclose_with_rounding(point);
+  return bounds.bounds(formula).hi < 0;
+}
 
 /// A point of the region at which a formula is negative by more than its rounding, by branch and bound.
 ///
@@ -27,10 +36,7 @@ inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::
   const auto probe = [&](box point, auto choose) {
     for (std::size_t axis = 0; axis < point.size(); ++axis)
       point[axis].lo = point[axis].hi = choose(point[axis], axis);
-    bounds.enclose(point);
-    if (found || bounds.bounds(formula).hi >= 0) return;
-    bounds.enclose_with_rounding(point);
-    if (bounds.bounds(formula).hi >= 0) return;
+    if (found || !is_negative_at(bounds, formula, point)) return;
     found.emplace();
     for (const interval side : point) found->push_back(side.lo);
   };

@@ -1,108 +1,280 @@
-// One axis of a quadrature, cut where the integrand changes branch.
+// The axes of a quadrature, cut into pieces on which the integrand is smooth.
+//
+// An axis is cut where a switch changes branch along it. An outer axis is also cut at each *corner*: a place where
+// the cuts of the axes inside it change in number or order, because a boundary turns round, or meets another or the
+// end of a range. The inner integral has a root or a kink there.
 #pragma once
 
 #include <fusefit/detail/graph/moving_cuts.hpp>
 #include <fusefit/detail/integrate/cuts.hpp>
-#include <fusefit/math/detail/region.hpp>
+#include <fusefit/detail/integrate/landmarks.hpp>
+#include <fusefit/detail/integrate/panel.hpp>
+#include <fusefit/detail/math/random.hpp>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-class partition {
-public:
-  /// The part of a window between two cuts or ends, and what the `cut_dummy` variables say of those.
-  struct piece {
-    interval range;
-    std::array<std::array<double, cut_dummy::fields>, 2> ends{};
+/// Where a cut is, and how it moves: Σ leverage δgap + Σ normal δx = 0, over the switches and the axes.
+struct cut_motion {
+  struct lever {
+    std::size_t of = 0; ///< a switch
+    double leverage = 0;
   };
 
-  /// `switches` are nodes of `g` that depend on `column` alone.
-  partition(windows whole, graph& g, std::span<const node_id> switches, std::size_t column)
-      : windows_(std::move(whole)) {
-    for (const node_id id : switches) {
-      searches_.push_back({cut_search{g, id, column}});
-      if (can_move(g, id)) searches_.back().gap.emplace(g, gap_of(g, id), column);
-    }
-    cuts_.reserve(switches.empty() ? 0 : 64);
-    pieces_.reserve(windows_.size() + cuts_.capacity());
+  coordinates point{};
+  coordinates normal{};
+  std::array<lever, 4> levers{}; ///< those in use come first
+
+  static cut_motion staying(std::size_t axis, coordinates point, double at) {
+    point[axis] = at;
+    cut_motion still{point};
+    still.normal[axis] = 1;
+    return still;
   }
 
-  [[nodiscard]] const std::vector<piece>& pieces() const { return pieces_; }
+  [[nodiscard]] bool stays() const { return levers.front().leverage == 0; }
 
-  [[nodiscard]] const piece& piece_at(double x) const {
-    return *std::ranges::lower_bound(pieces_.begin(), pieces_.end() - 1, x, {},
-                                     [](const piece& p) { return p.range.hi; });
+  /// The value of a `cut_dummy`.
+  [[nodiscard]] double field(std::size_t number) const {
+    if (number < cut_dummy::first_leverage) return point[number];
+    for (const lever& l : levers)
+      if (l.of == number - cut_dummy::first_leverage) return l.leverage;
+    return 0;
   }
 
-  void update(std::span<const double> inputs) {
-    find_cuts(inputs);
-    pieces_.clear();
-    auto next = cuts_.begin();
-    for (const interval window : windows_) {
-      const auto touch = [&](double a, double b) { return b - a <= 8 * resolution_at(a, window); };
-      cut below = staying({window.lo, window.lo});
-      const auto add_piece = [&](const cut& above) {
-        pieces_.push_back({{below.range.hi, above.range.lo}, {below.told, above.told}});
-        below = above;
-      };
-      while (next != cuts_.end() && next->range.hi <= window.hi) {
-        cut here = *next++;
-        for (; next != cuts_.end() && touch(here.range.hi, next->range.lo); ++next) here = merged(here, *next);
-        if (!touch(window.lo, here.range.lo) && !touch(here.range.hi, window.hi)) add_piece(here);
-      }
-      add_piece(staying({window.hi, window.hi}));
+  void add(const cut_motion& other, double weight) {
+    for (std::size_t axis = 0; axis < normal.size(); ++axis) normal[axis] += weight * other.normal[axis];
+    for (const lever& more : other.levers) {
+      lever* place = levers.data();
+      while (place != &levers.back() && place->leverage != 0 && place->of != more.of) ++place;
+      if (more.leverage != 0) *place = {more.of, place->leverage + weight * more.leverage};
     }
+  }
+};
+
+/// The part of a window between two cuts or ends.
+struct piece {
+  interval range;
+  std::array<cut_motion, 2> ends{};
+};
+
+class partition {
+public:
+  /// The columns of `g` are the axes, and `switches` are nodes of it. It gains a few more.
+  partition(graph& g, std::vector<integrand_switch> switches, const std::vector<windows>& axes)
+      : moves_(any_moves(switches)), switches_(std::move(switches)) {
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      lines_.push_back({axes[axis], bends_inner_cuts(switches_, axis)});
+      lines_.back().cuts.reserve(switches_.empty() ? 0 : 64);
+      lines_.back().pieces.reserve(axes[axis].size() + lines_.back().cuts.capacity());
+    }
+    for (const integrand_switch& s : switches_) {
+      const node_id gap = gap_of(g, s.id);
+      std::vector<node_id> slopes;
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) slopes.push_back(moves_ ? slope_along(g, gap, axis) : gap);
+      searches_.push_back({cut_search{g, s.id, s.axes.back()}, point_function{g, slopes}});
+      has_inputs_ = has_inputs_ || !leaves_under(g, std::array{s.id}, op::input).empty();
+      if (!s.is_curved()) continue;
+      lines_[s.axes.back()].is_same_everywhere = false;
+      for (const node_id height : {gap, g.subtract(zero_node, gap)}) islands_.emplace_back(g, height, axes);
+    }
+  }
+
+  /// Whether an input has a say in any cut. If not, the pieces know nothing of how their ends move.
+  [[nodiscard]] bool moves() const { return moves_; }
+
+  void set_inputs(std::span<const double> inputs) {
+    for (search& s : searches_) {
+      s.cuts.set_inputs(inputs);
+      s.slopes.set_inputs(inputs);
+    }
+    for (hill& h : islands_) h.set_inputs(inputs);
+    for (line& l : lines_) l.is_known = l.is_known && !has_inputs_;
+  }
+
+  /// On the line along `axis` through a point. They stay valid until this axis or one outside it is asked for.
+  const std::vector<piece>& pieces(std::size_t axis, const coordinates& through) {
+    line& l = lines_[axis];
+    if (l.is_known) return l.pieces;
+    l.cuts.clear();
+    for (std::size_t k = 0; k < switches_.size(); ++k)
+      if (switches_[k].axes.back() == axis) add_cuts_of(k, through);
+    if (l.has_corners) add_corners(axis, through);
+    std::sort(l.cuts.begin(), l.cuts.end(), [](const cut& a, const cut& b) { return a.range.lo < b.range.lo; });
+    cut_windows(axis, through);
+    l.is_known = l.is_same_everywhere && !l.has_corners;
+    return l.pieces;
   }
 
 private:
+  /// Corners are found to this share of their window.
+  static constexpr double sharpness = 1e-13;
+
   struct cut {
     interval range;
-    std::array<double, cut_dummy::fields> told{};
+    cut_motion motion;
+    std::uint64_t name = 0; ///< stays the same as the line moves
+    bool is_corner = false;
   };
 
   struct search {
     cut_search cuts;
-    std::optional<line_function> gap{}; ///< of a switch that can move
+    point_function slopes; ///< of the gap, along each axis
   };
 
-  static cut staying(interval range) { return {range, {range.lo, -1, 0}}; }
+  struct line {
+    windows whole;
+    bool has_corners = false;
+    bool is_same_everywhere = true;
+    bool is_known = false;
+    std::vector<cut> cuts{};
+    std::vector<piece> pieces{};
+    std::vector<double> probes{};
+    std::uint64_t pattern = 0; ///< stands for the names of its cuts in their order
+  };
+
+  void add_cuts_of(std::size_t k, coordinates point) {
+    const std::size_t axis = switches_[k].axes.back();
+    search& s = searches_[k];
+    for (const interval range : s.cuts(point, lines_[axis].whole)) {
+      const double upper_branch = max(s.cuts.branch_at(range.lo), s.cuts.branch_at(range.hi));
+      cut& made = lines_[axis].cuts.emplace_back(cut{range, cut_motion::staying(axis, point, range.lo), scramble(k) + std::bit_cast<std::uint64_t>(upper_branch)});
+      if (!moves_ || !switches_[k].is_followed()) continue;
+      for (const double x : {range.lo, range.hi}) {
+        point[axis] = x;
+        s.slopes(point);
+        const double leverage = 1 / s.slopes.result(axis);
+        if (!std::isnormal(leverage)) continue;
+        made.motion = {.point = point, .levers = {{{k, leverage}}}};
+        for (std::size_t a = 0; a <= axis; ++a) made.motion.normal[a] = leverage * s.slopes.result(a);
+      }
+    }
+  }
 
   /// Several switches often share a cut. The innermost one that moves speaks for all.
   static cut merged(const cut& a, const cut& b) {
-    const auto rank = [](const cut& c) {
-      return c.told[cut_dummy::which] < 0 ? infinity : c.told[cut_dummy::which];
-    };
-    return {{a.range.lo, std::max(a.range.hi, b.range.hi)}, rank(b) < rank(a) ? b.told : a.told};
+    const auto rank = [](const cut& c) { return std::tuple{c.motion.stays(), c.is_corner, c.motion.levers.front().of}; };
+    const cut& speaker = rank(b) < rank(a) ? b : a;
+    return {{a.range.lo, std::max(a.range.hi, b.range.hi)}, speaker.motion, std::min(a.name, b.name),
+            a.is_corner || b.is_corner};
   }
 
-  void find_cuts(std::span<const double> inputs) {
-    constexpr std::array<double, most_quadrature_axes> row{};
-    cuts_.clear();
-    for (std::size_t k = 0; k < searches_.size(); ++k) {
-      std::optional<line_function>& gap = searches_[k].gap;
-      if (gap) gap->set(inputs, row);
-      for (const interval range : searches_[k].cuts(inputs, row, windows_)) {
-        cuts_.push_back(staying(range));
-        for (const double x : {range.lo, range.hi})
-          if (const double inverse = gap ? 1 / (*gap)(x).slope : 0; std::isnormal(inverse))
-            cuts_.back().told = {x, static_cast<double>(k), inverse};
+  void cut_windows(std::size_t axis, const coordinates& through) {
+    line& l = lines_[axis];
+    l.pieces.clear();
+    l.pattern = 0;
+    auto next = l.cuts.begin();
+    for (const interval window : l.whole) {
+      const auto touch = [&](const cut& a, const cut& b) {
+        const double blur = a.is_corner || b.is_corner ? 10 * sharpness * window.width() : 0;
+        return b.range.lo - a.range.hi <= blur + 8 * resolution_at(a.range.hi, window);
+      };
+      const auto end_at = [&](double x) { return cut{{x, x}, cut_motion::staying(axis, through, x)}; };
+      const cut first = end_at(window.lo);
+      const cut last = end_at(window.hi);
+      cut below = first;
+      const auto add_piece = [&](const cut& above) {
+        l.pieces.push_back({{below.range.hi, above.range.lo}, {below.motion, above.motion}});
+        l.pattern = scramble(l.pattern + above.name + 1);
+        below = above;
+      };
+      while (next != l.cuts.end() && next->range.hi <= window.hi) {
+        cut here = *next++;
+        for (; next != l.cuts.end() && touch(here, *next); ++next) here = merged(here, *next);
+        if (!touch(first, here) && !touch(here, last)) add_piece(here);
+      }
+      add_piece(last);
+    }
+  }
+
+  /// That of the line inside `axis` at x. Its corners say how the lines inside it change, but not how they start.
+  std::uint64_t pattern_at(std::size_t axis, coordinates point, double x) {
+    point[axis] = x;
+    const interval first = pieces(axis + 1, point).front().range;
+    const std::uint64_t own = lines_[axis + 1].pattern;
+    if (axis + 2 == lines_.size()) return own;
+    return own + scramble(pattern_at(axis + 1, point, first.lo + first.width() / pi));
+  }
+
+  /// Compares the inner lines at some even steps, and through the middle of each island.
+  void add_corners(std::size_t axis, const coordinates& through) {
+    constexpr int steps = 12;
+    line& l = lines_[axis];
+    l.probes.clear();
+    for (hill& h : islands_)
+      if (h.depends_on(axis) && h.climb(std::span{through}.first(axis)) > 0) l.probes.push_back(h.summit(axis));
+    for (const interval window : l.whole)
+      for (int i = 0; i < steps; ++i) l.probes.push_back(window.lo + window.width() * (i + 1 / pi) / steps);
+    std::sort(l.probes.begin(), l.probes.end());
+    for (const interval window : l.whole) {
+      const double margin = 100 * sharpness * window.width();
+      double from = window.lo + margin;
+      std::uint64_t before = pattern_at(axis, through, from);
+      const auto go_to = [&](double x) {
+        const std::uint64_t after = pattern_at(axis, through, x);
+        bisect(axis, through, window, {std::exchange(from, x), x}, std::exchange(before, after), after);
+      };
+      for (const double x : l.probes)
+        if (x > from && x < window.hi - margin) go_to(x);
+      go_to(window.hi - margin);
+    }
+  }
+
+  void bisect(std::size_t axis, const coordinates& through, interval window, interval part, std::uint64_t first,
+              std::uint64_t last) {
+    constexpr std::size_t most_corners = 4096; // beyond those, the panels have to find them
+    std::vector<cut>& cuts = lines_[axis].cuts;
+    if (first == last || cuts.size() > most_corners) return;
+    if (part.width() <= sharpness * window.width() + 2 * resolution_at(part.middle(), window)) {
+      cuts.push_back({part, motion_of_corner(axis, through, part), 0, true});
+      return;
+    }
+    const std::uint64_t middle = pattern_at(axis, through, part.middle());
+    bisect(axis, through, window, {part.lo, part.middle()}, first, middle);
+    bisect(axis, through, window, {part.middle(), part.hi}, middle, last);
+  }
+
+  /// At a corner one piece of an inner line shrinks to nothing. The corner moves so that its two ends stay together.
+  /// That is right to first order, which is enough for second derivatives too, as the inner integral does not jump.
+  cut_motion motion_of_corner(std::size_t axis, coordinates point, interval corner) {
+    cut_motion found = cut_motion::staying(axis, point, corner.middle());
+    if (!moves_) return found;
+    const windows& inner = lines_[axis + 1].whole;
+    double narrowest = 1e-4 * (inner.back().hi - inner.front().lo);
+    for (const double x : {corner.lo, corner.hi}) {
+      point[axis] = x;
+      for (const auto& [range, ends] : pieces(axis + 1, point)) {
+        const double weight = 1 / (ends[1].normal[axis] - ends[0].normal[axis]);
+        if (range.width() >= narrowest || !std::isnormal(weight)) continue;
+        narrowest = range.width();
+        found = {};
+        found.add(ends[1], weight);
+        found.add(ends[0], -weight);
+        found.point = ends[ends[0].stays() ? 1 : 0].point;
+        if (!ends[0].stays() && !ends[1].stays())
+          for (std::size_t a = 0; a < point.size(); ++a) found.point[a] = (ends[0].point[a] + ends[1].point[a]) / 2;
+        found.point[axis] = corner.middle();
       }
     }
-    std::ranges::sort(cuts_, {}, [](const cut& c) { return c.range.lo; });
+    return found;
   }
 
-  windows windows_;
-  std::vector<search> searches_;
-  std::vector<cut> cuts_;
-  std::vector<piece> pieces_;
+  bool moves_;
+  bool has_inputs_ = false; ///< also those that have no derivative
+  std::vector<integrand_switch> switches_;
+  std::vector<search> searches_; ///< for each of those
+  std::vector<hill> islands_;    ///< the gap of each curved one, and its negative
+  std::vector<line> lines_;      ///< for each axis
 };
 
 } // namespace fusefit::detail

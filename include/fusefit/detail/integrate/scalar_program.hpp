@@ -2,10 +2,11 @@
 #pragma once
 
 #include <fusefit/detail/graph/tape.hpp>
-#include <fusefit/detail/integrate/survey.hpp>
+#include <fusefit/detail/integrate/sums.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -13,80 +14,39 @@
 
 namespace fusefit::detail {
 
-/// Several integrals on the points of one survey: a normalisation and its derivatives.
-class integral_group {
-public:
-  integral_group(const graph& g, const std::vector<node_id>& integrals, const survey& points)
-      : survey_(&points), points_(points.axes()), totals_(integrals.size()) {
-    std::vector<node_id> integrands;
-    integrands.reserve(integrals.size());
-    for (const node_id id : integrals) integrands.push_back(g[id].operands[0]);
-    const loop_body body{g, integrands};
-    coefficients_ = body.coefficients;
-    for (const std::size_t dummy : body.columns) {
-      if (dummy >= most_quadrature_axes) told_.push_back(dummy);
-      columns_.push_back(dummy < most_quadrature_axes ? points_.column(dummy)
-                                                      : told_columns_.emplace_back(points_.size()).data());
-    }
-    columns_.push_back(points_.column(points.axes()));
-
-    recipe sums;
-    const node_id weight = sums.nodes.leaf(op::column, body.columns.size());
-    const evaluation mode = hidden_sums(body.nodes, body.roots).empty() ? evaluation::fast : evaluation::careful;
-    for (const node_id f : for_evaluation(body.nodes, sums.nodes, mode)(body.roots))
-      sums.sums.push_back(sums.nodes.multiply(weight, f));
-    program_ = assemble(sums);
-    lanes_.reserve(totals_.size());
-  }
-
-  [[nodiscard]] const std::vector<node_id>& coefficients() const { return coefficients_; }
-
-  std::span<const compensated> run(std::span<const double> coefficients) {
-    machine_.load(program_, coefficients);
-    for (const panel& p : survey_->panels()) {
-      points_.lay_out(p);
-      for (std::size_t i = 0; i < told_.size(); ++i)
-        std::fill_n(told_columns_[i].begin(), points_.size(), survey_->tell(cut_dummy::numbered(told_[i]), p));
-      machine_.run(columns_, 0, points_.size(), lanes_);
-    }
-    for (compensated& total : totals_) total = {};
-    lanes_.empty_into(totals_);
-    return totals_;
-  }
-
-private:
-  lane_totals lanes_;
-  const survey* survey_;
-  panel_points points_;
-  std::vector<std::size_t> told_; ///< the dummies that tell of cuts
-  std::vector<std::vector<double>> told_columns_;
-  std::vector<compensated> totals_;
-  std::vector<node_id> coefficients_;
-  std::vector<const double*> columns_;
-  program program_;
-  machine machine_;
-};
+/// Makes the job for some integrals over one sample.
+using sample_job_factory =
+    std::function<std::unique_ptr<quadrature_job>(const graph&, const std::vector<node_id>& integrals, const sample_points&)>;
 
 /// A tape and the quadratures that it needs. Integrals may depend on others, so they run in stages, with the tape
-/// between them.
+/// between them. One is not done again while its coefficients stay the same.
 class scalar_program {
 public:
   scalar_program() = default;
 
-  scalar_program(const graph& g, std::vector<node_id> roots) : results_(roots.size()) {
+  /// Without a factory, samples are summed on the calling thread.
+  scalar_program(const graph& g, std::vector<node_id> roots, const sample_job_factory& for_samples = {})
+      : results_(roots.size()) {
     numbering surveyed;
     std::vector<const survey*> surveys;
     for (const auto& [stage, survey_id, members] : group_quadratures(g, roots)) {
+      const std::shared_ptr<const sample_points>& sample = g.attached(survey_id).over->sample;
+      if (sample && members.front() == survey_id) continue; // it has no panels to choose
       stages_.resize(std::max(stages_.size(), stage));
-      job& next = stages_[stage - 1].emplace_back(job{.results = members});
-      if (const std::size_t place = surveyed.enrol(survey_id); place == surveys.size()) {
+      job& next = stages_[stage - 1].emplace_back(job{.members = members});
+      if (sample) {
+        next.sums = for_samples ? for_samples(g, members, *sample) : std::make_unique<sample_sums>(g, members, *sample);
+      } else if (const std::size_t place = surveyed.enrol(survey_id); place == surveys.size()) {
         next.points = std::make_unique<survey>(g, survey_id);
         surveys.push_back(next.points.get());
       } else {
-        next.integrals = std::make_unique<integral_group>(g, members, *surveys[place]);
+        next.sums = std::make_unique<panel_sums>(g, members, *surveys[place]);
+        next.coefficients = surveys[place]->coefficients(); // which decide its points
       }
-      next.coefficients = next.points ? next.points->coefficients() : next.integrals->coefficients();
-      scratch_.resize(std::max(scratch_.size(), next.coefficients.size()));
+      const std::vector<node_id>& own = next.points ? next.points->coefficients() : next.sums->coefficients();
+      next.coefficients.insert(next.coefficients.begin(), own.begin(), own.end());
+      next.inputs.resize(next.coefficients.size());
+      next.results.resize(members.size());
       append(roots, next.coefficients);
       append(roots, members);
     }
@@ -103,7 +63,7 @@ public:
     tape_.run(values_);
     for (std::vector<job>& stage : stages_) {
       for (job& j : stage) perform(j);
-      tape_.run(values_);
+      if (!stage.empty()) tape_.run(values_);
     }
     tape_.read(values_, results_);
     return results_;
@@ -111,10 +71,13 @@ public:
 
 private:
   struct job {
-    std::vector<node_id> results;
+    std::vector<node_id> members;
     std::vector<node_id> coefficients{};
     std::unique_ptr<survey> points{};
-    std::unique_ptr<integral_group> integrals{};
+    std::unique_ptr<quadrature_job> sums{};
+    std::vector<double> inputs{};
+    std::vector<double> results{};
+    bool is_done = false; ///< for those inputs
   };
 
   /// One survey; or the integrals on its points that run in one stage.
@@ -141,20 +104,22 @@ private:
   }
 
   void perform(job& j) {
-    const std::span inputs{scratch_.data(), j.coefficients.size()};
-    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = values_[tape_.place(j.coefficients[i])];
-    if (j.points) {
-      values_[tape_.place(j.results.front())] = j.points->run(inputs);
-      return;
+    for (std::size_t i = 0; i < j.inputs.size(); ++i) {
+      const double value = values_[tape_.place(j.coefficients[i])];
+      j.is_done = std::exchange(j.inputs[i], value) == value && j.is_done;
     }
-    const std::span<const compensated> totals = j.integrals->run(inputs);
-    for (std::size_t i = 0; i < totals.size(); ++i) values_[tape_.place(j.results[i])] = totals[i].value();
+    if (j.is_done) return;
+    if (j.points)
+      j.results.front() = j.points->run(j.inputs);
+    else
+      j.sums->run(std::span{j.inputs}.first(j.sums->coefficients().size()), j.results);
+    for (std::size_t i = 0; i < j.results.size(); ++i) values_[tape_.place(j.members[i])] = j.results[i];
+    j.is_done = true;
   }
 
   tape tape_;
   std::vector<double> values_;
   std::vector<double> results_;
-  std::vector<double> scratch_;
   std::vector<std::vector<job>> stages_;
 };
 

@@ -31,6 +31,13 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+/// 0, 1, ... up to `count` - 1.
+inline std::vector<std::size_t> first_numbers(std::size_t count) {
+  std::vector<std::size_t> numbers(count);
+  for (std::size_t i = 0; i < count; ++i) numbers[i] = i;
+  return numbers;
+}
+
 /// Symmetric matrices are stored as their lower triangle, row by row.
 constexpr std::size_t triangle_size(std::size_t rows) { return rows * (rows + 1) / 2; }
 

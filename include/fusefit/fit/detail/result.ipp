@@ -70,14 +70,16 @@ FUSEFIT_INLINE measurement fit_result::propagate(const expression& quantity) con
   if (const auto found = detail::observables_of({quantity}); !found.empty())
     throw usage_error(detail::concat("the quantity depends on observable ", detail::quoted_names(found),
                                      ", not on parameters alone"));
-  detail::model_graph g{record_.all};
+  detail::planned_point at{detail::values_of(record_.all, settings())};
+  for (const estimate& e : estimates()) at.held.push_back(e.fixed && quantity.root().has_survey);
+  detail::model_graph g{record_.all, at};
   std::vector<std::size_t> free;
   for (const parameter& p : parameters()) free.push_back(detail::place_of(record_.all, p));
   std::vector<detail::node_id> roots{g(quantity)};
   const detail::sparse_gradient slopes = detail::forward_derivatives{g.nodes(), free}(roots.front());
   for (const auto& slope : slopes) roots.push_back(slope.second);
   detail::scalar_program program{g.nodes(), roots};
-  const auto found = program.run(detail::values_of(record_.all, settings()));
+  const auto found = program.run(at.values);
   double variance = 0;
   for (std::size_t i = 0; i < slopes.size(); ++i)
     for (std::size_t j = 0; j < slopes.size(); ++j)

@@ -7,6 +7,8 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -59,6 +61,28 @@ inline std::string false_claim(const likelihood_state& state) {
     for (const claim& check : term->claims)
       if (std::string fault = check(point); !fault.empty()) return fault;
   return {};
+}
+
+/// The terms whose Monte Carlo sample adds more than about 5 % to the errors.
+inline std::vector<std::string> small_samples(likelihood_state& state) {
+  constexpr double enough = 10;
+  std::vector<std::string> notes;
+  parameter_point point{state.parameters(), {}};
+  point.values = state.point;
+  for (std::size_t t = 0; t < state.parts.terms.size() && state.parts.has_sample; ++t) {
+    const likelihood_term& term = *state.parts.terms[t];
+    if (!term.model || !term.model->has_sample) continue;
+    double worth = infinity;
+    for (const model_node* shape : term.numerical_shapes)
+      if (shape->sample) worth = std::min(worth, effective_sample_size(*shape, point));
+    std::array events{term.data.sum_of_weights() / term.data.table().typical_weight};
+    if (state.others) state.others->add(events, state.point, nullptr);
+    if (worth < enough * events[0])
+      notes.push_back(concat("the Monte Carlo sample of ", term_text(state.parts, t), " is worth only ", decimals(worth, 0),
+                             " events beside the data's ", decimals(events[0], 0), "; the errors leave out its fluctuations, which make them about ",
+                             significant(std::sqrt(1 + events[0] / worth), 3), " times as large"));
+  }
+  return notes;
 }
 
 class verdict {
@@ -133,6 +157,7 @@ private:
       add_fault(fit_status::negative_density,
                 state.from_any_process(state.find_negative(state.calls(), state.parts, state.point)));
       add_fault(fit_status::doubtful, false_claim(state));
+      append(record_.notes, small_samples(state));
     });
   }
 

@@ -72,11 +72,20 @@ private:
     if (!options_.events && !root_->extended && !options_.conditions)
       throw usage_error(root_->name + " has no yields, so generating from it needs .events");
     point_.demand(needs_of(*root_));
+    check_conditions();
     point_.demand({positive(root_->total, "to generate events, the total yield")});
     const double total = point_.evaluate({root_->total}).front();
     if (!options_.events && total > 1e13)
       throw model_error(concat("a total yield of ", total, " is too many events to generate"));
     return total;
+  }
+
+  /// A numerical normalisation is known only within the ranges of its conditions.
+  void check_conditions() const {
+    for (const requirement& need : needs_of(*root_))
+      if (root_of(need.value).code == op::observable && has_name(root_->given, as_observable(need.value)))
+        for (const double value : (*options_.conditions)[as_observable(need.value)])
+          if (!need.allowed.contains(value)) throw model_error(need.complaint(value));
   }
 
   void copy_conditions(event_table& table, draw_context& context) const {

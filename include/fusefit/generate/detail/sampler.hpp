@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fusefit/generate/detail/rejection.hpp>
+#include <fusefit/generate/detail/resampler.hpp>
 #include <fusefit/generate/detail/signs.hpp>
 
 #include <cstddef>
@@ -43,6 +44,7 @@ private:
     std::size_t children = 0;
     std::optional<chooser> terms{};       ///< of a sum that chooses among its children
     std::unique_ptr<rejection> formula{}; ///< the density; or for such a sum, the chance of keeping an event
+    std::unique_ptr<resampler> from_sample{};
   };
 
   /// Some rows that a part is filling.
@@ -61,6 +63,8 @@ private:
       for (const model_tree& factor : node.children) nodes.push_back(factor.get());
     } else if (can_choose_a_term(node, signs)) {
       choose_among_terms(made, node, point, signs.sizes(node), nodes);
+    } else if (node.has_sample) {
+      made.from_sample = std::make_unique<resampler>(node, point, all_);
     } else {
       made.formula = std::make_unique<rejection>(node, density_of(node).value() / node.total, point, all_);
       made.formula->prepare_envelope();
@@ -106,6 +110,7 @@ private:
       work.done = 0;
     }
     if (work.rows.empty()) return std::nullopt;
+    if (here.from_sample) here.from_sample->fill(context, work.rows);
     if (here.formula && !here.terms) here.formula->fill(context, work.rows);
     if (work.done == here.children) return std::nullopt;
     if (here.terms && work.done == 0) {

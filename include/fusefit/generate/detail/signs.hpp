@@ -3,7 +3,7 @@
 
 #include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/model/detail/density.hpp>
-#include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/model/detail/on_sample.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -53,7 +53,8 @@ public:
     const event_function function{formulas, *point_, evaluation::fast};
     enclosure bounds = function.bounds();
     for (std::size_t i = 0; i < formulas.size(); ++i)
-      if (const auto at = find_negative(bounds, i, windows_of(function.observables())))
+      if (const auto at = part.has_sample ? find_negative_on_sample(bounds, i, part, function.observables())
+                                          : find_negative(bounds, i, windows_of(function.observables())))
         return place_text(function.observables(), *at);
     return std::nullopt;
   }

@@ -16,11 +16,10 @@
 namespace fusefit {
 namespace detail {
 
-/// The model's distribution function at some knots: exact at 256 bin edges, and by quadrature at up to 4,096 of the
+/// The model's distribution function at some knots: exact at the edges of the bins, and by quadrature at up to 4,096 of the
 /// sorted values between them.
 inline std::pair<std::vector<double>, std::vector<double>>
-distribution_at(const projection& view, const std::vector<std::pair<double, double>>& sorted) {
-  const std::vector<projected_bin> bins = view.bins(256);
+distribution_at(const projection& view, const std::vector<projected_bin>& bins, const std::vector<std::pair<double, double>>& sorted) {
   std::vector<double> knots;
   for (const projected_bin& bin : bins) {
     append(knots, {bin.edges.lo, bin.edges.hi});
@@ -34,7 +33,7 @@ distribution_at(const projection& view, const std::vector<std::pair<double, doub
   std::vector<double> points;
   for (std::size_t k = 1; k < knots.size(); ++k)
     for (const quadrature_point& p : rule) points.push_back(std::lerp(knots[k - 1], knots[k], p.x));
-  const std::vector<double> density = view.density(view.model(), 1.0, points);
+  const std::vector<double> density = view.is_sampled() ? std::vector(points.size(), 1.0) : view.density(view.model(), 1.0, points);
   const auto mass = [&](std::size_t k) {
     const interval cell{knots[k - 1], knots[k]};
     return view.inside(cell).empty() ? 0
@@ -54,11 +53,9 @@ distribution_at(const projection& view, const std::vector<std::pair<double, doub
 }
 
 inline std::vector<double> pulls_to_test(const std::vector<projected_bin>& bins, bool weighted) {
+  if (!weighted) return pulls_of(bins, false);
   std::vector<double> pulls;
-  if (weighted)
-    for (const residual& r : without_sparse_bins(residuals_of(bins))) pulls.push_back(r.pull());
-  else
-    for (const projected_bin& bin : bins) pulls.push_back(deviance_pull(bin));
+  for (const residual& r : without_sparse_bins(residuals_of(bins))) pulls.push_back(r.pull());
   return pulls;
 }
 
@@ -94,7 +91,8 @@ FUSEFIT_INLINE kolmogorov_test kolmogorov_smirnov(const any_model& model, const 
   for (const double value : events[x])
     sorted.emplace_back(value, (events.weighted() ? events.weights()[sorted.size()] : 1) / total);
   std::ranges::sort(sorted);
-  const auto [knots, cumulative] = detail::distribution_at(view, sorted);
+  const std::vector<detail::projected_bin> bins = view.bins(view.is_sampled() ? 16384 : 256);
+  const auto [knots, cumulative] = detail::distribution_at(view, bins, sorted);
 
   double distance = 0;
   double below = 0;
@@ -113,6 +111,7 @@ FUSEFIT_INLINE kolmogorov_test kolmogorov_smirnov(const any_model& model, const 
     distance = std::max({distance, std::abs(below - expected), std::abs(below + share - expected)});
     below += share;
   }
+  for (const detail::projected_bin& bin : bins) squares += bin.grain * bin.expected / (cumulative.back() * cumulative.back());
   const double root = 1 / std::sqrt(squares); // of the effective number of events
   return {distance, detail::kolmogorov_tail(distance * (root + 0.12 + 0.11 / root))}; // Stephens' correction
 }

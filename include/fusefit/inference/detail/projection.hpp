@@ -3,14 +3,15 @@
 
 #include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/fit/result.hpp>
+#include <fusefit/inference/detail/fitted_model.hpp>
 #include <fusefit/inference/detail/pulls.hpp>
 #include <fusefit/model/compose.hpp>
-#include <fusefit/model/detail/event_function.hpp>
 #include <fusefit/model/detail/marginal.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -18,37 +19,13 @@
 
 namespace fusefit::detail {
 
-/// Values for some observables, row by row.
-struct row_table {
-  std::vector<observable> observables{};
-  std::vector<std::vector<double>> columns{};
-  std::size_t size = 0;
-
-  std::span<const double> operator[](const observable& x) const {
-    return columns[index_of_name(observables, x.name())];
-  }
-};
-
-/// A formula's value for each row.
-inline std::vector<double> evaluate_rows(const expression& formula, const parameter_point& point,
-                                         const row_table& rows) {
-  const auto varies = [](const expression& e) { return root_of(e).has_observable; };
-  if (std::ranges::none_of(nodes_of({formula}, op::survey), varies))
-    return event_function{{formula}, point, evaluation::careful}(rows, rows.size).front();
-  // A quadrature for each row: the observables become parameters.
-  parameter_point wider = point;
-  std::vector<expression> stand_ins;
-  for (const observable& x : rows.observables) stand_ins.push_back(wider.parameters.emplace_back(x.name(), 0));
-  model_graph g{wider.parameters};
-  const node_id root = g(substitute(formula, rows.observables, stand_ins));
-  scalar_program program{g.nodes(), {root}};
-  std::vector<double> results;
-  for (std::size_t row = 0; row < rows.size; ++row) {
-    wider.values = point.values;
-    for (const std::vector<double>& column : rows.columns) wider.values.push_back(column[row]);
-    results.push_back(program.run(wider.values).front());
-  }
-  return results;
+/// The parts of an interval that lie in an observable's windows.
+inline windows parts_inside(const observable& x, interval span) {
+  windows parts;
+  for (const interval w : x.windows())
+    if (const interval part{std::max(w.lo, span.lo), std::min(w.hi, span.hi)}; part.width() > 1e-9 * span.width())
+      parts.push_back(part);
+  return parts;
 }
 
 class projection {
@@ -56,44 +33,66 @@ public:
   /// `x` may have narrower windows than in the model, and so may the `cuts` on other observables.
   projection(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
              std::vector<observable> cuts)
-      : root_(model.tree()), point_(model.parameters(), result.settings(model.parameters())), x_(x),
-        cuts_(std::move(cuts)), all_(data), selected_(select(data)),
+      : root_(model.tree()), x_(x), how_{std::move(cuts), tolerance}, all_(data), selected_(select(data)),
         scale_(root_->extended ? 1 : data.sum_of_weights()) {
     check_ranges(*root_, data);
-    point_.demand(needs_of(*root_));
+    fitted_ = std::make_shared<const fitted_model>(*root_, parameter_point{model.parameters(), result.settings(model.parameters())});
   }
 
+  /// The same with one more cut.
+  [[nodiscard]] projection within(const observable& cut) const {
+    projection narrower = *this;
+    narrower.how_.cuts.push_back(cut);
+    narrower.selected_ = narrower.select(selected_);
+    return narrower;
+  }
+
+  /// Then the model has no density in x, but only the sums of its sample's events in bins.
+  [[nodiscard]] bool is_sampled() const { return sampled_shape_of(*root_, x_) != nullptr; }
   [[nodiscard]] const model_node& model() const { return *root_; }
   [[nodiscard]] const dataset& events() const { return selected_; }
-  [[nodiscard]] interval range() const { return {x_.windows().front().lo, x_.windows().back().hi}; }
+  [[nodiscard]] interval range() const { return span_of(x_); }
 
   /// The parameters that the expected counts depend on.
-  [[nodiscard]] std::vector<parameter> parameters() const { return parameters_of({marginal(*root_, {x_}, cuts_)}); }
+  [[nodiscard]] std::vector<parameter> parameters() const { return parameters_of({marginal(*root_, kept(), how_)}); }
 
   /// Equal bins over the range, less those that lie wholly between two windows.
   [[nodiscard]] std::vector<projected_bin> bins(std::size_t count) const {
+    std::vector<projected_bin> all = expectation(*root_, 1.0, count);
+    const std::vector<double> edges = edges_of(range(), count);
+    const std::span<const double> values = selected_[x_];
+    for (std::size_t event = 0; event < values.size(); ++event)
+      all[bin_of(edges, values[event])].add(selected_.weighted() ? selected_.weights()[event] : 1);
+    std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.squares() == 0; });
+    return all;
+  }
+
+  /// Equal bins over the range, with what `weight * part` expects of each and no events.
+  [[nodiscard]] std::vector<projected_bin> expectation(const model_node& part, const expression& weight, std::size_t count) const {
+    const std::vector<double> edges = edges_of(range(), count);
+    std::vector<projected_bin> all;
+    for (std::size_t i = 0; i < count; ++i) all.push_back({{edges[i], edges[i + 1]}});
+    if (is_sampled()) {
+      sum_sample(weight * marginal(part, kept(), how_), edges, all);
+      return all;
+    }
+    const auto [conditions, shares] = average_over(all_.size());
+    for (projected_bin& bin : all) {
+      if (inside(bin.edges).empty()) continue;
+      marginal_options in_bin = how_;
+      in_bin.cuts.push_back(x_.within(inside(bin.edges)));
+      bin.expected = weighted_sum(fitted_->on_rows(weight * marginal(part, {}, in_bin), conditions), shares);
+    }
+    return all;
+  }
+
+  static std::vector<double> edges_of(interval range, std::size_t count) {
     if (count == 0 || count > 100'000)
       throw usage_error(concat("the number of bins must be from 1 to 100000, but is ", count));
     std::vector<double> edges;
     for (std::size_t i = 0; i <= count; ++i)
-      edges.push_back(std::lerp(range().lo, range().hi, static_cast<double>(i) / static_cast<double>(count)));
-    std::vector<projected_bin> all(count);
-    const std::span<const double> values = selected_[x_];
-    for (std::size_t event = 0; event < values.size(); ++event) {
-      std::size_t place = find_bin(edges, values[event]);
-      if (place > 0 && inside({edges[place], edges[place + 1]}).empty()) --place; // on a window's closed upper end
-      all[place].add(selected_.weighted() ? selected_.weights()[event] : 1);
-    }
-    const auto [conditions, shares] = average_over(all_.size());
-    for (std::size_t i = 0; i < count; ++i) {
-      all[i].edges = {edges[i], edges[i + 1]};
-      if (inside(all[i].edges).empty()) continue;
-      std::vector<observable> cuts = cuts_;
-      cuts.push_back(x_.within(inside(all[i].edges)));
-      all[i].expected = weighted_sum(evaluate_rows(marginal(*root_, {}, cuts), point_, conditions), shares);
-    }
-    std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.squares() == 0; });
-    return all;
+      edges.push_back(std::lerp(range.lo, range.hi, static_cast<double>(i) / static_cast<double>(count)));
+    return edges;
   }
 
   /// Expected events per unit of x, of `weight * part`. A conditional model is averaged over up to 1,000 events.
@@ -107,7 +106,7 @@ public:
       for (std::size_t c = 0; c < conditions.columns.size(); ++c) append(rows.columns[c], conditions.columns[c]);
       rows.columns.back().insert(rows.columns.back().end(), shares.size(), x);
     }
-    const std::vector<double> values = evaluate_rows(weight * marginal(part, {x_}, cuts_), point_, rows);
+    const std::vector<double> values = fitted_->along(x_, weight * marginal(part, {x_}, how_), rows);
     std::vector<double> curve;
     curve.reserve(at.size());
     for (std::size_t i = 0; i < at.size(); ++i)
@@ -115,18 +114,77 @@ public:
     return curve;
   }
 
-  /// The parts of an interval that lie in the windows.
-  [[nodiscard]] windows inside(interval span) const {
-    windows parts;
-    for (const interval w : x_.windows())
-      if (const interval part{std::max(w.lo, span.lo), std::min(w.hi, span.hi)}; part.width() > 1e-9 * span.width())
-        parts.push_back(part);
-    return parts;
-  }
+  [[nodiscard]] windows inside(interval span) const { return parts_inside(x_, span); }
 
 private:
+  /// Far below what any number of events could show.
+  static constexpr double tolerance = 1e-9;
+
+  [[nodiscard]] std::size_t bin_of(const std::vector<double>& edges, double x) const {
+    const std::size_t place = find_bin(edges, x);
+    const bool is_on_end_of_window = x == edges[place] && place > 0 && inside({edges[place], edges[place + 1]}).empty();
+    return is_on_end_of_window ? place - 1 : place;
+  }
+
+  /// x, and any others that go with it in a sample.
+  [[nodiscard]] std::vector<observable> kept() const {
+    if (!is_sampled()) return {x_};
+    std::vector<observable> together = root_->over;
+    std::erase_if(together, [&](const observable& y) { return sample_identity(*root_, y) != sample_identity(*root_, x_); });
+    return together;
+  }
+
+  /// The events of the sample that pass the cuts, with the conditions of each of the data's events in turn.
+  [[nodiscard]] std::pair<row_table, std::vector<double>> sample_rows() const {
+    const sample_points& sample = *sampled_shape_of(*root_, x_)->sample;
+    row_table rows{kept()};
+    std::vector<const double*> sources;
+    std::vector<observable> ranges = how_.cuts;
+    ranges.push_back(x_);
+    for (const observable& y : rows.observables) {
+      sources.push_back(column_of_sample(sample, y));
+      ranges.push_back(y);
+    }
+    std::vector<observable> passes;
+    for (const observable& y : rows.observables) passes.push_back(ranges[index_of_name(ranges, y.name())]);
+    const auto [conditions, shares] = average_over(std::min(all_.size(), sample.size));
+    append(rows.observables, conditions.observables);
+    rows.columns.resize(rows.observables.size());
+    std::vector<double> weights;
+    for (std::size_t event = 0; event < sample.size; ++event) {
+      std::size_t c = 0;
+      while (c < sources.size() && passes[c].contains(sources[c][event])) ++c;
+      if (c < sources.size()) continue;
+      const std::size_t given = event % conditions.size;
+      for (c = 0; c < rows.columns.size(); ++c)
+        rows.columns[c].push_back(c < sources.size() ? sources[c][event] : conditions.columns[c - sources.size()][given]);
+      weights.push_back((sample.weights != nullptr ? sample.weights[event] : 1) / sample.total_weight * shares[given] * static_cast<double>(conditions.size));
+    }
+    rows.size = weights.size();
+    return {std::move(rows), std::move(weights)};
+  }
+
+  void sum_sample(const expression& density, const std::vector<double>& edges, std::vector<projected_bin>& bins) const {
+    const auto [rows, weights] = sample_rows();
+    const std::vector<double> values = fitted_->on_rows(density, rows);
+    const std::span<const double> places = rows[x_];
+    std::vector<projected_bin> sums(bins.size());
+    projected_bin all;
+    for (std::size_t row = 0; row < rows.size; ++row) {
+      const double amount = weighted_sum(std::span{&values[row], 1}, std::span{&weights[row], 1});
+      sums[bin_of(edges, places[row])].add(amount);
+      all.add(amount);
+    }
+    const sample_points& sample = *sampled_shape_of(*root_, x_)->sample;
+    const double usual_grain = all.observed > 0 ? all.squares() / all.observed : all_.sum_of_weights() / static_cast<double>(sample.size);
+    for (std::size_t i = 0; i < bins.size(); ++i) {
+      bins[i].expected = sums[i].observed;
+      bins[i].grain = sums[i].observed > 0 ? sums[i].squares() / sums[i].observed : usual_grain;
+    }
+  }
+
   [[nodiscard]] dataset select(const dataset& data) const {
-    std::vector<observable> all = cuts_;
+    std::vector<observable> all = how_.cuts;
     all.push_back(x_);
     check_cuts(*root_, all);
     return data.within(all);
@@ -154,7 +212,7 @@ private:
     return {std::move(rows), std::move(shares)};
   }
 
-  [[nodiscard]] double weighted_sum(std::span<const double> values, const std::vector<double>& shares) const {
+  [[nodiscard]] double weighted_sum(std::span<const double> values, std::span<const double> shares) const {
     double sum = 0;
     for (std::size_t i = 0; i < shares.size(); ++i) sum += shares[i] == 0 ? 0 : shares[i] * values[i];
     if (!std::isfinite(sum))
@@ -164,9 +222,9 @@ private:
   }
 
   model_tree root_;
-  parameter_point point_;
+  std::shared_ptr<const fitted_model> fitted_;
   observable x_;
-  std::vector<observable> cuts_;
+  marginal_options how_;
   dataset all_;
   dataset selected_;
   double scale_;

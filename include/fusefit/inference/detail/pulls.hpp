@@ -22,6 +22,7 @@ struct projected_bin {
   double observed = 0; ///< the sum of the weights
   weight_sums positive{};
   weight_sums negative{};
+  double grain = 0; ///< if the expectation comes from a Monte Carlo sample, what one of its events adds
 
   void add(double weight) {
     observed += weight;
@@ -69,8 +70,10 @@ inline std::vector<residual> residuals_of(const std::vector<projected_bin>& bins
   std::vector<residual> residuals;
   for (std::size_t i = 0; i < bins.size(); ++i) {
     const double weight = positive[i].sizes > 0 ? positive[i].squares / positive[i].sizes : 1;
-    const double variance = weight * (bins[i].expected + negative[i].sizes) + negative[i].squares;
-    residuals.push_back({bins[i].observed - bins[i].expected, variance, variance / (weight * weight)});
+    const double grain = bins[i].grain;
+    const double pooled = (weight * bins[i].expected + grain * std::max(bins[i].observed, 0.0)) / (weight + grain);
+    const double variance = (weight + grain) * pooled + weight * negative[i].sizes + negative[i].squares;
+    residuals.push_back({bins[i].observed - bins[i].expected, variance, variance / ((weight + grain) * (weight + grain))});
   }
   return residuals;
 }
@@ -90,11 +93,26 @@ inline std::vector<residual> without_sparse_bins(const std::vector<residual>& re
   return joined;
 }
 
-/// The signed root of an unweighted bin's Poisson deviance.
+inline double half_deviance(double observed, double expected) {
+  return (observed > 0 ? observed * std::log(observed / expected) : 0) - (observed - expected);
+}
+
+/// The signed root of an unweighted bin's Poisson deviance. Against a Monte Carlo sample, which fluctuates too, it is
+/// that of both counts from their common best rate.
 inline double deviance_pull(const projected_bin& bin) {
-  const double excess = bin.observed - bin.expected;
-  const double half = (bin.observed > 0 ? bin.observed * std::log(bin.observed / bin.expected) : 0) - excess;
-  return std::copysign(std::sqrt(std::max(2 * half, 0.0)), excess);
+  const double pooled = (bin.expected + bin.grain * bin.observed) / (1 + bin.grain);
+  const double half = half_deviance(bin.observed, pooled) + (bin.grain > 0 ? half_deviance(bin.expected, pooled) / bin.grain : 0);
+  return std::copysign(std::sqrt(std::max(2 * half, 0.0)), bin.observed - bin.expected);
+}
+
+/// For weighted events or not.
+inline std::vector<double> pulls_of(const std::vector<projected_bin>& bins, bool weighted) {
+  std::vector<double> pulls;
+  if (weighted)
+    for (const residual& r : residuals_of(bins)) pulls.push_back(r.pull());
+  else
+    for (const projected_bin& bin : bins) pulls.push_back(deviance_pull(bin));
+  return pulls;
 }
 
 } // namespace fusefit::detail

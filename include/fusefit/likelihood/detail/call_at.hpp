@@ -24,7 +24,7 @@ auto call_at(const likelihood& like, std::span<const double> x, Use use) {
   check_size(like, x, "the point");
   likelihood_state& shared = like.state();
   const std::scoped_lock lock{shared.mutex};
-  shared.point = like.settings().values;
+  shared.take_settings(like.settings());
   for (std::size_t i = 0; i < x.size(); ++i) shared.point[like.settings().free[i]] = x[i];
   return use(shared);
 }

@@ -83,14 +83,15 @@ public:
     add_product(curvature_, {std::move(jacobian), std::move(second)});
   }
 
-  void add_yields(node_id yields) {
-    add_scalar(yields);
-    if (layout_.kind == pass_kind::hessian) add_curvature(curvature_, yields, one_node);
+  /// Both count with a `weight` of 1 or 0.
+  void add_yields(node_id yields, node_id weight) {
+    add_scalar(yields, weight);
+    if (layout_.kind == pass_kind::hessian) add_curvature(curvature_, yields, weight);
   }
 
-  void add_constraints(node_id constraints) {
-    add_scalar(constraints);
-    if (has_outer_product(layout_.kind)) add_curvature(outer_, constraints, one_node);
+  void add_constraints(node_id constraints, node_id weight) {
+    add_scalar(constraints, weight);
+    if (has_outer_product(layout_.kind)) add_curvature(outer_, constraints, weight);
   }
 
   /// Its totals are as dense_constraint orders them.
@@ -151,9 +152,9 @@ private:
   node_id negated(node_id x) { return g_.multiply(g_.constant(-1), x); }
   void accumulate(node_id& sum, node_id a, node_id b) { sum = g_.add(sum, g_.multiply(a, b)); }
 
-  void add_scalar(node_id scalar) {
-    accumulate(results_.front(), one_node, import(scalar));
-    if (layout_.kind != pass_kind::value) add_gradient(scalar, one_node);
+  void add_scalar(node_id scalar, node_id weight) {
+    accumulate(results_.front(), weight, import(scalar));
+    if (layout_.kind != pass_kind::value) add_gradient(scalar, weight);
   }
 
   void add_gradient(node_id scalar, node_id weight) {

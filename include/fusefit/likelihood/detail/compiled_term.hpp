@@ -1,11 +1,13 @@
 #pragma once
 
 #include <fusefit/detail/graph/event_formula.hpp>
+#include <fusefit/likelihood/detail/kept_columns.hpp>
 #include <fusefit/likelihood/detail/terms.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -13,9 +15,12 @@ namespace fusefit::detail {
 
 /// A term, cut into the formula that runs for each row and the coefficients that are computed once a call.
 struct compiled_term {
-  std::shared_ptr<event_formula> formula;
+  std::shared_ptr<event_formula> formula;     ///< as the engines run it, with the kept columns
+  std::shared_ptr<const event_formula> whole; ///< the same in the observables alone
+  std::optional<kept_columns> kept{};
+  std::vector<std::size_t> sources{}; ///< for each of the formula's columns, its place among the observables or kept ones
   std::vector<node_id> coefficients{};
-  std::vector<observable> observables{};  ///< of the formula's columns
+  std::vector<observable> observables{};  ///< of the columns of `whole`
   std::vector<requirement> event_needs{}; ///< behind the formula's checks
   std::size_t first_coefficient = 0;
   std::size_t formula_number = 0; ///< terms with equal formulas share one
@@ -26,7 +31,7 @@ struct compiled_term {
     std::vector<node_id> roots{scalars(term.summand.factor), scalars(term.summand.exponent())};
     std::vector<recipe::check> checks;
     for (const requirement& need : term.needs) {
-      if (!root_of(need.value).has_observable) {
+      if (!root_of(need.value).has_observable || !scalars.nodes()[scalars(need.value)].varies()) {
         needs.push_back(need);
         continue;
       }
@@ -35,14 +40,32 @@ struct compiled_term {
       event_needs.push_back(need);
     }
     const loop_body body{scalars.nodes(), roots};
-    formula = std::make_shared<event_formula>(body, std::move(checks), term.data.weighted());
+    whole = formula = std::make_shared<event_formula>(body, checks, term.data.weighted());
     coefficients = body.coefficients;
     observables = scalars.observables_of(body);
+    sources = first_numbers(observables.size());
+    if (!term.is_numerical()) return;
+    const std::vector<node_id> nodes = worth_keeping(scalars.nodes(), roots, term.data.size());
+    if (nodes.empty()) return;
+    kept.emplace(scalars.nodes(), nodes, body.columns);
+    const loop_body rest{scalars.nodes(), roots, {}, nodes}; // with the same coefficients, since those nodes have none
+    formula = std::make_shared<event_formula>(rest, std::move(checks), term.data.weighted());
+    sources.clear();
+    for (const std::size_t c : rest.columns) sources.push_back(c < loop_body::first_kept ? index_of(body.columns, c) : c);
   }
 
-  [[nodiscard]] std::vector<const double*> columns_of(const dataset& data) const {
+  [[nodiscard]] std::vector<const double*> observables_in(const dataset& data) const {
     std::vector<const double*> columns;
     for (const observable& x : observables) columns.push_back(data[x].data());
+    return columns;
+  }
+
+  /// The columns of `formula`. Those that are kept are computed into `store`.
+  [[nodiscard]] std::vector<const double*> columns_of(const dataset& data, column_store& store, const backend& runs_on) const {
+    const std::vector<const double*> given = observables_in(data);
+    if (kept) kept->fill(store, given, data.size(), runs_on);
+    std::vector<const double*> columns;
+    for (const std::size_t c : sources) columns.push_back(c < loop_body::first_kept ? given[c] : store[c - loop_body::first_kept]);
     if (data.weighted()) columns.push_back(data.weights().data());
     return columns;
   }

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/likelihood/detail/evaluator.hpp>
+#include <fusefit/model/detail/on_sample.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -40,8 +41,8 @@ inline std::string fault_of_event(const compiled_term& term, const std::string& 
 
 inline std::string first_faulty_event(const compiled_term& term, const dataset& data, const std::string& name,
                                       std::span<const double> coefficients) {
-  const tape formulas = parts_tape(*term.formula, evaluation::careful);
-  const std::vector<const double*> columns = term.columns_of(data);
+  const tape formulas = parts_tape(*term.whole, evaluation::careful);
+  const std::vector<const double*> columns = term.observables_in(data);
   std::vector<double> values = formulas.initial();
   std::vector<double> parts(formulas.outputs().size());
   formulas.set_inputs(values, coefficients);
@@ -85,7 +86,7 @@ inline bool is_hopeless(evaluator& calls, const std::vector<parameter>& free, st
   const std::span<const double> found = calls.prepare(values).subspan(calls.compiled().first_need());
   for (std::size_t i = 0; i < needs.size(); ++i) {
     if (needs[i].allowed.contains(found[i])) continue;
-    if (root_of(needs[i].value).code == op::survey && found[i] == infinity) return true;
+    if (root_of(needs[i].value).code == op::survey && std::isinf(found[i])) return true;
     bool can_change = false;
     for (const parameter& p : parameters_of({needs[i].value})) can_change = can_change || contains(free, p);
     if (!can_change) return true;
@@ -103,14 +104,16 @@ public:
     const std::span<const double> prepared = calls.prepare(values);
     bounds_.resize(terms.size());
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      if (const model_tree& model = parts.terms[t]->model; !model || !model->may_be_negative) continue;
-      if (!bounds_[t]) bounds_[t] = std::make_unique<enclosure>(parts_tape(*terms[t].formula, evaluation::fast));
+      const model_tree& model = parts.terms[t]->model;
+      if (!model || !model->may_be_negative) continue;
+      if (!bounds_[t]) bounds_[t] = std::make_unique<enclosure>(parts_tape(*terms[t].whole, evaluation::fast));
       bounds_[t]->set_inputs(prepared.subspan(terms[t].first_coefficient));
       std::vector<std::size_t> signs{0};
       for (std::size_t i = 0; i < terms[t].event_needs.size(); ++i)
         if (terms[t].event_needs[i].allowed == either_factor_positive) signs.push_back(2 + i);
       for (const std::size_t formula : signs)
-        if (const auto at = find_negative(*bounds_[t], formula, windows_of(terms[t].observables)))
+        if (const auto at = model->has_sample ? find_negative_on_sample(*bounds_[t], formula, *model, terms[t].observables)
+                                              : find_negative(*bounds_[t], formula, windows_of(terms[t].observables)))
           return concat("the density of ", term_text(parts, t), " is negative", at->empty() ? "" : " at ",
                         place_text(terms[t].observables, *at));
     }

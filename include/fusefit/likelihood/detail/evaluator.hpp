@@ -31,8 +31,8 @@ public:
     std::vector<double> results = std::vector<double>(plan.layout.size());
   };
 
-  evaluator(const likelihood_parts& parts, bool events_only)
-      : compiled_(parts, events_only), value_call_{compiled_.plan(pass_kind::value, {})} {
+  evaluator(const likelihood_parts& parts, planned_point at, peers* others)
+      : compiled_(parts, std::move(at), others), value_call_{compiled_.plan(pass_kind::value, {})} {
     use_data(parts);
     for (const auto& part : compiled_.dense_parts()) residuals_.reserve(part.constraint->size());
   }
@@ -40,12 +40,13 @@ public:
   /// Takes the datasets of parts that have the same formulas, and keeps the plans.
   void use_data(const likelihood_parts& parts) {
     groups_.clear();
+    kept_.resize(parts.terms.size());
     for (const backend& runs_on : compiled_.backends()) groups_.push_back({{}, runs_on.make_engine()});
     for (std::size_t t = 0; t < parts.terms.size(); ++t) {
       const compiled_term& term = compiled_.terms()[t];
       workload& samples = groups_[term.group].samples;
       const dataset& data = parts.terms[t]->data;
-      samples.push_back({data, term.columns_of(data), events_in(samples)});
+      samples.push_back({data.size(), term.columns_of(data, kept_[t], parts.terms[t]->runs_on), events_in(samples)});
     }
     for (std::size_t i = 0; i < groups_.size(); ++i)
       groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
@@ -86,14 +87,23 @@ public:
     return c.results;
   }
 
+  /// Whether the last point was impossible only because the way to do some integral was picked for another.
+  [[nodiscard]] bool wants_new_plan() const { return wants_new_plan_; }
+
 private:
   static constexpr std::size_t most_plans = 12;
 
   bool try_evaluate(call& c, std::span<const double> parameters) {
+    wants_new_plan_ = false;
     for (const double x : parameters)
       if (!std::isfinite(x)) return false;
     const std::span<const double> prepared = c.plan.prepare.run(parameters);
-    if (compiled_.broken_need(prepared) < compiled_.needs().size()) return false;
+    if (const std::size_t broken = compiled_.broken_need(prepared); broken < compiled_.needs().size()) {
+      wants_new_plan_ = root_of(compiled_.needs()[broken].value).code == op::survey &&
+                        prepared[compiled_.first_need() + broken] == needs_new_plan &&
+                        !std::ranges::equal(parameters, compiled_.model().planned_for().values);
+      return false;
+    }
     add_up(c, prepared);
     add_dense_constraints(c, prepared);
     for (const auto [place, number] : c.plan.finish.inputs())
@@ -134,7 +144,9 @@ private:
   compiled_likelihood compiled_;
   call value_call_;
   std::array<std::unique_ptr<call>, most_plans> calls_; ///< the most recently used first
+  std::vector<column_store> kept_; ///< of each term
   std::vector<group> groups_;
+  bool wants_new_plan_ = false;
   std::vector<double> residuals_;
 };
 

@@ -24,7 +24,7 @@ namespace fusefit {
 namespace detail {
 
 FUSEFIT_INLINE evaluator& likelihood_state::calls() {
-  if (!compiled) compiled = std::make_unique<evaluator>(parts, others && !others->is_first());
+  if (!compiled) compiled = std::make_unique<evaluator>(parts, planned, others.get());
   return *compiled;
 }
 
@@ -37,6 +37,7 @@ inline Eigen::MatrixXd last_matrix(const likelihood& like, pass_kind kind, std::
 
 /// The caller holds the lock.
 inline std::vector<const balance_state*> balanced_engines(const likelihood& like, bool anew) {
+  like.state().take_settings(like.settings());
   evaluator& calls = like.state().calls();
   std::vector<const balance_state*> engines;
   for (const auto& group : calls.groups())
@@ -66,6 +67,7 @@ FUSEFIT_INLINE likelihood::likelihood() : likelihood(detail::likelihood_parts{})
 FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& data, const backend& runs_on)
     : likelihood(detail::parts_for_model(model, data, runs_on)) {
   detail::check_ranges(*model.tree(), data);
+  state_->take_settings(settings_);
   state_->calls();
 }
 
@@ -102,7 +104,7 @@ FUSEFIT_INLINE double likelihood::nll(std::span<const double> x) const {
 
 FUSEFIT_INLINE double likelihood::nll() const {
   const std::scoped_lock lock{state_->mutex};
-  state_->point = settings_.values;
+  state_->take_settings(settings_);
   return state_->evaluate(detail::pass_kind::value, settings_.free).front();
 }
 
@@ -148,6 +150,7 @@ FUSEFIT_INLINE std::string likelihood::describe() const {
   });
   for (const backend& runs_on : state_->calls().compiled().backends())
     for (const std::string& card : runs_on.cards_left_out().lines) text += "\nnot used: " + card;
+  for (const std::string& way : state_->calls().compiled().model().ways()) text += '\n' + way;
   return state_->others ? detail::concat(state_->others->describe(), '\n', text) : text;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusefit/backend/engine.hpp>
+
 #include <cstddef>
 #include <exception>
 #include <span>
@@ -19,6 +21,9 @@ public:
 
   /// One process counts the yields and the constraints.
   [[nodiscard]] virtual bool is_first() const = 0;
+
+  /// This process's even share of the rows of a table that all have.
+  [[nodiscard]] virtual event_range share_of(std::size_t rows) const = 0;
 
   /// Replaces `results` by their sums over all processes. Throws on all if one has a `failure`, or was asked for
   /// other parameter values.

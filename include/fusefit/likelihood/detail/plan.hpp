@@ -7,6 +7,7 @@
 #include <fusefit/detail/integrate/scalar_program.hpp>
 #include <fusefit/detail/util/hash_index.hpp>
 #include <fusefit/likelihood/detail/chain_rule.hpp>
+#include <fusefit/likelihood/detail/sample_passes.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -43,12 +44,15 @@ public:
     std::size_t first_residual = 0;
   };
 
-  /// With `events_only`, yields and constraints add nothing: another process counts them.
-  compiled_likelihood(const likelihood_parts& parts, bool events_only) : scalars_(parts.parameters.all()) {
+  /// Among `others`, yields and constraints add nothing but on the first process. All work them out, since they may
+  /// take a pass over a sample, which all must join.
+  compiled_likelihood(const likelihood_parts& parts, planned_point at, peers* others)
+      : scalars_(parts.parameters.all(), std::move(at)), samples_(parts, others),
+        share_(others == nullptr || others->is_first() ? one_node : zero_node) {
     graph& g = scalars_.nodes();
     for (const auto& term : parts.terms) {
       add_term(*term);
-      if (term->yields && !events_only) yields_ = g.add(yields_, scalars_(*term->yields));
+      if (term->yields) yields_ = g.add(yields_, scalars_(*term->yields));
     }
     first_need_ = prepared_.size();
     const auto need_finite = [&](const expression& e) {
@@ -56,10 +60,10 @@ public:
     };
     for (const expression& constraint : parts.constraints) {
       need_finite(constraint);
-      if (!events_only) constraints_ = g.add(constraints_, scalars_(constraint));
+      constraints_ = g.add(constraints_, scalars_(constraint));
     }
     for (const auto& constraint : parts.dense_constraints) {
-      if (!events_only) dense_parts_.push_back({constraint, first_need_ + needs_.size()});
+      if (share_ == one_node) dense_parts_.push_back({constraint, first_need_ + needs_.size()});
       for (const expression& residual : constraint->residuals()) need_finite(residual);
     }
     for (const requirement& need : needs_) prepared_.push_back(scalars_(need.value));
@@ -67,6 +71,7 @@ public:
 
   [[nodiscard]] const std::vector<parameter>& parameters() const { return scalars_.parameters(); }
   [[nodiscard]] const graph& scalars() const { return scalars_.nodes(); }
+  [[nodiscard]] const model_graph& model() const { return scalars_; }
   [[nodiscard]] const std::vector<compiled_term>& terms() const { return terms_; }
   [[nodiscard]] const std::vector<dense_part>& dense_parts() const { return dense_parts_; }
   [[nodiscard]] const std::vector<backend>& backends() const { return backends_; }
@@ -97,8 +102,8 @@ public:
         rule.add_term(terms_[groups_[group][i]], *work.samples[i].loop, first_total + work.samples[i].first_total);
       first_total += work.totals;
     }
-    rule.add_yields(yields_);
-    rule.add_constraints(constraints_);
+    rule.add_yields(yields_, share_);
+    rule.add_constraints(constraints_, share_);
     for (const auto& [constraint, first_residual] : dense_parts_) {
       rule.add_dense_constraint({&prepared_[first_residual], constraint->size()}, first_total);
       first_total += constraint->totals(kind);
@@ -108,7 +113,7 @@ public:
     std::vector<node_id> roots = prepared_;
     append(roots, rule.imports());
     result.first_import = prepared_.size();
-    result.prepare = scalar_program{scalars_.nodes(), std::move(roots)};
+    result.prepare = scalar_program{scalars_.nodes(), std::move(roots), samples_.jobs()};
     return result;
   }
 
@@ -161,6 +166,8 @@ private:
   }
 
   model_graph scalars_;
+  sample_passes samples_;
+  node_id share_; ///< of the yields and constraints
   std::vector<compiled_term> terms_;
   std::vector<shared_formula> formulas_;
   hash_index formula_index_;

@@ -95,10 +95,11 @@ private:
   roughness worst_cut(probe& along, std::span<const double> coefficients) const {
     const interval range{axes_[along.column].min(), axes_[along.column].max()};
     roughness worst = roughness::none;
+    along.cuts.set_inputs(coefficients);
     for (std::size_t line = 0; line < (axes_.size() == 1 ? 1 : 7); ++line) {
       const std::vector<double> row = probe_point(axes_, line);
       along.log_density.set(coefficients, row);
-      for (const interval cut : along.cuts(coefficients, row, {range}))
+      for (const interval cut : along.cuts(row, {range}))
         worst = std::max(worst, roughness_at(along.log_density, cut, range));
     }
     return worst;
@@ -121,7 +122,7 @@ public:
     std::vector<roughness> of_all(values.size());
     if (moves_a_switch(compiled, is_free)) {
       if (parts_.empty()) {
-        model_graph model{compiled.parameters()};
+        model_graph model{compiled.parameters(), compiled.model().planned_for()};
         for (const auto& term : declared.terms) add_parts(model, *term);
       }
       for (const auto& part : parts_) (*part)(values, is_free, of_all);
@@ -142,8 +143,8 @@ private:
   static std::vector<std::size_t> movers_of(const compiled_likelihood& compiled) {
     std::vector<node_id> coefficients;
     for (const compiled_term& term : compiled.terms()) {
-      const graph& g = term.formula->nodes();
-      const auto switches = moving_switches(g, std::array{term.formula->factor(), term.formula->exponent()});
+      const graph& g = term.whole->nodes();
+      const auto switches = moving_switches(g, std::array{term.whole->factor(), term.whole->exponent()});
       if (switches.empty()) continue;
       for (const std::size_t k : leaves_under(g, switches, op::input)) coefficients.push_back(term.coefficients[k]);
     }

@@ -4,6 +4,7 @@
 #include <fusefit/likelihood/detail/diagnosis.hpp>
 #include <fusefit/likelihood/detail/peers.hpp>
 #include <fusefit/likelihood/detail/roughness.hpp>
+#include <fusefit/likelihood/likelihood.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -41,6 +42,8 @@ struct likelihood_state {
   /// All parameters' values, for the next call.
   std::vector<double> point = std::vector<double>(parameters().size());
   std::unique_ptr<evaluator> compiled{};
+  planned_point planned{.is_checked = true};          ///< what that is, or will be, compiled for
+  std::optional<std::vector<std::size_t>> holdable{}; ///< the parameters that it may take as constants
   positivity_check find_negative{};
   roughness_check find_roughness{};
 
@@ -61,11 +64,32 @@ struct likelihood_state {
   /// Takes on another's parts, whose names have been checked, and forgets what it has compiled. No copy may share
   /// this state.
   void add(const likelihood_state& more) {
+    forget_compiled();
+    planned = {.is_checked = true};
+    holdable.reset();
+    parts.add(more.parts);
+    events.add(more.events);
+  }
+
+  void forget_compiled() {
     compiled.reset();
     find_negative = {};
     find_roughness = {};
-    parts.add(more.parts);
-    events.add(more.events);
+  }
+
+  /// Sets the values for the next call. A fixed parameter of a hard integral is compiled in as a constant, so that
+  /// what depends on no other is done once. It is compiled again when a copy has released or changed one.
+  void take_settings(const likelihood_settings& settings) {
+    point = settings.values;
+    if (!holdable) holdable = parts.fixed_in_hard_integrals();
+    for (const std::size_t p : *holdable) {
+      const bool is_held = !settings.is_free(p) && point[p] == parameters()[p].value();
+      planned.held.resize(point.size());
+      if (planned.held[p] == is_held) continue;
+      planned.held[p] = is_held;
+      planned.values.clear();
+      forget_compiled();
+    }
   }
 
   /// Compiled on first use, so that building a long sum term by term costs little.
@@ -80,13 +104,34 @@ struct likelihood_state {
     if (compiled) compiled->use_data(parts);
   }
 
+  /// On this process's events.
+  std::span<double> evaluate_here(pass_kind kind, const std::vector<std::size_t>& free) {
+    const std::span<double> results = calls().evaluate(kind, free, point);
+    if (!compiled->wants_new_plan()) return results;
+    planned.values = point;
+    forget_compiled();
+    return calls().evaluate(kind, free, point);
+  }
+
+  /// Passes over a sample are collective, so no process may start one unless all are at this point, and ready.
+  void agree_to_start(pass_kind kind, const std::vector<std::size_t>& free) {
+    std::exception_ptr failure;
+    try {
+      calls().call_for(kind, free);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    others->add({}, point, failure);
+  }
+
   std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free) {
-    if (!others) return calls().evaluate(kind, free, point);
+    if (!others) return evaluate_here(kind, free);
     std::span<double> results;
     std::vector<double> placeholder;
     std::exception_ptr failure;
     try {
-      results = calls().evaluate(kind, free, point);
+      if (parts.has_sample) agree_to_start(kind, free);
+      results = evaluate_here(kind, free);
     } catch (const std::exception&) {
       failure = std::current_exception();
       placeholder.resize(result_layout{kind, free.size()}.size());

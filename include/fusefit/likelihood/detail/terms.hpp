@@ -29,9 +29,13 @@ struct likelihood_term {
   std::vector<requirement> needs{};   ///< those that have an observable must hold for each row
   std::vector<claim> claims{};
 
-  // The model that it comes from, if any. It serves diagnosis and comparison, and no number depends on it.
+  // The model that it comes from, if any. It serves diagnosis and comparison.
   model_tree model{};
   std::shared_ptr<const declaration> declared{};
+
+  /// The shapes of that model that have no integral in closed form.
+  std::vector<const model_node*> numerical_shapes{};
+  [[nodiscard]] bool is_numerical() const { return !numerical_shapes.empty(); }
 };
 
 struct likelihood_parts {
@@ -39,8 +43,12 @@ struct likelihood_parts {
   std::vector<expression> constraints{}; ///< χ²/2 of each, but for the dense ones
   std::vector<std::shared_ptr<const dense_constraint>> dense_constraints{};
   parameter_list parameters{}; ///< of all these, in the order in which they were written
+  bool has_sample = false;     ///< some term is normalised on one
 
-  void add(likelihood_term term) { terms.push_back(std::make_shared<const likelihood_term>(std::move(term))); }
+  void add(likelihood_term term) {
+    has_sample |= term.model && term.model->has_sample;
+    terms.push_back(std::make_shared<const likelihood_term>(std::move(term)));
+  }
 
   /// The names of the parameters must have been checked.
   void add(const likelihood_parts& more) {
@@ -48,6 +56,20 @@ struct likelihood_parts {
     append(constraints, more.constraints);
     append(dense_constraints, more.dense_constraints);
     parameters.append(more.parameters);
+    has_sample |= more.has_sample;
+  }
+
+  /// The places of the parameters that are declared fixed, and are part of a numerical integral that has several
+  /// observables, conditions or a sample.
+  [[nodiscard]] std::vector<std::size_t> fixed_in_hard_integrals() const {
+    std::vector<expression> formulas;
+    for (const auto& term : terms)
+      for (const model_node* shape : term->numerical_shapes)
+        if (shape->sample || shape->observables().size() > 1) formulas.push_back(shape->form.value());
+    std::vector<std::size_t> places;
+    for (const parameter& p : parameters_of(formulas))
+      if (p.fixed()) places.push_back(parameters.place_of(p));
+    return places;
   }
 
   /// Formulas that differ wherever the constraints do.
@@ -74,6 +96,8 @@ inline likelihood_parts parts_for_model(const any_model& whole, const dataset& d
                        .model = model,
                        .declared = whole.declared()};
   term.summand = density_of(*model, term.needs);
+  for (const model_node* part : parts_of(*model))
+    if (part->is_numerical()) term.numerical_shapes.push_back(part);
   if (model->extended) {
     term.yields = model->total;
     term.needs.push_back(not_negative(model->total, "the total yield"));

@@ -28,7 +28,10 @@ inline interval monotonic(double (*function)(double), interval a, double start =
 inline interval truth(bool always, bool ever) { return {always ? 1.0 : 0.0, ever ? 1.0 : 0.0}; }
 
 inline interval interval_product(interval a, interval b) {
-  const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0.0 : x * y; };
+  const double w = a.lo * b.lo, x = a.lo * b.hi, y = a.hi * b.lo, z = a.hi * b.hi;
+  if (!std::isnan((w + x) + (y + z))) [[likely]]
+    return {std::min(std::min(w, x), std::min(y, z)), std::max(std::max(w, x), std::max(y, z))};
+  const auto times = [](double u, double v) { return u == 0 || v == 0 ? 0.0 : u * v; };
   return hull({times(a.lo, b.lo), times(a.lo, b.hi), times(a.hi, b.lo), times(a.hi, b.hi)});
 }
 

@@ -5,7 +5,9 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace fusefit::detail {
@@ -39,11 +41,25 @@ inline std::size_t widest_side(std::span<const interval> sides, const std::vecto
 
 inline constexpr double default_tolerance = 1e-11;
 
+/// Monte Carlo events, over which an integral is a weighted mean.
+struct sample_points {
+  std::shared_ptr<const void> table; ///< keeps the numbers alive, and is the same for copies of one dataset
+  std::vector<std::string> names;    ///< of the columns
+  std::vector<const double*> columns;
+  const double* weights = nullptr; ///< if there are any
+  std::size_t size = 0;
+  double total_weight = 0;
+};
+
 /// What a survey integrates over: the windows of dummy variables 0, 1, ...
 struct region {
   std::vector<windows> axes;
   double tolerance = default_tolerance;
-  std::size_t most_panels = axes.size() == 3 ? 4000 : 30'000;
+  std::size_t most_panels = 30'000; ///< along one line, besides those that its cuts make
+
+  std::string subject{};            ///< what is integrated, for messages; empty within the library's closed forms
+  std::vector<std::string> names{}; ///< of the axes
+  std::shared_ptr<const sample_points> sample{}; ///< takes the place of quadrature
 };
 
 } // namespace fusefit::detail

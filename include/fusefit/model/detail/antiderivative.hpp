@@ -41,7 +41,10 @@ public:
   std::string operator()(const parameter_point& point) const {
     std::vector<parameter> inputs = point.parameters;
     append(inputs, probes_);
-    model_graph g{inputs};
+    std::vector<double> start = point.values;
+    append(start, probe_point(given_, 0));
+    append(start, {span_of(x_).lo, span_of(x_).hi});
+    model_graph g{inputs, {start}};
     const std::vector<node_id> roots = g(formulas_);
     scalar_program program{g.nodes(), roots};
     for (std::size_t line = 0; line < (given_.empty() ? 1 : 3); ++line) {

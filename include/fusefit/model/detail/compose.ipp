@@ -3,8 +3,8 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/model/compose.hpp>
 #include <fusefit/model/detail/antiderivative.hpp>
-#include <fusefit/model/detail/lowering.hpp>
 #include <fusefit/model/detail/printer.hpp>
+#include <fusefit/model/detail/rework.hpp>
 
 #include <memory>
 #include <string>
@@ -16,6 +16,20 @@ namespace detail {
 
 [[gnu::noinline]] inline built_model keep_together(declaration declared, model_tree lowered) {
   return {std::make_shared<const declaration>(std::move(declared)), std::move(lowered)};
+}
+
+/// A declaration that is no shape, from what its children were lowered to.
+inline model_tree lower(const declaration& declared, std::vector<model_tree> children) {
+  using enum declaration::kind;
+  if (declared.type == sum) return make_extended_sum(children);
+  for (model_tree& child : children) child = finished(child);
+  if (declared.type == product) return make_product(children[0], children[1]);
+  if (declared.type == species) return make_extended(declared.arguments[0], children[0]);
+  if (declared.type == mixture) return make_mixture(declared.arguments, children);
+  if (declared.type == region) return make_restricted(declared.arguments[0], children[0]);
+  if (declared.type == sampled) return make_sampled(declared.sample, declared.over, children[0]);
+  if (declared.type == marginal) return make_marginal(declared.over, children[0]);
+  return make_labelled(declared.name, children[0]);
 }
 
 FUSEFIT_INLINE built_model build_shape(declaration shape, shape_formulas formulas) {
@@ -46,7 +60,10 @@ FUSEFIT_INLINE built_model build_own_shape(declaration shape, const expression& 
 
 FUSEFIT_INLINE built_model build(declaration::kind type, const std::vector<built_model>& children,
                                  std::vector<expression> arguments, std::string label) {
-  declaration declared{.type = type, .name = std::move(label), .arguments = std::move(arguments)};
+  return build({.type = type, .name = std::move(label), .arguments = std::move(arguments)}, children);
+}
+
+FUSEFIT_INLINE built_model build(declaration declared, const std::vector<built_model>& children) {
   std::vector<model_tree> trees;
   for (const built_model& child : children) {
     declared.children.push_back(child.declared);

@@ -27,6 +27,15 @@ struct own_formula {
   double accuracy = default_tolerance;
 };
 
+/// A term of a coherent sum, as its real and imaginary parts.
+struct named_amplitude {
+  std::string name;
+  expression real;
+  expression imaginary;
+
+  [[nodiscard]] expression intensity() const { return square(real) + square(imaginary); }
+};
+
 struct declaration {
   enum class kind : std::uint8_t {
     shape,
@@ -35,6 +44,9 @@ struct declaration {
     sum,     ///< of children with yields
     mixture, ///< with a fraction, as an argument, for each child but the last
     label,   ///< one child, under a name for plots
+    region,   ///< one child, normalised where its argument is not 0
+    sampled,  ///< one child, normalised on a sample
+    marginal, ///< one child, with the observables in `over` integrated out
   };
 
   kind type = kind::shape;
@@ -43,6 +55,8 @@ struct declaration {
   std::vector<expression> arguments{};
   std::vector<lookup_table> tables{};
   std::optional<own_formula> formula{};
+  std::vector<named_amplitude> amplitudes{}; ///< of a shape whose formula is the intensity of their sum
+  std::shared_ptr<const sample_points> sample{};
   child_list<std::shared_ptr<const declaration>> children{};
   std::size_t parts = 1; ///< this one and all below it
 };
@@ -74,6 +88,7 @@ built_model build_own_shape(declaration shape);
 built_model build_own_shape(declaration shape, const expression& antiderivative);
 
 /// Anything but a shape.
+built_model build(declaration declared, const std::vector<built_model>& children);
 built_model build(declaration::kind type, const std::vector<built_model>& children,
                   std::vector<expression> arguments = {}, std::string label = {});
 

@@ -66,6 +66,11 @@ private:
     for (const interval range : ranges) add_numbers(std::array{range.lo, range.hi});
   }
 
+  void add_sample(const sample_points& sample) {
+    for (const double* const column : sample.columns) add_numbers({column, sample.size});
+    if (sample.weights != nullptr) add_numbers({sample.weights, sample.size});
+  }
+
   std::uint64_t digest_of(const term_list::entry& listed) {
     const term& t = listed.node.root();
     state_ = 0;
@@ -79,7 +84,8 @@ private:
       add_windows(t.observable->windows);
     }
     if (t.attached.table) add_numbers(*t.attached.table);
-    if (t.attached.over) {
+    if (t.code == op::survey) {
+      if (t.attached.over->sample) add_sample(*t.attached.over->sample);
       add_number(t.attached.over->tolerance);
       for (const windows& axis : t.attached.over->axes) add_windows(axis);
     }
@@ -93,6 +99,7 @@ private:
     for (const observable& x : part.over) add_formula(x);
     for (const expression& argument : part.arguments) add_formula(argument);
     for (const lookup_table& table : part.tables) add_numbers(table);
+    if (part.sample) add_sample(*part.sample);
     if (!part.formula) return;
     add_formula(part.formula->density);
     add_formula(part.formula->antiderivative.value_or(0.0));

@@ -21,9 +21,17 @@ struct parameter_point {
   parameter_point(std::vector<parameter> all, const std::vector<setting>& settings)
       : parameters(std::move(all)), values(values_of(parameters, settings)) {}
 
+  /// For a graph of formulas that are wanted at this point alone. With the parameters as constants, there is less
+  /// to integrate.
+  [[nodiscard]] planned_point plan_for(const std::vector<expression>& formulas) const {
+    bool has_survey = false;
+    for (const expression& formula : formulas) has_survey = has_survey || formula.root().has_survey;
+    return {values, std::vector(values.size(), has_survey)};
+  }
+
   /// The values of expressions that have no observable.
   [[nodiscard]] std::vector<double> evaluate(const std::vector<expression>& formulas) const {
-    model_graph g{parameters};
+    model_graph g{parameters, plan_for(formulas)};
     const std::vector<node_id> roots = g(formulas);
     scalar_program once{g.nodes(), roots};
     const std::span<const double> results = once.run(values);
@@ -42,11 +50,22 @@ struct parameter_point {
   }
 };
 
+/// Values for some observables, row by row.
+struct row_table {
+  std::vector<observable> observables{};
+  std::vector<std::vector<double>> columns{};
+  std::size_t size = 0;
+
+  std::span<const double> operator[](const observable& x) const {
+    return columns[index_of_name(observables, x.name())];
+  }
+};
+
 /// Expressions of observables, at fixed parameter values. Immutable; each thread brings its own machine.
 class event_function {
 public:
   event_function(const std::vector<expression>& formulas, const parameter_point& point, evaluation mode) {
-    model_graph g{point.parameters};
+    model_graph g{point.parameters, point.plan_for(formulas)};
     const std::vector<node_id> roots = g(formulas);
     const loop_body body{g.nodes(), roots};
     observables_ = g.observables_of(body);

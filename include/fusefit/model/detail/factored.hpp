@@ -101,16 +101,26 @@ inline factored factored_form(const expression& formula) {
   return forms.back();
 }
 
-/// The integral of a density over some observables; the region has the windows of each.
-inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region over) {
-  if (axes.size() > most_quadrature_axes)
-    throw model_error(concat("cannot integrate over ", quoted_names(axes), " together: quadrature takes at most ",
-                             most_quadrature_axes, " observables"));
+/// The integral of a density over the windows of some observables. `how` has all else that a region says. Other
+/// observables are its conditions, and may in turn be the axes of an integral around it.
+inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region how) {
+  how.axes = windows_of(axes);
+  for (const observable& x : axes) how.names.push_back(x.name());
+  const auto over = std::make_shared<const region>(std::move(how));
   std::vector<expression> dummies;
   dummies.reserve(axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) dummies.push_back(placeholder(op::dummy, i));
-  return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies),
-                    std::move(over));
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    dummies.push_back(as_expression({.code = op::dummy, .number = static_cast<double>(i), .attached = {.over = over}}));
+  return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies), over);
+}
+
+/// A density that is 0 unless a test holds. It may be NaN there.
+inline factored masked(factored density, const expression& test) {
+  const std::vector<observable> tested = observables_of({test});
+  density.factor = record(op::select, {test, density.factor, 0.0});
+  for (expression& e : density.exponents)
+    if (overlap(observables_of({e}), tested)) e = record(op::select, {test, e, -1e300});
+  return density;
 }
 
 /// A sum as a balanced tree, which a device can add in a few steps.

@@ -17,12 +17,6 @@ namespace fusefit::detail {
   return std::make_shared<const model_node>(std::move(node));
 }
 
-inline bool overlap(const std::vector<observable>& a, const std::vector<observable>& b) {
-  for (const observable& x : a)
-    if (has_name(b, x)) return true;
-  return false;
-}
-
 /// The logarithm of a shape's closed-form integral over some windows.
 inline expression log_integral_over(const model_node& shape, const windows& parts) {
   if (parts.size() == 1) return shape.log_integral(parts.front().lo, parts.front().hi);
@@ -34,28 +28,64 @@ inline expression log_integral_over(const model_node& shape, const windows& part
   return log_of_sum(terms);
 }
 
+/// The integral of any form over a shape's observables, in the way that the shape is normalised.
+inline scaled_integral integral_like(const model_node& shape, const factored& form) {
+  return quadrature(form, shape.over, {.axes = {}, .tolerance = shape.tolerance, .subject = shape.name, .sample = shape.sample});
+}
+
+/// That the quadratures of a formula succeed.
+inline void need_quadratures(model_node& shape, const expression& formula) {
+  for (const expression& scale : nodes_of({formula}, op::survey)) {
+    const std::vector<observable> conditions = observables_of({scale});
+    shape.needs.push_back(finite(
+        scale, root_of(scale).attached.over->sample
+                   ? concat(shape.name, ": its mean over the Monte Carlo sample is not finite, or is lost in rounding")
+                   : concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
+                            "; the shape is too rough, or is not finite everywhere in its range",
+                            conditions.empty() ? "" : concat(", or its integral changes too sharply with ", quoted_names(conditions)))));
+    for (const observable& x : conditions)
+      shape.needs.push_back({x, span_of(x), concat(shape.name, ": '", x.name(), "' must lie in ", range_text(x))});
+  }
+}
+
 /// Completes a shape with its normalisation.
 inline model_tree normalised(model_node shape) {
-  if (shape.log_integral) {
-    shape.log_norm = log_integral_over(shape, shape.over.front().windows());
-  } else {
-    shape.log_norm = quadrature(shape.form, shape.over, {windows_of(shape.over), shape.tolerance}).logarithm();
-  }
-  for (const expression& scale : nodes_of({shape.log_norm}, op::survey)) {
-    if (root_of(scale).has_observable)
-      throw model_error(concat(shape.name, " is normalised by quadrature, so it cannot be conditional on ",
-                               quoted_names(shape.given), ": write it with ff::shape and give its integral"));
-    shape.needs.push_back(
-        finite(scale, concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
-                             "; the shape is too rough, or is not finite everywhere in its range")));
-  }
+  shape.needs_of_form = shape.needs.size();
+  shape.has_sample = shape.sample != nullptr;
+  shape.log_norm = shape.log_integral ? log_integral_over(shape, shape.over.front().windows())
+                                      : integral_like(shape, shape.form).logarithm();
+  need_quadratures(shape, shape.log_norm);
   if (!root_of(shape.log_norm).has_observable)
-    shape.needs.push_back(
-        finite(shape.log_norm, shape.name + ": its integral over the range is not a positive number"));
+    shape.needs.push_back(finite(shape.log_norm, concat(shape.name, ": its ", shape.sample ? "mean over the Monte Carlo sample" : "integral over the range", " is not a positive number")));
   for (const requirement& need : shape.needs)
     if (const auto value = constant_value(need.value); value && !need.allowed.contains(*value))
       throw model_error(need.complaint(*value));
   return share(std::move(shape));
+}
+
+/// A shape that is to be normalised anew, less any numerical normalisation that it has. One in closed form stays in
+/// the form, since it costs little and keeps that near 1.
+inline model_node unnormalised(model_node shape) {
+  if (shape.is_numerical())
+    shape.needs.resize(shape.needs_of_form);
+  else
+    shape.form = density_of(shape);
+  shape.log_integral = {};
+  shape.log_norm = 0.0;
+  return shape;
+}
+
+/// The share of a coherent sum that another intensity would have in its place.
+inline expression share_of_intensity(const model_node& sum, const expression& intensity) {
+  const scaled_integral part = integral_like(sum, sum.form_for(intensity));
+  return part.value * exp(part.scale - sum.log_norm);
+}
+
+/// That part of the density.
+inline model_tree with_intensity(model_node sum, const expression& intensity) {
+  sum.total = share_of_intensity(sum, intensity);
+  sum.form = sum.form_for(intensity);
+  return share(std::move(sum));
 }
 
 /// A shape's node, with no formula yet.
@@ -86,8 +116,10 @@ inline model_node own_shape_node(const declaration& declared, const own_formula&
   model_node shape = shape_node(declared, std::move(arguments));
   if (!(own.accuracy > 0 && own.accuracy < 1))
     throw model_error(concat(shape.name, ": the accuracy must lie between 0 and 1, but is ", own.accuracy));
-  shape.may_be_negative = true;
+  shape.may_be_negative = declared.amplitudes.empty();
   shape.form = factored_form(own.density);
+  shape.amplitudes = declared.amplitudes;
+  if (!shape.amplitudes.empty()) shape.form_for = factored_form;
   shape.tolerance = own.accuracy;
   return shape;
 }
@@ -96,6 +128,21 @@ inline model_node own_shape_node(const declaration& declared, const own_formula&
 inline void inherit(model_node& parent, const model_node& child) {
   for (const observable& x : child.given) enrol_observable(parent.given, x);
   parent.may_be_negative |= child.may_be_negative;
+  parent.has_sample |= child.has_sample;
+}
+
+/// What tells apart the samples that an observable may be normalised on; null for none.
+inline const void* sample_identity(const model_node& node, const observable& x) {
+  const model_node* const shape = sampled_shape_of(node, x);
+  return shape != nullptr ? shape->sample->table.get() : nullptr;
+}
+
+/// A density on a sample is relative to the sample's own, so it cannot be added to one that is not.
+inline void check_same_samples(const model_node& a, const model_node& b) {
+  for (const observable& x : a.over)
+    if (sample_identity(a, x) != sample_identity(b, x))
+      throw model_error(concat(a.name, " and ", b.name, " are not normalised on the same sample in '", x.name(),
+                               "', so they cannot be added: apply ff::normalised_on to their sum"));
 }
 
 inline model_node make_sum(std::string name, std::vector<expression> weights, std::vector<model_tree> children,
@@ -112,6 +159,7 @@ inline model_node make_sum(std::string name, std::vector<expression> weights, st
                                " has ", quoted_names(children.front()->over), " and ", child.name, " has ",
                                quoted_names(child.over),
                                ": multiply each term by a shape, such as ff::uniform, in those that it lacks"));
+    if (sum.has_sample || child.has_sample) check_same_samples(*children.front(), child);
     for (const observable& x : observables_of({weights[i]})) {
       if (extended || has_name(sum.over, x))
         throw model_error(concat("the ", extended ? "yield" : "fraction", " of ", child.name,
@@ -209,11 +257,47 @@ inline model_node plain_product(std::vector<model_tree> factors, bool share_obse
   return product;
 }
 
-/// Factors that share an observable, as one shape that is normalised as a whole.
+/// The sample of a joint shape: that of any factor, which must then have all the observables.
+inline std::shared_ptr<const sample_points> sample_of_joint(const model_node& joint) {
+  std::shared_ptr<const sample_points> sample;
+  for (const model_tree& factor : joint.children)
+    for (const observable& x : factor->over)
+      if (const model_node* const shape = sampled_shape_of(*factor, x)) {
+        if (sample && sample->table != shape->sample->table)
+          throw model_error(concat("the factors of ", joint.name, " are normalised on different samples"));
+        sample = shape->sample;
+      }
+  for (const observable& x : joint.over)
+    if (sample && !contains(sample->names, x.name()))
+      throw model_error(concat(joint.name, " has to be normalised as a whole, but its sample has no column for '", x.name(), '\''));
+  return sample;
+}
+
+/// A product with one coherent sum among its factors is a coherent sum too.
+inline void inherit_amplitudes(model_node& joint) {
+  std::vector<std::size_t> coherent;
+  for (std::size_t i = 0; i < joint.children.size(); ++i)
+    if (joint.children[i]->form_for) coherent.push_back(i);
+  if (coherent.size() != 1) return;
+  joint.form_for = [product = share(joint), i = coherent.front()](const expression& intensity) {
+    model_node whole = *product;
+    model_node sum = *whole.children[i];
+    sum.form = sum.form_for(intensity);
+    whole.children[i] = share(std::move(sum));
+    return density_of(whole);
+  };
+  joint.amplitudes = joint.children[coherent.front()]->amplitudes;
+}
+
+/// Factors as one shape that is normalised as a whole.
 inline model_tree joint_shape(const std::vector<model_tree>& factors) {
   model_node joint = plain_product(factors, true);
   const expression yield = std::exchange(joint.total, 1.0);
   const bool extended = std::exchange(joint.extended, false);
+  joint.sample = sample_of_joint(joint);
+  for (model_tree& factor : joint.children)
+    if (factor->is_numerical() && !overlap(factor->given, joint.over)) factor = share(unnormalised(*factor));
+  inherit_amplitudes(joint);
   joint.needs = needs_of(joint);
   joint.claims = claims_of(joint);
   joint.form = density_of(joint, joint.needs);
@@ -276,16 +360,6 @@ inline model_tree make_product(model_tree left, model_tree right) {
   model_tree whole = share(std::move(product));
   for (std::size_t i = yields.size(); i-- > 0;) whole = make_extended(yields[i], whole);
   return whole;
-}
-
-/// A declaration that is no shape, from what its children were lowered to.
-inline model_tree lower(const declaration& declared, std::vector<model_tree> children) {
-  if (declared.type == declaration::kind::sum) return make_extended_sum(children);
-  for (model_tree& child : children) child = finished(child);
-  if (declared.type == declaration::kind::product) return make_product(children[0], children[1]);
-  if (declared.type == declaration::kind::species) return make_extended(declared.arguments[0], children[0]);
-  if (declared.type == declaration::kind::mixture) return make_mixture(declared.arguments, children);
-  return make_labelled(declared.name, children[0]);
 }
 
 } // namespace fusefit::detail

@@ -80,24 +80,31 @@ FUSEFIT_INLINE std::vector<observable> observables_of(const std::vector<expressi
   return found;
 }
 
-FUSEFIT_INLINE expression substitute(const expression& e, const std::vector<observable>& from,
-                                     const std::vector<expression>& to) {
-  term_list terms{&term::has_observable};
+FUSEFIT_INLINE expression rewritten(const expression& e, bool term::* flag,
+                                    const std::function<std::optional<expression>(const term&)>& replacement) {
+  term_list terms{flag};
   terms.add(e);
   std::vector<expression> results;
   for (const auto& [node, places] : terms) {
     const term& t = node.root();
-    const std::size_t which = t.code == op::observable ? index_of_name(from, t.observable->name) : from.size();
     std::vector<expression> operands;
     bool changed = false;
-    for (std::size_t i = 0; i < t.operands.size() && t.has_observable; ++i)
+    for (std::size_t i = 0; i < t.operands.size() && t.*flag; ++i)
       changed |= &operands.emplace_back(results[places[i]]).root() != &t.operands[i].root();
-    if (which < from.size())
-      results.push_back(to[which]);
+    if (std::optional<expression> replaced = replacement(t))
+      results.push_back(*std::move(replaced));
     else
       results.push_back(changed ? record(t.code, std::move(operands), t.attached) : node);
   }
   return results.back();
+}
+
+FUSEFIT_INLINE expression substitute(const expression& e, const std::vector<observable>& from,
+                                     const std::vector<expression>& to) {
+  return rewritten(e, &term::has_observable, [&](const term& t) {
+    const std::size_t which = t.code == op::observable ? index_of_name(from, t.observable->name) : from.size();
+    return which < from.size() ? std::optional{to[which]} : std::nullopt;
+  });
 }
 
 } // namespace detail

@@ -7,6 +7,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,11 +35,31 @@ inline bool has_name(const std::vector<observable>& list, const observable& x) {
   return index_of_name(list, x.name()) < list.size();
 }
 
+inline bool overlap(const std::vector<observable>& a, const std::vector<observable>& b) {
+  for (const observable& x : a)
+    if (has_name(b, x)) return true;
+  return false;
+}
+
+/// Whether a window lies inside one of an observable's.
+inline bool is_within(interval window, const observable& wider) {
+  for (const interval& kept : wider.windows())
+    if (kept.lo <= window.lo && window.hi <= kept.hi) return true;
+  return false;
+}
+
+/// From the start of the first window to the end of the last.
+inline interval span_of(const observable& x) { return {x.windows().front().lo, x.windows().back().hi}; }
+
 /// Adds `x` to the list if its name is new. Throws if one name has two ranges.
 void enrol_observable(std::vector<observable>& list, const observable& x);
 
 /// The observables of some expressions, in order of first appearance.
 std::vector<observable> observables_of(const std::vector<expression>& formulas);
+
+/// `e` with each node replaced for which `replacement` gives one. It looks below nodes whose `flag` is set.
+expression rewritten(const expression& e, bool term::* flag,
+                     const std::function<std::optional<expression>(const term&)>& replacement);
 
 /// `e` with the i-th of `from` replaced by the i-th of `to`.
 expression substitute(const expression& e, const std::vector<observable>& from, const std::vector<expression>& to);

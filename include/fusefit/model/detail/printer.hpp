@@ -91,20 +91,31 @@ private:
     if (model.type == kind::shape) return spell_shape(model);
     std::vector<piece> items;
     if (model.type == kind::label) items.push_back({concat('"', model.name, '"')});
+    if (model.type == kind::sampled) items.push_back({concat('{', model.sample->size, " events}")});
+    if (model.type == kind::marginal) items.push_back({concat('{', names_in(model.over), '}')});
     for (std::size_t i = 0; i < model.children.size(); ++i) {
       if (i < model.arguments.size()) items.push_back(of(model.arguments[i]));
       items.push_back(of(*model.children[i]));
     }
-    if (model.type == kind::mixture || model.type == kind::label)
-      call(model.type == kind::mixture ? "mix" : "named", std::move(items));
-    else
-      infix(model.type == kind::sum ? "+" : "*", std::move(items), place);
+    switch (model.type) {
+    case kind::mixture: return call("mix", std::move(items));
+    case kind::label: return call("named", std::move(items));
+    case kind::region: return call("within", std::move(items));
+    case kind::sampled: return call("normalised_on", std::move(items));
+    case kind::marginal: return call("integrated_out", std::move(items));
+    default: return infix(model.type == kind::sum ? "+" : "*", std::move(items), place);
+    }
+  }
+
+  static std::string names_in(const std::vector<observable>& list) {
+    return join(list, ", ", [](const observable& x) { return x.name(); });
   }
 
   /// A shape that has no name of its own shows its formula in place of its arguments.
   void spell_shape(const declaration& shape) {
     std::vector<piece> items;
     for (const observable& x : shape.over) items.push_back(of(x));
+    for (const named_amplitude& term : shape.amplitudes) items.push_back({concat('"', term.name, '"')});
     if (shape.formula && shape.name == "shape") {
       items.push_back(of(shape.formula->density));
     } else {

@@ -119,7 +119,7 @@ concept states_density = requires(S& s) { s.density(); } || requires(S& s) { s.d
 template <class S>
 concept meant_as_shape = has_shape_fields<S> || (complete_aggregate<S> && names_density<S> && !states_density<S>);
 
-enum class shape_mistake : std::uint8_t { none, fields, first_field, axes, other_field, density, antiderivative };
+enum class shape_mistake : std::uint8_t { none, fields, first_field, other_field, density, antiderivative };
 
 template <std::destructible S>
 constexpr shape_mistake first_mistake() {
@@ -127,7 +127,6 @@ constexpr shape_mistake first_mistake() {
   // clang-format off
   if constexpr (!has_fields<S>) return fields;
   else if constexpr (fields_of<S>::axes == 0) return first_field;
-  else if constexpr (fields_of<S>::axes > most_quadrature_axes) return axes;
   else if constexpr (!fields_of<S>::are_known) return other_field;
   else if constexpr (!has_density<S, expression>) return density;
   else if constexpr (!names_antiderivative<S>) return none;
@@ -144,8 +143,6 @@ void explain_mistake() {
       "fusefit: a shape's struct lists its fields in a const fields(), which returns std::tie(x, mean, ...)");
   static_assert(found != shape_mistake::first_field,
                 "fusefit: the first of a shape's fields must be an ff::observable");
-  static_assert(found != shape_mistake::axes,
-                "fusefit: a shape's fields start with at most three observables, multiply shapes for more");
   static_assert(
       found != shape_mistake::other_field,
       "fusefit: a shape's fields are observables, parameters, expressions, numbers or vectors of the last three");

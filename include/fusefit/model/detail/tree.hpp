@@ -29,6 +29,7 @@ struct model_node {
   std::vector<observable> given{}; ///< and conditional on these
   bool extended = false;
   bool may_be_negative = false;
+  bool has_sample = false; ///< some shape below it is normalised on one
   expression total = 1.0; ///< the density's integral: the yield, if it is extended
 
   /// Of all below it, in the order in which they were written. A sum leaves that to its weights and children.
@@ -39,13 +40,22 @@ struct model_node {
   std::vector<expression> weights{};
   bool is_unfinished = false; ///< a sum whose children's terms have yet to be made its own: see finished()
 
-  // A shape's density is `form * exp(-log_norm)`. Without a formula for the integral it takes quadrature.
+  // A shape's density is `form * exp(-log_norm)`. Without a formula for the integral that is done numerically: as a
+  // mean over the sample if there is one, and else by quadrature.
   factored form{};
   integral_formula log_integral{};
+  std::shared_ptr<const sample_points> sample{};
   double tolerance = default_tolerance;
   expression log_norm = 0.0;
   std::vector<requirement> needs{};
+  std::size_t needs_of_form = 0; ///< the first so many; the others come from the normalisation
   std::vector<claim> claims{};
+
+  // A shape that is a coherent sum, perhaps times other factors, has its terms, and its form for any other intensity.
+  std::vector<named_amplitude> amplitudes{};
+  std::function<factored(const expression& intensity)> form_for{};
+
+  [[nodiscard]] bool is_numerical() const { return type == kind::shape && !log_integral; }
 
   [[nodiscard]] std::vector<observable> observables() const {
     std::vector<observable> all = over;
@@ -63,6 +73,24 @@ struct model_node {
     for (std::size_t i = part.children.size(); i-- > 0;) waiting.push_back(part.children[i].get());
   }
   return parts;
+}
+
+/// The shape that normalises one of a node's observables on a sample; null if that is done otherwise. All terms of
+/// a sum agree on the sample.
+inline const model_node* sampled_shape_of(const model_node& root, const observable& x) {
+  const model_node* node = &root;
+  while (node->has_sample && has_name(node->over, x)) {
+    if (node->type == model_node::kind::shape) return node;
+    std::size_t i = 0;
+    while (!has_name(node->children[i]->over, x)) ++i;
+    node = node->children[i].get();
+  }
+  return nullptr;
+}
+
+/// The values of an observable in a sample that has it.
+inline const double* column_of_sample(const sample_points& sample, const observable& x) {
+  return sample.columns[index_of(sample.names, x.name())];
 }
 
 inline std::vector<requirement> needs_of(const model_node& root) {

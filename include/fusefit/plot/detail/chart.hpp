@@ -43,6 +43,20 @@ struct axis {
   std::optional<interval> range{}; ///< else what the marks need
 };
 
+/// A value for each of some rectangles, shown by colour.
+struct colour_map {
+  struct cell {
+    interval across;
+    interval along;
+    double value = 0;
+    bool is_blank = false; ///< nothing is there, and nothing is expected
+  };
+
+  std::string name{};
+  interval range{}; ///< of the colours. One that is centred on 0 has a colour for each sign.
+  std::vector<cell> cells{};
+};
+
 struct chart {
   std::string title{};
   axis x{};
@@ -50,6 +64,7 @@ struct chart {
   std::vector<series> layers{};
   std::vector<series> undrawn{}; ///< only in the CSV
   std::optional<series> pulls{}; ///< in a panel below
+  std::vector<colour_map> maps{}; ///< side by side, in place of any series
 };
 
 } // namespace fusefit::detail

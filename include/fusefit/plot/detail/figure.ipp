@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/plot/detail/svg.hpp>
+#include <fusefit/plot/detail/svg_maps.hpp>
 #include <fusefit/plot/figure.hpp>
 
 #include <filesystem>
@@ -9,10 +10,15 @@
 
 namespace fusefit {
 
-FUSEFIT_INLINE std::string figure::svg() const { return detail::svg_writer{chart_}.text(); }
+FUSEFIT_INLINE std::string figure::svg() const {
+  return chart_.maps.empty() ? detail::svg_writer{chart_}.text() : detail::map_writer{chart_}.text();
+}
 
 FUSEFIT_INLINE std::string figure::csv() const {
-  std::string text = "series,x,x_low,x_high,y,y_low,y_high\n";
+  std::string text = detail::concat("series,x,x_low,x_high,y,y_low,y_high", chart_.maps.empty() ? "\n" : ",value\n");
+  for (const detail::colour_map& map : chart_.maps)
+    for (const auto& [across, along, value, is_blank] : map.cells)
+      text += detail::concat(detail::csv_text(map.name), ',', across.middle(), ',', across.lo, ',', across.hi, ',', along.middle(), ',', along.lo, ',', along.hi, ',', value, '\n');
   const auto add = [&](const detail::series& layer) {
     if (layer.look == detail::series::style::guide) return;
     for (const detail::mark& m : layer.marks)

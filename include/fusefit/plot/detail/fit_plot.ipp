@@ -45,6 +45,42 @@ inline std::string component_name(const model_node& sum, std::size_t i) {
                                                                        : term.name;
 }
 
+struct component {
+  std::string name;
+  model_tree model;
+  expression weight = 1.0;
+};
+
+/// The terms of the outermost sum, or else those of a coherent sum, each without its interference.
+inline std::vector<component> components_of(const model_node& root) {
+  std::vector<component> parts;
+  if (root.weights.size() > 1) {
+    for (std::size_t i = 0; i < root.weights.size(); ++i) parts.push_back({component_name(root, i), root.children[i], root.weights[i]});
+    return parts;
+  }
+  const bool is_species = root.weights.size() == 1;
+  const std::vector<model_tree> factors = factors_of(is_species ? root.children.front() : share(root));
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    for (const named_amplitude& term : factors[i]->amplitudes) {
+      std::vector<model_tree> alone = factors;
+      alone[i] = with_intensity(*factors[i], term.intensity());
+      parts.push_back({term.name, share(plain_product(std::move(alone), false)), is_species ? root.weights.front() : 1.0});
+    }
+  return parts;
+}
+
+/// The outline of a histogram.
+inline std::vector<mark> steps_of(const std::vector<projected_bin>& bins, const projection& view) {
+  std::vector<mark> marks;
+  for (const projected_bin& bin : bins) {
+    const windows parts = view.inside(bin.edges);
+    const double height = as_whole_bin({0, bin.expected, bin.edges}, parts).y;
+    for (const interval part : parts)
+      append(marks, {{.x = part.lo, .y = height, .starts_piece = !marks.empty() && marks.back().x < part.lo}, {part.hi, height}});
+  }
+  return marks;
+}
+
 /// A logarithmic axis ends a little below the least count, whatever the components fall to.
 inline double log_floor(const std::vector<projected_bin>& bins) {
   double least = infinity;
@@ -71,33 +107,33 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
   series points{"Data", series::style::points};
   series expected{"Expected"};
   series pulls{"Pull", series::style::bars, 1};
-  const std::vector<residual> residuals = residuals_of(bins);
+  const std::vector<double> pull_of_bin = pulls_of(bins, data.weighted());
   for (const projected_bin& bin : bins) {
     const windows parts = view.inside(bin.edges);
     points.marks.push_back(as_whole_bin(data_mark(bin, data.weighted()), parts));
     expected.marks.push_back(as_whole_bin({bin.edges.middle(), bin.expected, bin.edges}, parts));
-    const double pull = data.weighted() ? residuals[pulls.marks.size()].pull() : deviance_pull(bin);
-    pulls.marks.push_back({points.marks.back().x, pull, points.marks.back().across});
+    pulls.marks.push_back({points.marks.back().x, pull_of_bin[pulls.marks.size()], points.marks.back().across});
   }
   shown.layers = {points};
   shown.undrawn = {expected};
   if (options.pulls) shown.pulls = pulls;
 
   const std::vector<double> at = curve_points(x, view);
-  const auto add_curve = [&](std::string name, series::style look, const model_node& part,
-                             const expression& weight) {
-    series& curve = shown.layers.emplace_back(series{std::move(name), look, shown.layers.size()});
-    const std::vector<double> density = view.density(part, weight, at);
+  const auto add_curve = [&](const component& part, series::style look) {
+    series& curve = shown.layers.emplace_back(series{part.name, look, shown.layers.size()});
+    if (view.is_sampled()) {
+      curve.marks = steps_of(view.expectation(*part.model, part.weight, options.bins), view);
+      return;
+    }
+    const std::vector<double> density = view.density(*part.model, part.weight, at);
     for (std::size_t i = 0; i < at.size(); ++i)
       curve.marks.push_back({.x = at[i],
                              .y = density[i] * width,
                              .starts_piece = i > 0 && !x.contains(std::midpoint(at[i - 1], at[i]))});
   };
-  const model_node& root = view.model();
-  add_curve(root.label.empty() ? "Fit" : root.label, series::style::line, root, 1.0);
-  if (options.components && root.weights.size() > 1)
-    for (std::size_t i = 0; i < root.weights.size(); ++i)
-      add_curve(component_name(root, i), series::style::dashed, *root.children[i], root.weights[i]);
+  add_curve({view.model().label.empty() ? "Fit" : view.model().label, model.tree()}, series::style::line);
+  if (options.components)
+    for (const component& part : components_of(view.model())) add_curve(part, series::style::dashed);
   if (options.log_y) shown.y.floor = log_floor(bins);
   return figure{std::move(shown)};
 }

@@ -3,7 +3,7 @@
 
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/detail/util/lists.hpp>
-#include <fusefit/plot/detail/scale.hpp>
+#include <fusefit/plot/detail/svg_canvas.hpp>
 
 #include <algorithm>
 #include <array>
@@ -15,19 +15,14 @@
 
 namespace fusefit::detail {
 
-class svg_writer {
+class svg_writer : public svg_canvas {
 public:
   explicit svg_writer(const chart& shown) {
     const double top = shown.title.empty() ? 22 : 50;
     const double bottom = top + 420;
     const double lowest = shown.pulls ? bottom + 130 : bottom;
     const double height = lowest + 68;
-    text_ =
-        concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width="800" height=")", height, R"(" viewBox="0 0 800 )",
-               height, R"(" font-family="Helvetica, Arial, sans-serif" font-size="17">)",
-               "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n");
-    if (!shown.title.empty())
-      write(left, 34, "start", xml_text(shown.title), R"( font-size="21" font-weight="bold")");
+    open(800, height, shown.title, left);
 
     const scale x{
         range_for(shown.x, shown.layers, &mark::across, {0.06, 0.06}), shown.x.logarithmic, {left, right}};
@@ -36,10 +31,8 @@ public:
     draw_legend(shown.layers, legend_left, top);
     if (shown.pulls) draw_pulls(*shown.pulls, x, {lowest, bottom + 14});
     write((left + right) / 2, lowest + 54, "middle", xml_text(shown.x.label), R"( font-size="19")");
-    text_ += "</svg>\n";
+    close();
   }
-
-  [[nodiscard]] const std::string& text() const { return text_; }
 
 private:
   static constexpr double left = 108;
@@ -51,22 +44,6 @@ private:
     constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d"};
     if (layer.look == series::style::guide) return "#999999";
     return layer.colour == 0 ? "#000000" : colours[(layer.colour - 1) % colours.size()];
-  }
-
-  static std::string at(double x, double y) { return concat(decimals(x, 2), ' ', decimals(y, 2)); }
-
-  void write(double x, double y, std::string_view anchor, const std::string& content, std::string_view more = "") {
-    text_ += concat("<text x=\"", decimals(x, 1), "\" y=\"", decimals(y, 1), "\" text-anchor=\"", anchor, '"', more,
-                    '>', content, "</text>\n");
-  }
-
-  void stroke(const std::string& path, std::string_view colour, double width, std::string_view more = "") {
-    text_ += concat("<path d=\"", path, R"(" fill="none" stroke=")", colour, "\" stroke-width=\"", width,
-                    R"(" stroke-linejoin="round")", more, "/>\n");
-  }
-
-  void fill(const std::string& path, std::string_view colour, double opacity) {
-    text_ += concat("<path d=\"", path, "\" fill=\"", colour, "\" fill-opacity=\"", opacity, "\"/>\n");
   }
 
   static double legend_width(const std::vector<series>& layers) {
@@ -128,27 +105,14 @@ private:
 
   void draw_panel(const std::vector<series>& layers, const scale& x, const scale& y, const std::string& label,
                   double y_ticks, bool x_labels) {
-    const auto [bottom, top] = y.pixels();
-    const std::string frame = concat('M', at(left, top), 'H', right, 'V', bottom, 'H', left, 'Z');
-    text_ += concat("<clipPath id=\"panel", top, "\"><path d=\"", frame,
-                    "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n");
+    const double top = y.pixels().hi;
+    add(concat("<clipPath id=\"panel", top, "\"><path d=\"", frame_of(x, y),
+                    "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n"));
     // The data come first in the legend, and lie on top.
     for (std::size_t i = layers.size(); i-- > 0;) draw_series(layers[i], x, y);
-    text_ += "</g>\n";
-
-    std::string marks = frame;
-    for (const auto& [value, text] : x.ticks(6)) {
-      const int length = text.empty() ? 4 : 9;
-      marks += concat('M', at(x(value), bottom), 'v', -length, 'M', at(x(value), top), 'v', length);
-      if (x_labels && !text.empty()) write(x(value), bottom + 24, "middle", text);
-    }
-    for (const auto& [value, text] : y.ticks(y_ticks)) {
-      const int length = text.empty() ? 4 : 9;
-      marks += concat('M', at(left, y(value)), 'h', length, 'M', at(right, y(value)), 'h', -length);
-      if (!text.empty()) write(left - 8, y(value) + 6, "end", text);
-    }
-    stroke(marks, "#000000", 1.2);
-    write(-(top + bottom) / 2, 28, "middle", xml_text(label), R"svg( font-size="19" transform="rotate(-90)")svg");
+    add("</g>\n");
+    draw_axes(x, y, {6, y_ticks}, x_labels);
+    write_upright(28, y.pixels().middle(), label);
   }
 
   void draw_pulls(const series& pulls, const scale& x, interval pixels) {
@@ -173,8 +137,6 @@ private:
       write(start + 42, top + 8, "start", xml_text(layer.name), R"( font-size="16")");
     }
   }
-
-  std::string text_;
 };
 
 } // namespace fusefit::detail
