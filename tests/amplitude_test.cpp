@@ -211,7 +211,7 @@ TEST_CASE("amplitude fits have projections, maps, tests and profiles", "[slow]")
     const ff::figure map = ff::plot(model, data, result, decay.s12(), decay.s23(), {.x_bins = 9, .y_bins = 7, .title = "a < b"});
     CHECK(total_of(map, "Data") == 5000);
     CHECK_THAT(total_of(map, "Model"), near(5000, 1e-4));
-    CHECK(has(map.svg(), "a &lt; b"));
+    CHECK(has(map.svg(), "a &#60; b"));
 
     double area = 0; // under the curve of one term
     std::array<double, 2> last{};

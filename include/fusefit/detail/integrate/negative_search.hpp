@@ -1,11 +1,14 @@
+// Looks for a point at which a formula is negative by more than its rounding.
 #pragma once
 
 #include <fusefit/detail/graph/enclosure.hpp>
+#include <fusefit/detail/simd/machine.hpp>
 #include <fusefit/math/detail/region.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -14,55 +17,106 @@
 
 namespace fusefit::detail {
 
-/// Whether a formula is negative by more than its rounding at a point, which is a box of no width.
-inline bool is_negative_at(enclosure& bounds, std::size_t formula, std::span<const interval> point) {
-  bounds.enclose(point);
-  if (bounds.bounds(formula).hi >= 0) return false;
-  bounds.enclose_with_rounding(point);
-  return bounds.bounds(formula).hi < 0;
-}
+class negative_search {
+public:
+  using point = std::vector<double>;
 
-/// A point of the region at which a formula is negative by more than its rounding, by branch and bound.
-///
-/// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The others
-/// are halved, lowest bound first, and probed at their centres, until none is left or the budget is spent.
-inline std::optional<std::vector<double>> find_negative(enclosure& bounds, std::size_t formula,
-                                                        const std::vector<windows>& axes) {
-  constexpr std::size_t budget = 4000;
-  constexpr std::size_t most_corner_axes = 10;
-  std::multimap<double, box> open;
-  std::optional<std::vector<double>> found;
+  negative_search(graph g, std::vector<node_id> formulas)
+      : g_(std::move(g)), formulas_(std::move(formulas)), bounds_(tape{g_, formulas_}), programs_(formulas_.size()) {}
 
-  const auto probe = [&](box point, auto choose) {
-    for (std::size_t axis = 0; axis < point.size(); ++axis)
-      point[axis].lo = point[axis].hi = choose(point[axis], axis);
-    if (found || !is_negative_at(bounds, formula, point)) return;
-    found.emplace();
-    for (const interval side : point) found->push_back(side.lo);
-  };
-  const auto is_doubtful = [&](const box& sides) {
-    bounds.enclose(sides);
-    if (bounds.bounds(formula).lo >= 0) return false;
-    open.emplace(bounds.bounds(formula).lo, sides);
-    probe(sides, [](interval side, std::size_t) { return side.middle(); });
-    return true;
-  };
-
-  for (const box& sides : boxes_of(axes)) {
-    if (!is_doubtful(sides) || axes.size() > most_corner_axes) continue;
-    for (std::size_t corner = 0; corner < std::size_t{1} << axes.size(); ++corner)
-      probe(sides,
-            [&](interval side, std::size_t axis) { return ((corner >> axis) & 1U) != 0 ? side.hi : side.lo; });
+  void set_inputs(std::span<const double> inputs) {
+    bounds_.set_inputs(inputs);
+    inputs_.assign(inputs.begin(), inputs.end());
   }
-  for (std::size_t step = 0; step < budget && !open.empty() && !found && !axes.empty(); ++step) {
-    box sides = std::move(open.extract(open.begin()).mapped());
-    interval& side = sides[widest_side(sides, axes)];
-    for (const interval half : halves(side)) {
-      side = half;
-      is_doubtful(sides);
+
+  /// Whether the bounds over a box prove that it has no such point.
+  bool is_clear(std::size_t formula, std::span<const interval> sides) {
+    bounds_.enclose(sides);
+    return bounds_.bounds(formula).lo >= 0;
+  }
+
+  /// Among some rows, which have an array for each column.
+  std::optional<point> among(std::size_t formula, const std::vector<std::vector<double>>& columns) {
+    if (!programs_[formula]) programs_[formula] = assemble({.nodes = g_, .stores = {formulas_[formula]}});
+    std::vector<const double*> sources;
+    for (const std::vector<double>& column : columns) sources.push_back(column.data());
+    std::vector<double> values(columns.empty() ? 1 : columns.front().size());
+    machine_.load(*programs_[formula], inputs_);
+    machine_.map(sources, values.size(), std::array{values.data()});
+    point at(columns.size());
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (!(values[row] < 0)) continue;
+      for (std::size_t c = 0; c < at.size(); ++c) at[c] = columns[c][row];
+      if (is_negative_at(formula, at)) return at;
     }
+    return std::nullopt;
   }
-  return found;
-}
+
+  /// In a whole region, by branch and bound.
+  ///
+  /// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The others
+  /// are probed on a grid. Then they are halved, lowest bound first, and probed at their centres, until none is left
+  /// or the budget is spent. With three axes or more, the grid is finer than many more boxes would be.
+  std::optional<point> within(std::size_t formula, const std::vector<windows>& axes) {
+    const std::size_t budget = axes.size() < 3 ? 4000 : 400;
+    std::multimap<double, box> open;
+    std::optional<point> found;
+    point centre(axes.size());
+    const auto is_doubtful = [&](const box& sides) {
+      if (is_clear(formula, sides)) return false;
+      open.emplace(bounds_.bounds(formula).lo, sides);
+      for (std::size_t axis = 0; axis < sides.size(); ++axis) centre[axis] = sides[axis].middle();
+      if (!found && is_negative_at(formula, centre)) found = centre;
+      return true;
+    };
+    for (const box& sides : boxes_of(axes))
+      if (is_doubtful(sides) && !found) found = among(formula, grid_in(sides));
+    for (std::size_t step = 0; step < budget && !open.empty() && !found && !axes.empty(); ++step) {
+      box sides = std::move(open.extract(open.begin()).mapped());
+      interval& side = sides[widest_side(sides, axes)];
+      for (const interval half : halves(side)) {
+        side = half;
+        is_doubtful(sides);
+      }
+    }
+    return found;
+  }
+
+private:
+  /// Its points include the faces and crowd towards them, since that is where densities are apt to reach 0.
+  static std::vector<std::vector<double>> grid_in(const box& sides) {
+    constexpr std::size_t most_axes = 14;
+    constexpr double most_points = 1U << most_axes;
+    std::vector<std::vector<double>> columns(sides.size());
+    if (sides.empty() || sides.size() > most_axes) return columns;
+    const auto steps = sides.size() < 3 ? 2 : static_cast<std::size_t>(std::pow(most_points + 1, 1 / static_cast<double>(sides.size())));
+    for (std::size_t axis = 0, rows = 1; axis < sides.size(); ++axis, rows *= steps) {
+      for (std::size_t k = 0; k < steps; ++k) {
+        const double share = (1 - std::cos(pi * static_cast<double>(k) / static_cast<double>(steps - 1))) / 2;
+        columns[axis].insert(columns[axis].end(), rows, std::lerp(sides[axis].lo, sides[axis].hi, share));
+      }
+      for (std::vector<double>& earlier : std::span{columns}.first(axis))
+        for (std::size_t row = rows; row < rows * steps; ++row) earlier.push_back(earlier[row - rows]);
+    }
+    return columns;
+  }
+
+  bool is_negative_at(std::size_t formula, const point& at) {
+    speck_.clear();
+    for (const double x : at) speck_.push_back({x, x});
+    bounds_.enclose(speck_);
+    if (bounds_.bounds(formula).hi >= 0) return false;
+    bounds_.enclose_with_rounding(speck_);
+    return bounds_.bounds(formula).hi < 0;
+  }
+
+  graph g_;
+  std::vector<node_id> formulas_;
+  enclosure bounds_;
+  std::vector<std::optional<program>> programs_; ///< of each formula, once it is needed
+  machine machine_;
+  std::vector<double> inputs_;
+  box speck_;
+};
 
 } // namespace fusefit::detail

@@ -76,12 +76,16 @@ public:
             .totals = totals.packs_.data(),
             .wide_totals = p.packed_totals < p.totals ? totals.wide_ : nullptr,
             .outputs = outputs.data()};
+    const bool is_wide = p.columns.size() > most_streams;
     for (f.first = begin; f.first < end; f.first += f.count) {
       f.count = std::min(p.block, end - f.first);
       f.length = (f.count + turn - 1) / turn * turn;
       show_columns(columns, f);
       look_ahead(columns, end, f);
-      for (auto ins = p.instructions.begin(); ins != p.instructions.end() && !f.rejected; ++ins) ins->run(*ins, f);
+      for (auto ins = p.instructions.begin(); ins != p.instructions.end() && !f.rejected; ++ins) {
+        ins->run(*ins, f);
+        if (is_wide && f.columns_ahead != 0) prefetch(f.ahead[--f.columns_ahead], f.count);
+      }
       if (f.rejected) break;
     }
     totals.product_ = f.product;
@@ -95,6 +99,13 @@ public:
   }
 
 private:
+  /// The processor follows this many columns by itself. More are prefetched, one after each instruction.
+  static constexpr std::size_t most_streams = 6;
+
+  static void prefetch(const double* values, std::size_t count) {
+    for (std::size_t i = 0; i < count; i += 8) __builtin_prefetch(values + i, 0, 2);
+  }
+
   /// A cache line between slots keeps them from sharing cache sets.
   static std::size_t stride(const program& p) { return p.block + 8; }
 
@@ -117,7 +128,7 @@ private:
     for (std::size_t r = 0; r < f.columns_ahead; ++r) ahead_[r] = columns[program_->columns[r]] + f.first + f.count;
   }
 
-  std::array<const double*, 8> ahead_{};
+  std::array<const double*, 32> ahead_{};
   const program* program_ = nullptr;
   aligned_doubles slots_;
   std::vector<double> uniforms_;

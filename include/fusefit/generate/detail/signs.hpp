@@ -1,7 +1,6 @@
 // Which parts of a model are negative somewhere, at one point in parameter space.
 #pragma once
 
-#include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/model/detail/density.hpp>
 #include <fusefit/model/detail/on_sample.hpp>
 
@@ -51,10 +50,9 @@ public:
     std::vector<expression> formulas{density_of(part, signs).factor};
     for (const requirement& sign : signs) formulas.push_back(sign.value);
     const event_function function{formulas, *point_, evaluation::fast};
-    enclosure bounds = function.bounds();
+    negative_search search = function.signs();
     for (std::size_t i = 0; i < formulas.size(); ++i)
-      if (const auto at = part.has_sample ? find_negative_on_sample(bounds, i, part, function.observables())
-                                          : find_negative(bounds, i, windows_of(function.observables())))
+      if (const auto at = find_negative(search, i, part, function.observables()))
         return place_text(function.observables(), *at);
     return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include <fusefit/model/detail/event_function.hpp>
 #include <fusefit/model/detail/tree.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <utility>
@@ -46,9 +47,14 @@ public:
     model_graph g{parameters, at};
     const node_id root = g(substitute(settled(formula), rows.observables, stand_ins));
     scalar_program program{g.nodes(), {root}};
+    // A region may touch an end of the range in one point, where its width is all rounding.
+    const interval whole = span_of(x);
+    const double margin = 1e-10 * whole.width();
     std::vector<double> results;
     for (std::size_t row = 0; row < rows.size; ++row) {
       for (std::size_t c = 0; c < rows.columns.size(); ++c) at.values[point_.values.size() + c] = rows.columns[c][row];
+      double& place = at.values[point_.values.size() + index_of_name(rows.observables, x.name())];
+      place = std::clamp(place, whole.lo + margin, whole.hi - margin);
       results.push_back(program.run(at.values).front());
     }
     return results;

@@ -1,7 +1,6 @@
 // Says why a point is impossible, and looks for a negative density where there are no events.
 #pragma once
 
-#include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/likelihood/detail/evaluator.hpp>
 #include <fusefit/model/detail/on_sample.hpp>
 
@@ -15,12 +14,10 @@
 namespace fusefit::detail {
 
 /// An event formula's factor, exponent and checked values, in that order.
-inline tape parts_tape(const event_formula& formula, evaluation mode) {
+inline std::vector<node_id> copy_parts(const event_formula& formula, evaluation mode, graph& target) {
   std::vector<node_id> roots{formula.factor(), formula.exponent()};
   for (const recipe::check& check : formula.checks()) roots.push_back(check.value);
-  graph g;
-  roots = for_evaluation(formula.nodes(), g, mode)(roots);
-  return {g, roots};
+  return for_evaluation(formula.nodes(), target, mode)(roots);
 }
 
 inline std::string term_text(const likelihood_parts& parts, std::size_t t) {
@@ -41,7 +38,8 @@ inline std::string fault_of_event(const compiled_term& term, const std::string& 
 
 inline std::string first_faulty_event(const compiled_term& term, const dataset& data, const std::string& name,
                                       std::span<const double> coefficients) {
-  const tape formulas = parts_tape(*term.whole, evaluation::careful);
+  graph g;
+  const tape formulas{g, copy_parts(*term.whole, evaluation::careful, g)};
   const std::vector<const double*> columns = term.observables_in(data);
   std::vector<double> values = formulas.initial();
   std::vector<double> parts(formulas.outputs().size());
@@ -102,18 +100,21 @@ public:
   std::string operator()(evaluator& calls, const likelihood_parts& parts, std::span<const double> values) {
     const std::vector<compiled_term>& terms = calls.compiled().terms();
     const std::span<const double> prepared = calls.prepare(values);
-    bounds_.resize(terms.size());
+    searches_.resize(terms.size());
     for (std::size_t t = 0; t < terms.size(); ++t) {
       const model_tree& model = parts.terms[t]->model;
       if (!model || !model->may_be_negative) continue;
-      if (!bounds_[t]) bounds_[t] = std::make_unique<enclosure>(parts_tape(*terms[t].whole, evaluation::fast));
-      bounds_[t]->set_inputs(prepared.subspan(terms[t].first_coefficient));
+      if (!searches_[t]) {
+        graph g;
+        const std::vector<node_id> formulas = copy_parts(*terms[t].whole, evaluation::fast, g);
+        searches_[t] = std::make_unique<negative_search>(std::move(g), formulas);
+      }
+      searches_[t]->set_inputs(prepared.subspan(terms[t].first_coefficient, terms[t].coefficients.size()));
       std::vector<std::size_t> signs{0};
       for (std::size_t i = 0; i < terms[t].event_needs.size(); ++i)
         if (terms[t].event_needs[i].allowed == either_factor_positive) signs.push_back(2 + i);
       for (const std::size_t formula : signs)
-        if (const auto at = model->has_sample ? find_negative_on_sample(*bounds_[t], formula, *model, terms[t].observables)
-                                              : find_negative(*bounds_[t], formula, windows_of(terms[t].observables)))
+        if (const auto at = find_negative(*searches_[t], formula, *model, terms[t].observables))
           return concat("the density of ", term_text(parts, t), " is negative", at->empty() ? "" : " at ",
                         place_text(terms[t].observables, *at));
     }
@@ -121,7 +122,7 @@ public:
   }
 
 private:
-  std::vector<std::unique_ptr<enclosure>> bounds_;
+  std::vector<std::unique_ptr<negative_search>> searches_;
 };
 
 } // namespace fusefit::detail

@@ -55,6 +55,7 @@ public:
     size_ = 0;
     values_.reset(aligned_allocator<double>{}.allocate(columns * stride_));
     size_ = columns * stride_;
+    prefer_huge_pages(values_.get(), size_ * sizeof(double));
   }
 
   [[nodiscard]] double* operator[](std::size_t column) const { return values_.get() + column * stride_; }

@@ -1,7 +1,7 @@
 // Evaluates expressions outside a likelihood: once, or for many events with the vector machine.
 #pragma once
 
-#include <fusefit/detail/graph/enclosure.hpp>
+#include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/detail/integrate/scalar_program.hpp>
 #include <fusefit/detail/simd/machine.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
@@ -74,7 +74,7 @@ public:
     coefficients_.assign(found.begin(), found.end());
     recipe map;
     map.stores = for_evaluation(body.nodes, map.nodes, mode)(body.roots);
-    tape_ = tape{map.nodes, map.stores};
+    formulas_ = map;
     program_ = assemble(std::move(map));
   }
 
@@ -94,7 +94,7 @@ public:
     std::vector<const double*> columns;
     columns.reserve(observables_.size());
     for (const observable& x : observables_) columns.push_back(source[x].data());
-    std::vector<std::vector<double>> results(tape_.outputs().size(), std::vector<double>(count));
+    std::vector<std::vector<double>> results(formulas_.stores.size(), std::vector<double>(count));
     std::vector<double*> outputs;
     outputs.reserve(results.size());
     for (std::vector<double>& result : results) outputs.push_back(result.data());
@@ -104,7 +104,13 @@ public:
   }
 
   [[nodiscard]] enclosure bounds() const {
-    enclosure result{tape_};
+    enclosure result{tape{formulas_.nodes, formulas_.stores}};
+    result.set_inputs(coefficients_);
+    return result;
+  }
+
+  [[nodiscard]] negative_search signs() const {
+    negative_search result{formulas_.nodes, formulas_.stores};
     result.set_inputs(coefficients_);
     return result;
   }
@@ -112,7 +118,7 @@ public:
 private:
   std::vector<observable> observables_;
   std::vector<double> coefficients_;
-  tape tape_;
+  recipe formulas_;
   program program_;
 };
 

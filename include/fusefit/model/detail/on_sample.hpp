@@ -1,7 +1,6 @@
 // Models that are normalised on a sample, at that sample's events.
 #pragma once
 
-#include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 #include <fusefit/model/detail/tree.hpp>
 
@@ -34,20 +33,15 @@ inline row_table rows_to_check(const model_node& model, const std::vector<observ
   return rows;
 }
 
-/// Such a model is a density only where its sample has events, so it is searched for a negative value there.
-inline std::optional<std::vector<double>> find_negative_on_sample(enclosure& bounds, std::size_t formula, const model_node& model,
-                                                                  const std::vector<observable>& observables) {
-  box point;
-  for (const observable& x : observables) point.push_back(span_of(x));
-  bounds.enclose(point);
-  if (bounds.bounds(formula).lo >= 0) return std::nullopt;
-  const row_table rows = rows_to_check(model, observables, most_checked_events);
-  std::vector<double> row(point.size());
-  for (std::size_t i = 0; i < rows.size; ++i) {
-    for (std::size_t c = 0; c < row.size(); ++c) point[c].lo = point[c].hi = row[c] = rows.columns[c][i];
-    if (is_negative_at(bounds, formula, point)) return row;
-  }
-  return std::nullopt;
+/// Where a formula in some observables of a model is negative. A model with a sample is a density only where that
+/// has events, so it is searched there.
+inline std::optional<std::vector<double>> find_negative(negative_search& search, std::size_t formula, const model_node& model,
+                                                        const std::vector<observable>& observables) {
+  if (!model.has_sample) return search.within(formula, windows_of(observables));
+  box whole;
+  for (const observable& x : observables) whole.push_back(span_of(x));
+  if (search.is_clear(formula, whole)) return std::nullopt;
+  return search.among(formula, rows_to_check(model, observables, most_checked_events).columns);
 }
 
 /// How many events drawn from a shape itself would say as much as its sample does: (Σ w f)² / Σ (w f)².
