@@ -62,5 +62,6 @@ void release();
 void hard();
 void large();
 void growth();
+void analyses();
 
 } // namespace bench

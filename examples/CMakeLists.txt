@@ -8,7 +8,7 @@ function(add_example name)
 endfunction()
 
 foreach(name first_fit tutorial five_species dimuon own_engine own_minimiser user_shape typed_tree simultaneous
-             sweighted_lifetime angular dalitz)
+             sweighted_lifetime normalisation angular dalitz)
   add_example(${name})
 endforeach()
 
@@ -30,12 +30,15 @@ if(MPI_CXX_FOUND)
   fusefit_add_mpi_test(example.mpi_fit 2 $<TARGET_FILE:mpi_fit>)
 endif()
 
-# On the public data, each must print its first parameter's expected value.
+# On the reference files and the public data, each must print its first parameter's expected value.
 set(data ${FUSEFIT_SHARED_DIR}/data)
 function(expect_output name pattern)
   add_test(NAME example.${name} COMMAND ${ARGN})
   set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}" FAIL_REGULAR_EXPRESSION INVALID)
 endfunction()
+set(reference ${PROJECT_SOURCE_DIR}/tests/reference)
+expect_output(angular.file "NLL 30792\\.800.* fl +0\\.5978" angular ${reference}/angular.csv)
+expect_output(dalitz.files "NLL -7489\\.207.*fraction_rho +0\\.5848" dalitz ${reference}/dalitz.csv ${reference}/phase_space.csv)
 if(EXISTS ${data})
   expect_output(dimuon.data "NLL -115305\\.487.*n_sig +807[5-9]\\." dimuon ${data}/dimuon_mass.csv)
   expect_output(dimuon.published "^valid fit" dimuon ${data}/MuRun2010B_0.csv)

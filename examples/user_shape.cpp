@@ -12,7 +12,7 @@ int main() try {
   const ff::parameter scale{"scale", 1.1, {.min = 0}};
 
   // [user_shape]
-  // A formula is called once, with expressions. It branches through select, and is normalised by quadrature.
+  // A formula is called once, with expressions. It branches through select, and is normalised numerically.
   const auto turning_on = ff::shape(
       time, [](auto t, auto tau, auto a) { return select(t > 0, exp(-t / tau) * t / (t + a), 0.0); }, lifetime,
       rise);

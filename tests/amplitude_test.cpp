@@ -26,8 +26,9 @@ void check_analysis(const std::string& name, const ff::pdf& model, const ff::dat
       CHECK_THAT(result.nll(), near(fitted, 1e-3));
       continue;
     }
-    const ff::measurement found = row[0].starts_with("fraction_") ? result.propagate(ff::fit_fraction(model, row[0].substr(9)))
-                                                                  : ff::measurement{result[row[0]].value, result[row[0]].error};
+    const ff::measurement found = row[0].starts_with("fraction_")
+                                      ? result.propagate(ff::fit_fraction(model, row[0].substr(9)))
+                                      : ff::measurement{result[row[0]].value, result[row[0]].error};
     CHECK_THAT(found.value, near(fitted, 0.05 * error));
     CHECK_THAT(found.error, near(error, 0.03 * error));
   }
@@ -62,16 +63,19 @@ TEST_CASE("complex expressions compute as std::complex does") {
   const ff::parameter re{"re", 0.3};
   const ff::complex_expression z{re, -1.2};
   const std::complex<double> w{0.3, -1.2};
-  check_complex((z * z - 2.0 * z + re) / (1.0i + z / 4.0) - conj(z), (w * w - 2.0 * w + 0.3) / (1.0i + w / 4.0) - conj(w));
+  check_complex((z * z - 2.0 * z + re) / (1.0i + z / 4.0) - conj(z),
+                (w * w - 2.0 * w + 0.3) / (1.0i + w / 4.0) - conj(w));
   check_complex(exp(-z) * ff::polar(re, 2) + ff::norm(z), exp(-w) * std::polar(0.3, 2.0) + norm(w));
   check_complex(select(re > 1, z, 1.0i), 1.0i);
 }
 
-// The values are from 25-digit arithmetic, with the derivative and the constant d of Gounaris and Sakurai taken from
-// their definitions.
+// The values are from 25-digit arithmetic, with the derivative and the constant d of Gounaris and Sakurai taken
+// from their definitions.
 TEST_CASE("line shapes have their independent values") {
   const ff::parameter s{"s", 1.5};
-  const auto shape = [&](int spin) { return ff::relativistic_breit_wigner(s, 1.275, 0.185, {{0.49, 0.14}, spin, 1.5}); };
+  const auto shape = [&](int spin) {
+    return ff::relativistic_breit_wigner(s, 1.275, 0.185, {{0.49, 0.14}, spin, 1.5});
+  };
   check_complex(shape(0), {1.8064089566858, 3.3341057962809});
   check_complex(shape(1), {2.0578885118286, 3.5360625684965});
   check_complex(shape(2), {2.4674717165023, 3.7163008609269});
@@ -101,7 +105,8 @@ TEST_CASE("Legendre polynomials and Wigner's d-functions") {
                  (factorial(column - k) * factorial(k) * factorial(row - column + k) * factorial(twice - row - k));
         INFO(j << ' ' << m1 << ' ' << m2);
         CHECK_THAT(value_of(ff::wigner_d(j, m1, m2, std::cos(angle))),
-                   close_to(sum * std::sqrt(factorial(j + m1) * factorial(j - m1) * factorial(j + m2) * factorial(j - m2))));
+                   close_to(sum * std::sqrt(factorial(j + m1) * factorial(j - m1) * factorial(j + m2) *
+                                            factorial(j - m2))));
       }
   CHECK_THAT(value_of(ff::wigner_d(1, 1, 0, std::cos(angle))), close_to(-std::sin(angle) / std::sqrt(2)));
   for (const unsigned degree : {0, 1, 2, 7, 100})
@@ -120,13 +125,15 @@ TEST_CASE("three-body kinematics agree with momenta") {
   const ff::three_body decay{std::sqrt(std::pow(energies[0] + energies[1] + energies[2], 2) - p * p), masses};
   const auto at_point = [&](const ff::expression& e) {
     const double s23 = 0.14 * 0.14 + 0.81 + 2 * (energies[1] * energies[2] + p * q * cosine);
-    return value_of(ff::detail::substitute(e, {decay.s12(), decay.s23()}, {std::pow(energies[0] + energies[1], 2), s23}));
+    return value_of(
+        ff::detail::substitute(e, {decay.s12(), decay.s23()}, {std::pow(energies[0] + energies[1], 2), s23}));
   };
   CHECK_THAT(at_point(decay.s(3, 1)), close_to(0.25 + 0.81 + 2 * (energies[0] * energies[2] - p * q * cosine)));
   CHECK_THAT(at_point(decay.helicity_cosine(1, 2)), close_to(cosine));
   CHECK_THAT(at_point(decay.spin_factor(2, 1, 1)), close_to(-4 * p * q * cosine));
   CHECK_THAT(at_point(decay.spin_factor(1, 2, 2)), close_to(std::pow(4 * p * q, 2) * (cosine * cosine - 1.0 / 3)));
-  const double recoil = p * (energies[0] + energies[1]) / std::sqrt(std::pow(energies[0] + energies[1] + energies[2], 2) - p * p);
+  const double recoil =
+      p * (energies[0] + energies[1]) / std::sqrt(std::pow(energies[0] + energies[1] + energies[2], 2) - p * p);
   CHECK_THAT(at_point(decay.parent_barrier(1, 2, 9.0, 1, 5)), close_to(1 / std::sqrt(1 + 25 * recoil * recoil)));
   CHECK_REFUSED(usage_error, decay.s(1, 1), "not 1 and 1");
   CHECK_REFUSED(model_error, ff::three_body(1, masses), "must be above");
@@ -141,11 +148,13 @@ TEST_CASE("three-body kinematics agree with momenta") {
 }
 
 TEST_CASE("the angular fit has its expected values", "[backend]") {
-  check_analysis("angular", angular::model(), ff::read_csv(reference::file("angular.csv"), {angular::cos_l, angular::cos_k, angular::phi}));
+  check_analysis("angular", angular::model(),
+                 ff::read_csv(reference::file("angular.csv"), {angular::cos_l, angular::cos_k, angular::phi}));
 }
 
 TEST_CASE("the Dalitz fit has its expected values and fractions", "[backend]") {
-  check_analysis("dalitz", ff::normalised_on(dalitz_events("phase_space.csv"), dalitz::intensity()), dalitz_events("dalitz.csv"));
+  check_analysis("dalitz", ff::normalised_on(dalitz_events("phase_space.csv"), dalitz::intensity()),
+                 dalitz_events("dalitz.csv"));
 }
 
 TEST_CASE("the Dalitz model is normalised by quadrature too") {
@@ -164,15 +173,18 @@ TEST_CASE("fractions add up to 1, with an efficiency and a background") {
   const ff::observable x{"x", -1, 1};
   const ff::parameter size{"size", 0.8};
   const ff::parameter phase{"phase", 0.5};
-  const ff::pdf waves = ff::coherent_sum({x}, {{"S", 1.0}, {"P", ff::polar(size, phase) * ff::legendre(1, x)}, {"D", 0.5 * ff::legendre(2, x)}});
+  const ff::pdf waves = ff::coherent_sum(
+      {x}, {{"S", 1.0}, {"P", ff::polar(size, phase) * ff::legendre(1, x)}, {"D", 0.5 * ff::legendre(2, x)}});
   const double whole = 1 + 0.64 / 3 + 0.25 / 5;
   CHECK_THAT(value_of(ff::fit_fraction(waves, "P")), close_to(0.64 / 3 / whole));
   CHECK_THAT(value_of(ff::interference_fraction(waves, "S", "P")), near(0, 1e-12));
 
   const auto model = 900 * (ff::polynomial(x, 0.3) * waves) + 100 * ff::uniform(x);
   const double mixed = 0.3 * 2 * 0.8 * std::cos(0.5);
-  CHECK_THAT(value_of(ff::interference_fraction(model, "P", "S")), close_to(mixed / 3 / (whole + mixed / 3 + 0.5 * mixed * 2 / 15)));
-  ff::expression sum = ff::interference_fraction(model, "S", "P") + ff::interference_fraction(model, "S", "D") + ff::interference_fraction(model, "P", "D");
+  CHECK_THAT(value_of(ff::interference_fraction(model, "P", "S")),
+             close_to(mixed / 3 / (whole + mixed / 3 + 0.5 * mixed * 2 / 15)));
+  ff::expression sum = ff::interference_fraction(model, "S", "P") + ff::interference_fraction(model, "S", "D") +
+                       ff::interference_fraction(model, "P", "D");
   for (const char* term : {"S", "P", "D"}) sum += ff::fit_fraction(model, term);
   CHECK_THAT(value_of(sum), close_to(1));
   CHECK_REFUSED(usage_error, ff::fit_fraction(model, "F"), "there are 'S', 'P', 'D'");
@@ -184,7 +196,8 @@ TEST_CASE("a fixed line shape is summed once, until it is released or changed", 
   const ff::parameter mass{"mass", 0.8955, {.fixed = true}};
   const ff::parameter size{"size", 0.3};
   const auto likelihood_with = [&](const ff::expression& m) {
-    const ff::pdf sum = ff::coherent_sum({decay.s12(), decay.s23()}, {{"flat", 1.0}, {"kst", size * decay.resonance(1, 2, m, 0.05, {1, 1.5})}});
+    const ff::pdf sum = ff::coherent_sum({decay.s12(), decay.s23()},
+                                         {{"flat", 1.0}, {"kst", size * decay.resonance(1, 2, m, 0.05, {1, 1.5})}});
     return ff::likelihood{ff::normalised_on(decay.phase_space(3000, 1), sum), decay.phase_space(500, 2)};
   };
   const ff::likelihood held = likelihood_with(mass);
@@ -208,7 +221,8 @@ TEST_CASE("amplitude fits have projections, maps, tests and profiles", "[slow]")
     REQUIRE(result.valid());
     CHECK(ff::chi_square(model, data, result, decay.s12()).p_value > 1e-3);
     CHECK(ff::kolmogorov_smirnov(model, data, result, decay.s23()).p_value > 1e-2);
-    const ff::figure map = ff::plot(model, data, result, decay.s12(), decay.s23(), {.x_bins = 9, .y_bins = 7, .title = "a < b"});
+    const ff::figure map =
+        ff::plot(model, data, result, decay.s12(), decay.s23(), {.x_bins = 9, .y_bins = 7, .title = "a < b"});
     CHECK(total_of(map, "Data") == 5000);
     CHECK_THAT(total_of(map, "Model"), near(5000, 1e-4));
     CHECK(has(map.svg(), "a &#60; b"));
@@ -217,11 +231,13 @@ TEST_CASE("amplitude fits have projections, maps, tests and profiles", "[slow]")
     std::array<double, 2> last{};
     for (const std::string& line : reference::split(ff::plot(model, data, result, decay.s23()).csv(), '\n')) {
       if (!line.starts_with("rho,")) continue;
-      const std::array point{reference::number(reference::split(line, ',')[1]), reference::number(reference::split(line, ',')[4])};
+      const std::array point{reference::number(reference::split(line, ',')[1]),
+                             reference::number(reference::split(line, ',')[4])};
       area += last[0] == 0 ? 0 : (point[0] - last[0]) * (point[1] + last[1]) / 2;
       last = point;
     }
-    CHECK_THAT(area * 50 / (decay.s23().max() - decay.s23().min()) / 5000, near(result.propagate(ff::fit_fraction(model, "rho")).value, 1e-3));
+    CHECK_THAT(area * 50 / (decay.s23().max() - decay.s23().min()) / 5000,
+               near(result.propagate(ff::fit_fraction(model, "rho")).value, 1e-3));
   }
   const ff::likelihood like{sampled, data};
   const ff::fit_result result = ff::fit(like);

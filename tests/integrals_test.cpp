@@ -37,14 +37,18 @@ TEST_CASE("roots, steps and regions in two observables", "[backend]") {
   const auto nll = [&](const auto& formula) { return at_one_event(ff::shape({x, y}, formula), {0.1, 0.2}).nll(); };
   CHECK_THAT(nll([&](auto u, auto v) { return 1 + a * sqrt(1 - u * u) * sqrt(1 - v * v); }), near(1.299532, 1e-6));
   CHECK_THAT(nll([&](auto u, auto v) { return 1 + a * u * select(v > 0, 1, -1); }), near(1.356736, 1e-6));
-  CHECK_THAT(nll([&](auto u, auto v) { return select(u * u + v * v < 1, 1 + a * u, 0); }), near(std::log(pi / 1.03), 1e-11));
+  CHECK_THAT(nll([&](auto u, auto v) { return select(u * u + v * v < 1, 1 + a * u, 0); }),
+             near(std::log(pi / 1.03), 1e-11));
 
   const ff::observable s{"s", 0, 1};
   const ff::observable t{"t", 0, 1};
-  const auto on_square = [&](const auto& formula) { return at_one_event(ff::shape({s, t}, formula), {0.1, 0.2}).nll(); };
+  const auto on_square = [&](const auto& formula) {
+    return at_one_event(ff::shape({s, t}, formula), {0.1, 0.2}).nll();
+  };
   CHECK_THAT(on_square([](auto u, auto v) { return select(u + v < 1, 1, 0); }), near(-std::log(2), 1e-11));
   CHECK_THAT(on_square([](auto u, auto v) { return abs(u - v); }), near(std::log(1 / 0.3), 1e-11));
-  CHECK_THAT(on_square([](auto u, auto v) { return 1 / sqrt(u * u + v * v); }), near(std::log(2 * std::asinh(1) * std::sqrt(0.05)), 1e-10));
+  CHECK_THAT(on_square([](auto u, auto v) { return 1 / sqrt(u * u + v * v); }),
+             near(std::log(2 * std::asinh(1) * std::sqrt(0.05)), 1e-10));
   CHECK_THAT(on_square([](auto u, auto v) { return -log(abs(u - v)); }), near(std::log(1.5 / std::log(10)), 1e-10));
 }
 
@@ -59,7 +63,8 @@ TEST_CASE("roots, powers and logarithms at the ends") {
   const double ln2 = std::log(2);
   const double value = std::pow(2, -0.3) / 0.7;
   const double slope = ln2 - 1 / 0.7;
-  check_integral(ff::shape(x, [&](auto t) { return pow(t, p); }), {0.5}, {value, value * slope, value * (slope * slope + 1 / 0.49)});
+  check_integral(ff::shape(x, [&](auto t) { return pow(t, p); }), {0.5},
+                 {value, value * slope, value * (slope * slope + 1 / 0.49)});
 }
 
 TEST_CASE("narrow peaks and ridges in several observables") {
@@ -68,13 +73,18 @@ TEST_CASE("narrow peaks and ridges in several observables") {
   const ff::observable z{"z", 0, 1};
   const ff::parameter w{"w", 0.05};
   const double c3 = std::pow(2 * pi, 1.5);
-  const auto ball = [&](auto u, auto v, auto t) { return exp(-(square(u - 0.5) + square(v - 0.5) + square(t - 0.5)) / (2 * w * w)); };
+  const auto ball = [&](auto u, auto v, auto t) {
+    return exp(-(square(u - 0.5) + square(v - 0.5) + square(t - 0.5)) / (2 * w * w));
+  };
   check_integral(ff::shape({x, y, z}, ball), {0.5, 0.5, 0.5}, {c3 * 1.25e-4, 3 * c3 * 0.0025, 6 * c3 * 0.05});
-  const auto sheared = [&](auto u, auto v, auto t) { return ball(u, v + 0.3 * (u - 0.5), t - 0.4 * (v - 0.5) + 0.2 * (u - 0.5)); };
+  const auto sheared = [&](auto u, auto v, auto t) {
+    return ball(u, v + 0.3 * (u - 0.5), t - 0.4 * (v - 0.5) + 0.2 * (u - 0.5));
+  };
   check_integral(ff::shape({x, y, z}, sheared), {0.5, 0.5, 0.5}, {c3 * 1.25e-4, 3 * c3 * 0.0025, 6 * c3 * 0.05});
 
   const auto tilted = [&](auto u, auto v) {
-    return exp(-(square(u - 0.5) - 1.96 * (u - 0.5) * (v - 0.5) + square(v - 0.5)) / (2 * w * w * (1 - 0.98 * 0.98)));
+    return exp(-(square(u - 0.5) - 1.96 * (u - 0.5) * (v - 0.5) + square(v - 0.5)) /
+               (2 * w * w * (1 - 0.98 * 0.98)));
   };
   const double c2 = 2 * pi * std::sqrt(1 - 0.98 * 0.98);
   check_integral(ff::shape({x, y}, tilted), {0.5, 0.5}, {c2 * 0.0025, 2 * c2 * 0.05, 2 * c2});
@@ -85,11 +95,17 @@ TEST_CASE("narrow peaks and ridges in several observables") {
     const double v0 = 0.2 + 0.6 * random.uniform();
     const double width = std::pow(10, -2 - 3 * random.uniform());
     INFO(u0 << ' ' << v0 << ' ' << width);
-    const auto spot = [&](auto u, auto v) { return 1 + exp(-(square(u - u0) + square(v - v0 + 0.7 * (u - u0))) / (2 * width * width)) / (width * width); };
+    const auto spot = [&](auto u, auto v) {
+      return 1 + exp(-(square(u - u0) + square(v - v0 + 0.7 * (u - u0))) / (2 * width * width)) / (width * width);
+    };
     CHECK_THAT(at_one_event(ff::shape({x, y}, spot), {0, 0}).nll(), near(std::log(1 + 2 * pi), 1e-9));
-    const auto ridge = [&](auto u, auto v) { return 1 + exp(-square(v - v0 - 0.1 * sin(9 * u)) / (2 * width * width)) / width; };
+    const auto ridge = [&](auto u, auto v) {
+      return 1 + exp(-square(v - v0 - 0.1 * sin(9 * u)) / (2 * width * width)) / width;
+    };
     CHECK_THAT(at_one_event(ff::shape({x, y}, ridge), {0, 0}).nll(), near(std::log(1 + std::sqrt(2 * pi)), 1e-9));
-    const auto island = [&](auto u, auto v) { return select(square(u - u0) + square(v - v0) < width * width, 1 + 1 / (width * width), 1); };
+    const auto island = [&](auto u, auto v) {
+      return select(square(u - u0) + square(v - v0) < width * width, 1 + 1 / (width * width), 1);
+    };
     CHECK_THAT(at_one_event(ff::shape({x, y}, island), {0, 0}).nll(), near(std::log(1 + pi), 1e-9));
   }
 }
@@ -100,7 +116,8 @@ TEST_CASE("curved boundaries that move have their terms in the derivatives") {
   const ff::observable z{"z", -1, 1};
   const ff::parameter r{"r", 0.7};
   check_integral(flat_where(x * x + y * y < r * r, {x, y}), {0, 0}, {pi * 0.49, 1.4 * pi, 2 * pi});
-  check_integral(flat_where(x * x + y * y + z * z < r * r, {x, y, z}), {0, 0, 0}, {4 * pi / 3 * 0.343, 4 * pi * 0.49, 8 * pi * 0.7});
+  check_integral(flat_where(x * x + y * y + z * z < r * r, {x, y, z}), {0, 0, 0},
+                 {4 * pi / 3 * 0.343, 4 * pi * 0.49, 8 * pi * 0.7});
   check_integral(ff::shape({x, y}, [&](auto u, auto v) { return sqrt(max(r * r - u * u - v * v, 0)); }), {0, 0},
                  {2 * pi / 3 * 0.49, 4 * pi / 3 * 0.7, 4 * pi / 3});
   check_integral(flat_where(x + y < r, {x, y}), {0, 0}, {4 - 1.3 * 1.3 / 2, 1.3, -1});
@@ -110,9 +127,12 @@ TEST_CASE("curved boundaries that move have their terms in the derivatives") {
   const auto segment = [](double d) { return 0.25 * std::acos(2 * d) - d * std::sqrt(0.25 - d * d); };
   check_integral(flat_where(square(x - r) + y * y < 0.25, {x, y}), {0.5, 0}, {pi / 4 - segment(0.3), -0.8, -1.5});
   check_integral(flat_where(square(y - r) + x * x < 0.25, {x, y}), {0, 0.5}, {pi / 4 - segment(0.3), -0.8, -1.5});
-  const auto disc = [&](const ff::expression& shift) { return square(x - 0.6 * shift) + square(y - 0.8 * shift) < 0.25; };
+  const auto disc = [&](const ff::expression& shift) {
+    return square(x - 0.6 * shift) + square(y - 0.8 * shift) < 0.25;
+  };
   const double half_chord = std::sqrt(0.25 - 0.35 * 0.35);
-  check_integral(flat_where(disc(0.0) && disc(r), {x, y}), {0.21, 0.28}, {2 * segment(0.35), -2 * half_chord, 0.35 / half_chord});
+  check_integral(flat_where(disc(0.0) && disc(r), {x, y}), {0.21, 0.28},
+                 {2 * segment(0.35), -2 * half_chord, 0.35 / half_chord});
 }
 
 TEST_CASE("tables of thousands of bins are integrated bin by bin") {
@@ -125,7 +145,8 @@ TEST_CASE("tables of thousands of bins are integrated bin by bin") {
     double sum = 0;
     for (std::size_t i = 0; i < bins; ++i) {
       const double width = 1 / static_cast<double>(bins);
-      sum += (contents[i] = 1 + random.uniform()) * std::exp(-2 * width * static_cast<double>(i)) * std::expm1(-2 * width) / -2;
+      sum += (contents[i] = 1 + random.uniform()) * std::exp(-2 * width * static_cast<double>(i)) *
+             std::expm1(-2 * width) / -2;
     }
     const ff::likelihood like = at_one_event(ff::histogram(x, contents) * ff::exponential(x, k), {0});
     CHECK_THAT(like.nll(), near(std::log(sum / contents.front()), 1e-11));
@@ -133,7 +154,8 @@ TEST_CASE("tables of thousands of bins are integrated bin by bin") {
     if (bins > 1000) continue;
     double below_diagonal = 0;
     for (std::size_t i = 0; i < bins; ++i) below_diagonal += contents[i] * (static_cast<double>(i) + 0.5) / 1e6;
-    for (const ff::pdf& table : {ff::pdf{ff::histogram(x, contents) * ff::uniform(y)}, ff::pdf{ff::uniform(y) * ff::histogram(x, contents)}})
+    for (const ff::pdf& table : {ff::pdf{ff::histogram(x, contents) * ff::uniform(y)},
+                                 ff::pdf{ff::uniform(y) * ff::histogram(x, contents)}})
       CHECK_THAT(ff::likelihood(ff::within(y < x, table), ff::dataset{{x, numbers{1}}, {y, numbers{0.5}}}).nll(),
                  near(std::log(below_diagonal / contents.back()), 1e-10));
   }
@@ -152,15 +174,18 @@ TEST_CASE("a separable formula may have six observables", "[backend]") {
   CHECK(has(like.describe(), "shape(a, b, c, d, e, f): separated into 3 terms"));
   check_derivatives(like, like.start());
 
-  const ff::pdf entangled = ff::shape({v[0], v[1], v[2], v[3]}, [](auto a, auto b, auto c, auto d) { return 1 / (1 + a * b * c * d); });
-  CHECK_REFUSED(model_error, at_one_event(entangled, numbers(4, 0)), "shape(a, b, c, d)", "at most 3", "normalised_on");
+  const ff::pdf entangled =
+      ff::shape({v[0], v[1], v[2], v[3]}, [](auto a, auto b, auto c, auto d) { return 1 / (1 + a * b * c * d); });
+  CHECK_REFUSED(model_error, at_one_event(entangled, numbers(4, 0)), "shape(a, b, c, d)", "at most 3",
+                "normalised_on");
 }
 
 TEST_CASE("terms that cancel are not integrated apart") {
   const ff::observable x{"x", 1000, 1001};
   const ff::observable y{"y", 0, 1};
   const ff::parameter centre{"centre", 0};
-  const ff::likelihood like = at_one_event(ff::shape({x, y}, [&](auto u, auto v) { return pow(u - centre, 6) * (1 + v); }), {1001, 0});
+  const ff::likelihood like =
+      at_one_event(ff::shape({x, y}, [&](auto u, auto v) { return pow(u - centre, 6) * (1 + v); }), {1001, 0});
   CHECK(has(like.describe(), "separated"));
   CHECK_THAT(like.nll(numbers{1000.5}), near(std::log(1.5 / 7), 1e-10));
   CHECK_THAT(like.nll(numbers{1000}), near(std::log(1.5 / 7), 1e-10));
@@ -171,10 +196,8 @@ TEST_CASE("an integral that does not exist is refused by name") {
   const ff::observable y{"y", 0, 1};
   const ff::parameter a{"a", 0.3};
   const std::vector<std::function<ff::expression(ff::expression, ff::expression)>> formulas{
-      [&](auto u, auto v) { return 1 + a * v / u; },
-      [&](auto u, auto v) { return 1 / square(u - v + a); },
-      [&](auto u, auto v) { return 1 / (u * u + v * v); },
-      [&](auto u, auto v) { return sqrt(a - u * v); },
+      [&](auto u, auto v) { return 1 + a * v / u; }, [&](auto u, auto v) { return 1 / square(u - v + a); },
+      [&](auto u, auto v) { return 1 / (u * u + v * v); }, [&](auto u, auto v) { return sqrt(a - u * v); },
       [&](auto u, auto v) { return 2 + sin(1e7 * u * v); }};
   for (const auto& formula : formulas) {
     const ff::likelihood like = at_one_event(ff::shape({x, y}, formula), {0.1, 0.2});
@@ -193,7 +216,9 @@ TEST_CASE("any shape can be conditional", "[backend]") {
   const auto expected = [&](double lifetime) {
     double nll = 0;
     for (std::size_t i = 0; i < times.size(); ++i) {
-      const auto rate = [&, s = errors[i]](double u) { return (1 - 0.1 * u) * std::exp(-u / lifetime) * normal_below(u / s - s / lifetime); };
+      const auto rate = [&, s = errors[i]](double u) {
+        return (1 - 0.1 * u) * std::exp(-u / lifetime) * normal_below(u / s - s / lifetime);
+      };
       nll += std::log(simpson(rate, 0, 5) / rate(times[i]));
     }
     return nll;
@@ -205,7 +230,8 @@ TEST_CASE("any shape can be conditional", "[backend]") {
   CHECK_THAT(like.nll(numbers{0.03}), near(expected(0.03), 1e-7)); // far from where the nodes were chosen
 
   const ff::observable wider{"error", 0, 1};
-  CHECK(has(ff::likelihood(model, ff::dataset{{t, numbers{1}}, {wider, numbers{0.7}}}).explain(), "'error' must lie in [0.02, 0.5]"));
+  CHECK(has(ff::likelihood(model, ff::dataset{{t, numbers{1}}, {wider, numbers{0.7}}}).explain(),
+            "'error' must lie in [0.02, 0.5]"));
   CHECK_REFUSED(model_error, ff::generate(model, {.conditions = events(wider, {0.7})}), "'error' must lie in");
 }
 
@@ -229,9 +255,12 @@ TEST_CASE("conditions may be linear, sharp, several, or move the range") {
   check(ff::shape(x, [&](auto u) { return exp(-square((u - c) / (0.08 * a))); }), [](double k, double) {
     return 0.02 * std::sqrt(pi) * (std::erf(k / 0.04) + std::erf((1 - k) / 0.04)) * std::exp(k * k / 16e-4);
   });
-  check(ff::shape(x, [&](auto u) { return exp(-a * u * (c + d)) ; }), [](double k, double l) { return -std::expm1(-(k + l) / 2) / ((k + l) / 2); });
-  check(ff::within(x < 2 * c, ff::exponential(x, a)), [](double k, double) { return 2 * std::expm1(std::min(2 * k, 1.0) / 2); });
-  check(ff::shape(x, [&](auto u) { return sqrt(1 + u * 3 * exp(-square((c - 0.42) / 1e-4))); }), [](double k, double) { return k == 0.42 ? 14.0 / 9 : 1; });
+  check(ff::shape(x, [&](auto u) { return exp(-a * u * (c + d)); }),
+        [](double k, double l) { return -std::expm1(-(k + l) / 2) / ((k + l) / 2); });
+  check(ff::within(x < 2 * c, ff::exponential(x, a)),
+        [](double k, double) { return 2 * std::expm1(std::min(2 * k, 1.0) / 2); });
+  check(ff::shape(x, [&](auto u) { return sqrt(1 + u * 3 * exp(-square((c - 0.42) / 1e-4))); }),
+        [](double k, double) { return k == 0.42 ? 14.0 / 9 : 1; });
 }
 
 TEST_CASE("an observable can be integrated out", "[backend]") {
@@ -240,12 +269,14 @@ TEST_CASE("an observable can be integrated out", "[backend]") {
   const ff::parameter slope{"slope", 0.6};
   const ff::parameter n{"n", 50};
   const ff::parameter other{"other", 0.3};
-  const auto joint = n * (ff::gaussian(x, slope * y, 0.8) * ff::gaussian(y, 0, 0.75)) + 20 * (ff::exponential(x, -0.1) * ff::exponential(y, other));
+  const auto joint = n * (ff::gaussian(x, slope * y, 0.8) * ff::gaussian(y, 0, 0.75)) +
+                     20 * (ff::exponential(x, -0.1) * ff::exponential(y, other));
   const ff::extended_pdf model = ff::integrated_out({y}, joint);
   CHECK(ff::any_model{model}.parameters() == std::vector{n, slope});
   const ff::dataset data = events(x, {-2, 0.1, 1.5, 7});
   const ff::likelihood like{model, data};
-  const ff::likelihood closed{n * ff::gaussian(x, 0, sqrt(0.64 + square(0.75 * slope))) + 20 * ff::exponential(x, -0.1), data};
+  const ff::likelihood closed{
+      n * ff::gaussian(x, 0, sqrt(0.64 + square(0.75 * slope))) + 20 * ff::exponential(x, -0.1), data};
   CHECK_THAT(like.nll(), near(closed.nll(), 1e-7));
   CHECK(disagreement(like, closed) < 1e-6);
 
@@ -254,7 +285,8 @@ TEST_CASE("an observable can be integrated out", "[backend]") {
   const ff::pdf disc = ff::within(u * u + v * v < 1, ff::polynomial(u, slope) * ff::uniform(v));
   const ff::pdf shadow = ff::integrated_out({v}, disc);
   for (const double at : {-0.999, 0.2, 0.9})
-    CHECK_THAT(ff::likelihood(shadow, events(u, {at})).nll(), near(-std::log(2 / pi * std::sqrt(1 - at * at) * (1 + 0.6 * at)), 1e-8));
+    CHECK_THAT(ff::likelihood(shadow, events(u, {at})).nll(),
+               near(-std::log(2 / pi * std::sqrt(1 - at * at) * (1 + 0.6 * at)), 1e-8));
   const ff::dataset drawn = ff::generate(shadow, {.events = 5000, .seed = 2});
   const ff::fit_result result = ff::fit(shadow, drawn);
   REQUIRE(result.valid());
@@ -270,7 +302,8 @@ TEST_CASE("a yield counts the events in a region") {
   const ff::parameter n_flat{"n_flat", 3000};
   const ff::parameter width{"width", 0.4};
   const ff::condition ring = x * x + y * y < 1 && x * x + y * y > 0.04;
-  const auto whole = n_peak * (ff::gaussian(x, 0, width) * ff::gaussian(y, 0, width)) + n_flat * (ff::uniform(x) * ff::uniform(y));
+  const auto whole =
+      n_peak * (ff::gaussian(x, 0, width) * ff::gaussian(y, 0, width)) + n_flat * (ff::uniform(x) * ff::uniform(y));
   const ff::extended_pdf model = ff::within(ring, whole);
   const auto beyond = [](double r) { return std::exp(-r * r / 0.32); };
   const double density = 2000 * beyond(0.5) / (0.32 * pi) / (beyond(0.2) - beyond(1)) + 3000 / (0.96 * pi);
@@ -298,15 +331,19 @@ TEST_CASE("a model is normalised on a weighted sample in any number of observabl
   std::vector<ff::column> columns;
   for (numbers& column : values)
     for (double& value : column) value = random.uniform();
-  for (std::size_t i = 0; i < 8; ++i) columns.emplace_back(v.emplace_back("x" + std::to_string(i), 0, 1), values[i]);
+  for (std::size_t i = 0; i < 8; ++i)
+    columns.emplace_back(v.emplace_back("x" + std::to_string(i), 0, 1), values[i]);
   const ff::dataset plain{columns};
   const ff::parameter a{"a", 0.7};
   const ff::parameter b{"b", 0.4};
   const auto formula = [](auto p, auto q, auto... x) { return p * sqrt((x + ...)) + 1 / (q + (x * ...)); };
   const auto at = [&](std::size_t e) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) { return formula(0.7, 0.4, values[I][e]...); }(std::make_index_sequence<8>{});
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return formula(0.7, 0.4, values[I][e]...);
+    }(std::make_index_sequence<8>{});
   };
-  const ff::pdf shape = ff::shape({v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]}, [&](auto... x) { return formula(a, b, x...); });
+  const ff::pdf shape =
+      ff::shape({v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]}, [&](auto... x) { return formula(a, b, x...); });
   for (const bool weighted : {false, true}) {
     double sum = 0;
     double weights = 0;
@@ -329,8 +366,10 @@ TEST_CASE("a sample carries an efficiency, and a small one gets a note") {
   const ff::parameter slope{"slope", -2};
   const ff::parameter f{"f", 0.6};
   const ff::pdf efficiency = ff::shape(x, [](auto t) { return 0.1 + t; });
-  const auto physics = ff::mix(f, ff::exponential(x, slope) * ff::gaussian(m, 0, 0.5), ff::uniform(x) * ff::uniform(m));
-  const auto seen = ff::mix(f, efficiency * ff::exponential(x, slope) * ff::gaussian(m, 0, 0.5), efficiency * ff::uniform(m));
+  const auto physics =
+      ff::mix(f, ff::exponential(x, slope) * ff::gaussian(m, 0, 0.5), ff::uniform(x) * ff::uniform(m));
+  const auto seen =
+      ff::mix(f, efficiency * ff::exponential(x, slope) * ff::gaussian(m, 0, 0.5), efficiency * ff::uniform(m));
   const ff::dataset data = ff::generate(seen, {.events = 4000, .seed = 1});
   const ff::fit_result exact = ff::fit(seen, data);
 
@@ -340,8 +379,10 @@ TEST_CASE("a sample carries an efficiency, and a small one gets a note") {
   CHECK(result.notes().empty());
   for (const ff::parameter& p : {slope, f}) CHECK_THAT(result[p].value, near(exact[p].value, 0.3 * exact[p].error));
   for (const ff::observable& along : {x, m}) {
-    CHECK_THAT(ff::chi_square(model, data, result, along).statistic, near(ff::chi_square(seen, data, exact, along).statistic, 5));
-    CHECK_THAT(ff::kolmogorov_smirnov(model, data, result, along).distance, near(ff::kolmogorov_smirnov(seen, data, exact, along).distance, 2e-3));
+    CHECK_THAT(ff::chi_square(model, data, result, along).statistic,
+               near(ff::chi_square(seen, data, exact, along).statistic, 5));
+    CHECK_THAT(ff::kolmogorov_smirnov(model, data, result, along).distance,
+               near(ff::kolmogorov_smirnov(seen, data, exact, along).distance, 2e-3));
   }
   const ff::observable low = x.within({{0, 0.3}});
   CHECK_THAT(ff::integral(model, result, {low}).value, near(ff::integral(seen, exact, {low}).value, 3e-3));
@@ -350,7 +391,8 @@ TEST_CASE("a sample carries an efficiency, and a small one gets a note") {
   const ff::fit_result doubtful = ff::fit(ff::normalised_on(few, physics), data);
   REQUIRE(doubtful.notes().size() == 1);
   CHECK(has(doubtful.notes().front(), "Monte Carlo sample"));
-  CHECK_REFUSED(model_error, ff::any_model(ff::mix(f, ff::normalised_on(few, efficiency), ff::uniform(x))), "apply ff::normalised_on to their sum");
+  CHECK_REFUSED(model_error, ff::any_model(ff::mix(f, ff::normalised_on(few, efficiency), ff::uniform(x))),
+                "apply ff::normalised_on to their sum");
   CHECK_REFUSED(data_error, ff::normalised_on(events(x, {2}), efficiency), "positive sum", "1 were outside");
   CHECK_REFUSED(model_error, ff::normalised_on(few.within({low}), efficiency), "in the sample");
   CHECK_REFUSED(model_error, ff::normalised_on(few, ff::uniform(m)), "the sample has 'x'");

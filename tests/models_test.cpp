@@ -84,7 +84,6 @@ TEST_CASE("what cannot be normalised is refused by name") {
                 ff::likelihood(ff::mix(0.5, ff::uniform(x), ff::uniform(ff::observable{"x", 0, 2})), data), "'x'",
                 "two ranges");
   CHECK_REFUSED(model_error, ff::likelihood(y * ff::uniform(x), data), "yield", "'y'");
-  CHECK_REFUSED(model_error, ff::voigtian(x, 0.5, 0.1, y), "voigtian(x)", "conditional on 'y'");
   CHECK_REFUSED(data_error, ff::likelihood(ff::uniform(ff::observable{"x", 0, 2}), data), "'x'", "[0, 2]",
                 "[0, 1]");
   CHECK_REFUSED(data_error, ff::likelihood(ff::uniform(ff::observable{"z", 0, 1}), data), "no column", "'z'");

@@ -1,4 +1,5 @@
 // Runs under mpirun, on any number of ranks.
+#include "dalitz.hpp"
 #include "support/checks.hpp"
 #include "support/sized_models.hpp"
 #include "support/sky_field.hpp"
@@ -40,6 +41,27 @@ TEST_CASE("the reference NLLs and fits hold, with the same bits on every rank") 
     check_fit(fitted, result);
     check_same_on_all_ranks(result.to_json());
   }
+}
+
+TEST_CASE("the ranks share the passes over a Monte Carlo sample") {
+  const ff::dataset sample = dalitz::decay.phase_space(20'001, 1);
+  const ff::pdf model = ff::normalised_on(sample, dalitz::intensity());
+  const ff::dataset data = ff::generate(model, {.events = 3000, .seed = 2});
+  const ff::likelihood known = ff::constraint(ff::fit_fraction(model, "flat"), 0.05, 0.002);
+  const ff::likelihood whole = ff::likelihood{model, data} + known;
+  const ff::likelihood like = ff::mpi::join(ff::likelihood{model, own_share(data)} + known);
+  check_agreement(like, whole);
+  const ff::fit_result result = ff::fit(like);
+  CHECK(result.valid());
+  CHECK(result.notes() == ff::fit(whole).notes());
+  check_same_on_all_ranks(result.to_json());
+  if (ff::mpi::size() == 1) return;
+
+  numbers point = like.start();
+  if (is_last()) point.back() *= 2;
+  CHECK_REFUSED(usage_error, like.nll(point), "other parameter values");
+  const ff::pdf other = ff::normalised_on(dalitz::decay.phase_space(100, is_last() ? 1 : 2), dalitz::intensity());
+  CHECK_REFUSED(usage_error, ff::mpi::join({other, data}), "its model");
 }
 
 TEST_CASE("constraints count once, and intervals work") {

@@ -17,6 +17,22 @@ std::vector<numbers> series_of(const ff::figure& shown, const std::string& name)
 
 } // namespace
 
+TEST_CASE("a decay is projected over a histogram of its errors") {
+  const ff::observable t{"t", -1, 8};
+  const ff::observable error{"error", 0.05, 0.55};
+  const ff::parameter tau{"tau", 1.5};
+  numbers contents(100);
+  for (std::size_t i = 0; i < contents.size(); ++i) contents[i] = 1 + static_cast<double>(i % 7);
+  const auto model = ff::decay(t, tau, 0, error) * ff::histogram(error, contents);
+  const ff::dataset data = ff::generate(model, {.events = 20'000, .seed = 1});
+  const ff::fit_result result = ff::fit(model, data);
+  CHECK(ff::chi_square(model, data, result, t).p_value > 0.01);
+  double expected = 0;
+  for (const std::string& line : reference::split(ff::plot(model, data, result, t).csv(), '\n'))
+    if (line.starts_with("Expected,")) expected += reference::number(reference::split(line, ',')[4]);
+  CHECK_THAT(expected, near(20'000, 1e-3));
+}
+
 TEST_CASE("a plot has the counts, their Poisson errors, and the model's projection under a cut") {
   const ff::observable x{"x", 0, 4, {.label = "a<b & c", .unit = "GeV"}};
   const ff::observable y{"y", 0, 2};

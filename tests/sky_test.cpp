@@ -8,7 +8,6 @@ namespace sky = ff::sky;
 
 namespace {
 
-
 void check_pulls(const reference::sky_field& field, const ff::fit_result& result) {
   INFO(result.message());
   REQUIRE(result.valid());

@@ -15,8 +15,8 @@ struct amplitude_term {
   complex_expression amplitude; ///< with its coefficient
 };
 
-/// The shape |Σ A|² in some observables. Fix one term's coefficient, since the normalisation removes any factor that
-/// all have. Throws model_error if there is no term, or if two have one name.
+/// The shape |Σ A|² in some observables. Fix one term's coefficient, since the normalisation removes any factor
+/// that all have. Throws model_error if there is no term, or if two have one name.
 pdf coherent_sum(const std::vector<observable>& observables, const std::vector<amplitude_term>& terms);
 
 /// ∫ |A|² / ∫ |Σ A|² for one term, as a function of the parameters; `fit_result::propagate` gives its error.

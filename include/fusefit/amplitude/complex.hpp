@@ -14,7 +14,8 @@ public:
   /// The number 0.
   complex_expression() = default;
   /// In Cartesian form: `complex_expression{re, im}`.
-  complex_expression(expression real, expression imaginary) : real_(std::move(real)), imaginary_(std::move(imaginary)) {}
+  complex_expression(expression real, expression imaginary)
+      : real_(std::move(real)), imaginary_(std::move(imaginary)) {}
   /// A real formula.
   complex_expression(const expression& real) : real_(real) {} // NOLINT(*-explicit-constructor, *-pass-by-value)
   /// A real number.
@@ -64,7 +65,8 @@ public:
     return {size * cos(z.imaginary_), size * sin(z.imaginary_)};
   }
   /// `yes` where the condition holds, else `no`.
-  friend complex_expression select(const condition& test, const complex_expression& yes, const complex_expression& no) {
+  friend complex_expression select(const condition& test, const complex_expression& yes,
+                                   const complex_expression& no) {
     return {fusefit::select(test, yes.real_, no.real_), fusefit::select(test, yes.imaginary_, no.imaginary_)};
   }
 

@@ -20,8 +20,9 @@ struct two_body {
 complex_expression relativistic_breit_wigner(const expression& s, const expression& mass, const expression& width,
                                              const two_body& decay);
 
-/// Gounaris and Sakurai's shape for a vector such as the rho: B (1 + d width / m) / (m² - s + f(s) - i m Γ(s)), with B
-/// and Γ(s) as above. It takes the mean of the two masses for the pion's. Throws model_error unless the spin is 1.
+/// Gounaris and Sakurai's shape for a vector such as the rho: B (1 + d width / m) / (m² - s + f(s) - i m Γ(s)),
+/// with B and Γ(s) as above. It takes the mean of the two masses for the pion's. Throws model_error unless the spin
+/// is 1.
 complex_expression gounaris_sakurai(const expression& s, const expression& mass, const expression& width,
                                     const two_body& decay);
 

@@ -45,7 +45,8 @@ public:
   [[nodiscard]] expression helicity_cosine(int a, int b) const;
 
   /// For a resonance in a and b: 1, 4 p q cos θ, or (4 p q)² (cos² θ - 1/3) for a spin of 0, 1 or 2. Here θ is that
-  /// angle, and q and p are the momenta of a and c in the same frame. For spin 1 it changes sign with the order of a and b.
+  /// angle, and q and p are the momenta of a and c in the same frame. For spin 1 it changes sign with the order of
+  /// a and b.
   [[nodiscard]] expression spin_factor(int a, int b, int spin) const;
 
   /// The barrier factor of the parent's decay into c and a resonance of this mass, at which it is 1. It takes the

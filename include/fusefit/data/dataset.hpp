@@ -58,8 +58,8 @@ public:
   /// Throws a data_error for a window that reaches outside the dataset's own.
   [[nodiscard]] dataset within(const std::vector<observable>& narrower) const;
 
-  /// A copy of the events for which a condition holds, with any parameters in it at their declared values. Those cut
-  /// add to dropped().
+  /// A copy of the events for which a condition holds, with any parameters in it at their declared values. Those
+  /// cut add to dropped().
   template <std::same_as<condition> Condition>
   [[nodiscard]] dataset within(const Condition& region) const {
     return where(region);

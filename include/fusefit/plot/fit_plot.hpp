@@ -17,8 +17,8 @@ struct plot_options {
   std::vector<observable> cuts{}; ///< narrower windows of the other observables
   bool log_y = false;             ///< a logarithmic axis for the events
   bool pulls = true;              ///< a panel below, with the signed root of each bin's share of the chi-square
-  bool components = true;         ///< the terms of the outermost sum, which `ff::named` labels, or of a coherent sum
-  std::string title{};            ///< above the plot; none if empty
+  bool components = true; ///< the terms of the outermost sum, which `ff::named` labels, or of a coherent sum
+  std::string title{};    ///< above the plot; none if empty
 };
 
 /// The events and the fitted model, projected on `x`. Give `x.within(...)` to zoom in.

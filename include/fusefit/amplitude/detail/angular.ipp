@@ -33,7 +33,8 @@ inline expression jacobi(int n, double a, double b, const expression& x) {
 
 FUSEFIT_INLINE expression legendre(int degree, const expression& x) {
   if (degree < 0 || degree > detail::highest_degree)
-    throw model_error(detail::concat("legendre: the degree must be from 0 to ", detail::highest_degree, ", but is ", degree));
+    throw model_error(
+        detail::concat("legendre: the degree must be from 0 to ", detail::highest_degree, ", but is ", degree));
   return detail::jacobi(degree, 0, 0, x);
 }
 
@@ -41,7 +42,8 @@ FUSEFIT_INLINE expression wigner_d(double j, double m1, double m2, const express
   const auto is_projection = [&](double m) { return std::abs(m) <= j && j - m == std::round(j - m); };
   if (!(j <= detail::highest_degree && is_projection(-j) && is_projection(m1) && is_projection(m2)))
     throw model_error(detail::concat("wigner_d: j must be whole or half and at most ", detail::highest_degree,
-                                     ", and each m one of -j, -j + 1, ..., j; but they are ", j, ", ", m1, " and ", m2));
+                                     ", and each m one of -j, -j + 1, ..., j; but they are ", j, ", ", m1, " and ",
+                                     m2));
   const double a = std::abs(m1 - m2);
   const double b = std::abs(m1 + m2);
   const int degree = static_cast<int>(j - std::max(std::abs(m1), std::abs(m2)));

@@ -10,24 +10,26 @@
 namespace fusefit {
 namespace detail {
 
-/// The parts of a line shape that has a running width. Each is written as what depends on s alone times what depends
-/// on the resonance alone, so that the first can be kept as a column.
+/// The parts of a line shape that has a running width. Each is written as what depends on s alone times what
+/// depends on the resonance alone, so that the first can be kept as a column.
 struct running_width {
   expression squared_momentum;
   expression nominal_squared_momentum;
   expression barrier;
   expression mass_times_width;
 
-  running_width(std::string_view subject, const expression& s, const expression& mass, const expression& width, const two_body& decay)
+  running_width(std::string_view subject, const expression& s, const expression& mass, const expression& width,
+                const two_body& decay)
       : squared_momentum(detail::squared_momentum(s, decay.masses)),
         nominal_squared_momentum(kallen(square(mass), decay.masses[0], decay.masses[1]) / (4 * square(mass))) {
     check_masses(subject, decay.masses);
     check_barrier(subject, decay.spin, decay.radius);
     const double threshold = decay.masses[0] + decay.masses[1];
     if (!mass.root().has_observable)
-      if (const double declared = parameter_point{parameters_of({mass}), {}}.evaluate({mass}).front(); !(declared > threshold))
-        throw model_error(concat(subject, ": the mass must lie above the threshold, ", threshold, ", but is ", declared,
-                                 "; ff::flatte takes one below it"));
+      if (const double declared = parameter_point{parameters_of({mass}), {}}.evaluate({mass}).front();
+          !(declared > threshold))
+        throw model_error(concat(subject, ": the mass must lie above the threshold, ", threshold, ", but is ",
+                                 declared, "; ff::flatte takes one below it"));
     const expression hindrance = barrier_denominator(squared_momentum, decay.spin, decay.radius);
     const expression nominal_hindrance = barrier_denominator(nominal_squared_momentum, decay.spin, decay.radius);
     const double power = decay.spin + 0.5;
@@ -45,26 +47,30 @@ FUSEFIT_INLINE complex_expression relativistic_breit_wigner(const expression& s,
   return running.barrier / complex_expression{square(mass) - s, -running.mass_times_width};
 }
 
-FUSEFIT_INLINE complex_expression gounaris_sakurai(const expression& s, const expression& mass, const expression& width,
-                                                   const two_body& decay) {
+FUSEFIT_INLINE complex_expression gounaris_sakurai(const expression& s, const expression& mass,
+                                                   const expression& width, const two_body& decay) {
   using detail::pi;
   const detail::running_width running{"gounaris_sakurai", s, mass, width, decay};
   const double pion = (decay.masses[0] + decay.masses[1]) / 2;
   if (decay.spin != 1 || pion == 0)
-    throw model_error(detail::concat("gounaris_sakurai: the spin must be 1 and the masses above 0, but the spin is ", decay.spin));
+    throw model_error(detail::concat(
+        "gounaris_sakurai: the spin must be 1 and the masses above 0, but the spin is ", decay.spin));
   const auto logarithm = [&](const expression& m, const expression& q) { return log((m + 2 * q) / (2 * pion)); };
   const auto h = [&](const expression& m, const expression& q) { return 2 / pi * q / m * logarithm(m, q); };
   const expression q = sqrt(running.squared_momentum);
   const expression q0 = sqrt(running.nominal_squared_momentum);
   const expression m2 = square(mass);
   const expression slope_of_h = h(mass, q0) * (1 / (8 * square(q0)) - 1 / (2 * m2)) + 1 / (2 * pi * m2);
-  const expression f = width * m2 / pow(q0, 3) *
-                       (running.squared_momentum * (h(sqrt(s), q) - h(mass, q0)) + (m2 - s) * square(q0) * slope_of_h);
-  const expression d = 3 / pi * square(pion / q0) * logarithm(mass, q0) + mass / (2 * pi * q0) - pion * pion * mass / (pi * pow(q0, 3));
+  const expression f =
+      width * m2 / pow(q0, 3) *
+      (running.squared_momentum * (h(sqrt(s), q) - h(mass, q0)) + (m2 - s) * square(q0) * slope_of_h);
+  const expression d = 3 / pi * square(pion / q0) * logarithm(mass, q0) + mass / (2 * pi * q0) -
+                       pion * pion * mass / (pi * pow(q0, 3));
   return running.barrier * (1 + d * width / mass) / complex_expression{m2 - s + f, -running.mass_times_width};
 }
 
-FUSEFIT_INLINE complex_expression flatte(const expression& s, const expression& mass, const std::vector<flatte_channel>& channels) {
+FUSEFIT_INLINE complex_expression flatte(const expression& s, const expression& mass,
+                                         const std::vector<flatte_channel>& channels) {
   if (channels.empty()) throw model_error("flatte needs at least one channel");
   complex_expression width;
   for (const auto& [coupling, masses] : channels) {

@@ -26,7 +26,9 @@ inline void check_barrier(std::string_view subject, int spin, double radius) {
 }
 
 /// Källén's function λ(s, a², b²): 4 s times the squared momentum of a and b in the frame of their sum.
-inline expression kallen(const expression& s, double a, double b) { return (s - (a + b) * (a + b)) * (s - (a - b) * (a - b)); }
+inline expression kallen(const expression& s, double a, double b) {
+  return (s - (a + b) * (a + b)) * (s - (a - b) * (a - b));
+}
 
 /// That squared momentum, which is 0 below the threshold.
 inline expression squared_momentum(const expression& s, const std::array<double, 2>& masses) {
@@ -36,7 +38,8 @@ inline expression squared_momentum(const expression& s, const std::array<double,
 
 /// The inverse square of Blatt and Weisskopf's factor, but for a constant.
 inline expression barrier_denominator(const expression& squared_momentum, int spin, double radius) {
-  static constexpr std::array<std::array<double, 4>, 5> lower_terms{{{}, {1}, {3, 9}, {6, 45, 225}, {10, 135, 1575, 11025}}};
+  static constexpr std::array<std::array<double, 4>, 5> lower_terms{
+      {{}, {1}, {3, 9}, {6, 45, 225}, {10, 135, 1575, 11025}}};
   const expression z = radius * radius * squared_momentum;
   expression sum = 1.0;
   for (int i = 0; i < spin && radius > 0; ++i) sum = sum * z + lower_terms[spin][i];

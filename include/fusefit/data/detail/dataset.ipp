@@ -64,7 +64,8 @@ FUSEFIT_INLINE dataset dataset::within(const std::vector<observable>& narrower) 
 
 FUSEFIT_INLINE dataset dataset::where(const condition& region) const {
   const detail::parameter_point declared{detail::parameters_of({region.indicator()}), {}};
-  const std::vector<double> holds = detail::event_function{{region.indicator()}, declared, detail::evaluation::careful}(*this, size()).front();
+  const std::vector<double> holds =
+      detail::event_function{{region.indicator()}, declared, detail::evaluation::careful}(*this, size()).front();
   detail::event_table kept{observables(), weighted()};
   for (std::size_t event = 0; event < size(); ++event) {
     if (holds[event] == 0) continue;

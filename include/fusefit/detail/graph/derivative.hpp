@@ -106,8 +106,7 @@ private:
     const node n = g[ready.id];
     const auto of = [&](node_id id) -> const sparse_gradient& { return memo(id).slopes; };
     if (n.code == op::integral)
-      return merge(of(ready.operands[0]), {},
-                   [&](node_id x, node_id) { return integral_of(g, x, n.operands[1]); });
+      return merge(of(ready.operands[0]), {}, [&](node_id x, node_id) { return integral_of(g, x, n.operands[1]); });
     bool moves = false;
     for (const node_id operand : n.used()) moves |= !of(operand).empty();
     if (!moves) return {};

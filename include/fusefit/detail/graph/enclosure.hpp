@@ -121,7 +121,8 @@ public:
 
 private:
   [[nodiscard]] bool is_gentle(const tape::step& s) const {
-    if (s.code == op::add || s.code == op::multiply || (is_on_one_branch_ && facts_of(s.code).switches)) return true;
+    if (s.code == op::add || s.code == op::multiply || (is_on_one_branch_ && facts_of(s.code).switches))
+      return true;
     return look_up_row<bounding_column>(s.code).gentle(
         {bounds_[s.operands[0]], bounds_[s.operands[1]], bounds_[s.result]});
   }

@@ -77,10 +77,13 @@ public:
     for (std::size_t i = 0; i < checks_.size(); ++i) checks_[i].value = body.roots[2 + i];
   }
 
-  /// No density, but plain sums: the moments of its gradient pass are the body's roots, which must all differ.
+  /// No density, but plain sums: the moments of its gradient pass are the body's roots.
   event_formula(const loop_body& body, bool weighted)
       : g_(body.nodes), coefficients_(body.coefficients.size()), columns_(body.columns.size()), weighted_(weighted),
-        summands_(body.roots) {}
+        summands_(body.roots) {
+    // PoCL 3.1 loses all the sums of a kernel in which no event can fail.
+    if (!summands_.empty()) checks_.push_back({summands_.front(), -largest, largest});
+  }
 
   /// Only for formulas that have not been differentiated yet.
   bool operator==(const event_formula& other) const {

@@ -9,8 +9,9 @@
 // no cut moves, so the plain rule holds, also at a root such as sqrt(x - a), whose boundary terms are infinite.
 //
 // With several axes this is done from the outermost in, and a cut on a curve also follows the axes outside it.
-// Every cut moves by δ = -Σ λ δg, where g is the gap of a switch and λ its *leverage* on the cut. A switch's own cut
-// has λ = 1 / slope. detail/integrate/partition.hpp finds those of the places where a boundary turns or meets another.
+// Every cut moves by δ = -Σ λ δg, where g is the gap of a switch and λ its *leverage* on the cut. A switch's own
+// cut has λ = 1 / slope. detail/integrate/partition.hpp finds those of the places where a boundary turns or meets
+// another.
 #pragma once
 
 #include <fusefit/detail/graph/rewrite.hpp>
@@ -53,7 +54,8 @@ struct integrand_switch {
 };
 
 /// `axes_are` dummies or columns.
-inline std::vector<integrand_switch> integrand_switches(const graph& g, std::span<const node_id> roots, op axes_are) {
+inline std::vector<integrand_switch> integrand_switches(const graph& g, std::span<const node_id> roots,
+                                                        op axes_are) {
   std::vector<integrand_switch> found;
   for (const node_id id : cutting_switches_of(g, roots)) {
     found.push_back({id, leaves_under(g, std::array{id}, axes_are), can_move(g, id)});

@@ -194,16 +194,18 @@ struct loop_body {
   loop_body(const graph& source, std::span<const node_id> source_roots, std::vector<std::size_t> first_columns = {},
             std::span<const node_id> kept = {})
       : columns(std::move(first_columns)) {
-    roots = copier{source, nodes, [&](node_id id) {
-                     const node& n = source[id];
-                     if (const auto place = std::lower_bound(kept.begin(), kept.end(), id); place != kept.end() && *place == id)
-                       return nodes.leaf(op::column, enrol<std::size_t>(columns, first_kept + (place - kept.begin())));
-                     if (n.code == op::column || n.code == op::dummy)
-                       return nodes.leaf(op::column, enrol<std::size_t>(columns, n.datum));
-                     if (n.varies() || n.code == op::constant) return no_node;
-                     coefficients.push_back(id);
-                     return nodes.leaf(op::input, coefficients.size() - 1);
-                   }}(source_roots);
+    roots =
+        copier{source, nodes, [&](node_id id) {
+                 const node& n = source[id];
+                 if (const auto place = std::lower_bound(kept.begin(), kept.end(), id);
+                     place != kept.end() && *place == id)
+                   return nodes.leaf(op::column, enrol<std::size_t>(columns, first_kept + (place - kept.begin())));
+                 if (n.code == op::column || n.code == op::dummy)
+                   return nodes.leaf(op::column, enrol<std::size_t>(columns, n.datum));
+                 if (n.varies() || n.code == op::constant) return no_node;
+                 coefficients.push_back(id);
+                 return nodes.leaf(op::input, coefficients.size() - 1);
+               }}(source_roots);
   }
 };
 

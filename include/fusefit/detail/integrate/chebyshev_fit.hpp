@@ -23,8 +23,12 @@ struct chebyshev_grid {
     return step;
   }
   [[nodiscard]] std::size_t size() const { return stride(sides.size()); }
-  [[nodiscard]] std::size_t digit(std::size_t number, std::size_t axis) const { return number / stride(axis) % order; }
-  [[nodiscard]] double angle(std::size_t k) const { return pi * (static_cast<double>(k) + 0.5) / static_cast<double>(order); }
+  [[nodiscard]] std::size_t digit(std::size_t number, std::size_t axis) const {
+    return number / stride(axis) % order;
+  }
+  [[nodiscard]] double angle(std::size_t k) const {
+    return pi * (static_cast<double>(k) + 0.5) / static_cast<double>(order);
+  }
 
   [[nodiscard]] std::vector<double> point(std::size_t number) const {
     std::vector<double> at;
@@ -65,7 +69,8 @@ public:
     std::vector<std::vector<node_id>> basis;
     for (const interval side : grid_.sides) {
       const node_id offset = g.subtract(point[basis.size()], g.constant(side.middle()));
-      const node_id u = g.make(op::min, g.make(op::max, g.multiply(g.constant(2 / side.width()), offset), g.constant(-1)), one_node);
+      const node_id u = g.make(
+          op::min, g.make(op::max, g.multiply(g.constant(2 / side.width()), offset), g.constant(-1)), one_node);
       std::vector<node_id>& t = basis.emplace_back(std::vector{one_node, u});
       while (t.size() < grid_.order)
         t.push_back(g.subtract(g.multiply(g.constant(2), g.multiply(u, t.back())), t[t.size() - 2]));
@@ -74,7 +79,8 @@ public:
     for (std::size_t j = 0; j < grid_.size(); ++j) {
       if (grid_.degree(j) >= grid_.order) continue;
       node_id term = coefficients_[j];
-      for (std::size_t axis = 0; axis < basis.size(); ++axis) term = g.multiply(term, basis[axis][grid_.digit(j, axis)]);
+      for (std::size_t axis = 0; axis < basis.size(); ++axis)
+        term = g.multiply(term, basis[axis][grid_.digit(j, axis)]);
       sum = g.add(sum, term);
     }
     return sum;

@@ -11,7 +11,8 @@
 
 namespace fusefit::detail {
 
-/// The fault of an integral whose way was chosen for other values of the inputs, and does not suit the present ones.
+/// The fault of an integral whose way was chosen for other values of the inputs, and does not suit the present
+/// ones.
 inline constexpr double needs_new_plan = -infinity;
 
 /// An integral as `factor * exp(exponent)`.
@@ -64,7 +65,8 @@ inline integral_value sum_of(graph& g, const std::vector<integral_value>& terms)
 /// Some of the axes of a region, and quadratures over them.
 class axis_group {
 public:
-  axis_group(const region& whole, std::vector<std::size_t> columns, double tolerance) : columns_(std::move(columns)) {
+  axis_group(const region& whole, std::vector<std::size_t> columns, double tolerance)
+      : columns_(std::move(columns)) {
     region part{.axes = {}, .tolerance = tolerance, .most_panels = whole.most_panels};
     for (const std::size_t column : columns_) part.axes.push_back(whole.axes[column]);
     over_ = std::make_shared<const region>(std::move(part));
@@ -91,7 +93,8 @@ public:
     const node_id integrand = g.multiply(factor, g.make(op::exp, g.subtract(exponent, scale)));
     const node_id value = g.make(op::integral, integrand, scale);
     const node_id is_finite = g.make(op::less_equal, g.make(op::abs, scale), g.constant(largest));
-    return {value, scale, exact_size ? g.make(op::integral, g.make(op::abs, integrand), scale) : g.make(op::abs, value),
+    return {value, scale,
+            exact_size ? g.make(op::integral, g.make(op::abs, integrand), scale) : g.make(op::abs, value),
             g.make(op::select, is_finite, zero_node, scale)};
   }
 
@@ -103,11 +106,13 @@ private:
 /// Evaluates an integral now, and gives it as constants.
 class measured_integral {
 public:
-  measured_integral(const graph& g, const integral_value& v) : program_(g, {v.factor, v.exponent, v.size, v.fault}) {}
+  measured_integral(const graph& g, const integral_value& v)
+      : program_(g, {v.factor, v.exponent, v.size, v.fault}) {}
 
   integral_value operator()(graph& target, std::span<const double> inputs) {
     const std::span<const double> found = program_.run(inputs);
-    return {target.constant(found[0]), target.constant(found[1]), target.constant(found[2]), target.constant(found[3])};
+    return {target.constant(found[0]), target.constant(found[1]), target.constant(found[2]),
+            target.constant(found[3])};
   }
 
 private:
@@ -120,7 +125,9 @@ inline std::vector<integral_value> fixed_integrals(graph& g, std::size_t inputs,
                                                    std::vector<node_id> functions) {
   constexpr double widest_spread = 100;
   const std::size_t count = functions.size();
-  const auto share = [](std::size_t k) { return 1 + std::fmod(pi * static_cast<double>(k), 1); }; // so that none cancel
+  const auto share = [](std::size_t k) {
+    return 1 + std::fmod(pi * static_cast<double>(k), 1);
+  }; // so that none cancel
   std::vector<double> amounts(inputs);
   node_id guide = zero_node;
   for (std::size_t k = 0; k < count; ++k) {
@@ -130,7 +137,8 @@ inline std::vector<integral_value> fixed_integrals(graph& g, std::size_t inputs,
   }
   std::vector<node_id> roots{axes.survey_of(g, guide, zero_node)};
   for (const node_id f : functions)
-    append(roots, {g.make(op::integral, f, roots.front()), g.make(op::integral, g.make(op::abs, f), roots.front())});
+    append(roots,
+           {g.make(op::integral, f, roots.front()), g.make(op::integral, g.make(op::abs, f), roots.front())});
   scalar_program program{g, roots};
 
   const std::span<const double> found = program.run(amounts);

@@ -48,7 +48,8 @@ public:
       for (const bool by_variables : {true, false})
         if (try_separated(by_variables)) return;
     counts_ = {};
-    value_ = what_.sample ? mean_of(integrand(), what_.sample) : integrate({parts_->axes(), what_.factor, what_.exponent}, what_.over->tolerance);
+    value_ = what_.sample ? mean_of(integrand(), what_.sample)
+                          : integrate({parts_->axes(), what_.factor, what_.exponent}, what_.over->tolerance);
   }
 
   [[nodiscard]] const integral_value& value() const { return value_; }
@@ -59,10 +60,14 @@ public:
     const auto count = [&](std::size_t n, const char* what, const std::string& how) {
       if (n != 0) ways.push_back(concat(n, ' ', what, n == 1 ? " " : "s ", how));
     };
-    const std::string rule = counts_.widest > 1 ? concat("by nested quadrature in ", counts_.widest, " observables") : "by quadrature";
+    const std::string rule =
+        counts_.widest > 1 ? concat("by nested quadrature in ", counts_.widest, " observables") : "by quadrature";
     count(counts_.fixed, "function", what_.sample ? "summed once" : concat("integrated once ", rule));
-    count(counts_.moving, "function", what_.sample ? "summed in each call" : concat("integrated in each call ", rule));
-    if (counts_.nodes != 0) ways.push_back(concat("interpolated in ", join(counts_.conditions, " and "), " on ", counts_.nodes, " nodes"));
+    count(counts_.moving, "function",
+          what_.sample ? "summed in each call" : concat("integrated in each call ", rule));
+    if (counts_.nodes != 0)
+      ways.push_back(
+          concat("interpolated in ", join(counts_.conditions, " and "), " on ", counts_.nodes, " nodes"));
     return concat(what_.sample ? concat("Monte Carlo on ", what_.sample->sample->size, " events: ") : "",
                   counts_.terms > 1 ? concat("separated into ", counts_.terms, " terms, ") : "", join(ways, ", "));
   }
@@ -80,7 +85,8 @@ private:
   };
 
   struct term {
-    integral_value outside; ///< the coefficient, the lengths of the axes that it lacks, and all that is integrated once
+    integral_value
+        outside; ///< the coefficient, the lengths of the axes that it lacks, and all that is integrated once
     std::vector<function> functions;
   };
 
@@ -101,7 +107,9 @@ private:
     return copier{g, g, [&](node_id id) { return g[id].code == op::shift ? zero_node : no_node; }}(whole);
   }
 
-  variable_set variables_of(const function& f) { return f.axes | parts_->variables_of(f.factor) | parts_->variables_of(f.exponent); }
+  variable_set variables_of(const function& f) {
+    return f.axes | parts_->variables_of(f.factor) | parts_->variables_of(f.exponent);
+  }
   bool has_input(const function& f) { return parts_->has_input(f.factor) || parts_->has_input(f.exponent); }
   bool is_fixed(const function& f) { return !has_input(f) && variables_of(f) == f.axes; }
 
@@ -112,10 +120,11 @@ private:
   }
 
   [[noreturn]] void refuse_axes(const std::vector<std::size_t>& columns) const {
-    throw model_error(concat(what_.over->subject, ": cannot integrate over ",
-                             join(columns, ", ", [&](std::size_t c) { return concat('\'', what_.over->names[c], '\''); }),
-                             " together: quadrature takes at most ", most_quadrature_axes,
-                             " observables that the formula does not separate, so use ff::normalised_on with a Monte Carlo sample"));
+    throw model_error(concat(
+        what_.over->subject, ": cannot integrate over ",
+        join(columns, ", ", [&](std::size_t c) { return concat('\'', what_.over->names[c], '\''); }),
+        " together: quadrature takes at most ", most_quadrature_axes,
+        " observables that the formula does not separate, so use ff::normalised_on with a Monte Carlo sample"));
   }
 
   bool try_separated(bool by_variables) {
@@ -144,15 +153,20 @@ private:
   bool is_sound(const std::vector<term>& terms) {
     graph& g = *g_;
     const auto cancellation = [&](const integral_value& v, double least_left) {
-      copier in_middle = with_columns(g, [&](std::size_t c) { return g.constant(what_.ranges[c - axes_].middle()); });
+      copier in_middle =
+          with_columns(g, [&](std::size_t c) { return g.constant(what_.ranges[c - axes_].middle()); });
       const node_id size = in_middle(v.size);
-      return first_fault(g, v.fault, fault_beyond(g, g.multiply(g.constant(least_left), size), g.make(op::abs, in_middle(v.factor))));
+      return first_fault(
+          g, v.fault,
+          fault_beyond(g, g.multiply(g.constant(least_left), size), g.make(op::abs, in_middle(v.factor))));
     };
     const bool has_other_way = what_.sample || axes_ <= most_quadrature_axes;
     const tally counted = counts_;
     const integral_value tried = what_.sample ? sum_over_sample(terms, first_events()) : value_;
     counts_ = counted;
-    if (has_other_way && scalar_program{g, {cancellation(tried, least_left_in_plan)}}.run(what_.values()).front() != 0) return false;
+    if (has_other_way &&
+        scalar_program{g, {cancellation(tried, least_left_in_plan)}}.run(what_.values()).front() != 0)
+      return false;
     if (what_.is_checked) value_.fault = cancellation(value_, least_left_in_call);
     return true;
   }
@@ -160,7 +174,8 @@ private:
   [[nodiscard]] std::shared_ptr<const region> first_events() const {
     sample_points few = *what_.sample->sample;
     few.size = std::min<std::size_t>(few.size, 1024);
-    return std::make_shared<const region>(region{.axes = {}, .sample = std::make_shared<const sample_points>(std::move(few))});
+    return std::make_shared<const region>(
+        region{.axes = {}, .sample = std::make_shared<const sample_points>(std::move(few))});
   }
 
   /// Atoms without inputs are multiplied first, so that their product can be kept as one column.
@@ -196,11 +211,13 @@ private:
   integral_value mean_of(node_id f, const std::shared_ptr<const region>& over) {
     graph& g = *g_;
     if (const std::vector<std::size_t> conditions = columns_in(parts_->variables_of(f) >> 1U); !conditions.empty())
-      throw model_error(concat(what_.over->subject, " is normalised on a sample, so its formula can be conditional on '",
-                               what_.conditions[conditions.front()], "' only through the coefficients of its terms"));
+      throw model_error(
+          concat(what_.over->subject, " is normalised on a sample, so its formula can be conditional on '",
+                 what_.conditions[conditions.front()], "' only through the coefficients of its terms"));
     ++(parts_->has_input(f) ? counts_.moving : counts_.fixed);
     const sample_points& sample = *over->sample;
-    const node_id summand = with_columns(g, [&](std::size_t axis) { return g.leaf(op::dummy, index_of(sample.names, what_.over->names[axis])); })(f);
+    const node_id summand = with_columns(
+        g, [&](std::size_t axis) { return g.leaf(op::dummy, index_of(sample.names, what_.over->names[axis])); })(f);
     const node_id sum = integral_of(g, summand, g.make(op::survey, {.over = over}, zero_node));
     const node_id mean = g.multiply(g.constant(1 / sample.total_weight), sum);
     return {mean, zero_node, g.make(op::abs, mean)};
@@ -209,7 +226,8 @@ private:
   integral_value sum_over_sample(const std::vector<term>& terms, const std::shared_ptr<const region>& over) {
     std::vector<integral_value> values;
     for (const auto& [outside, functions] : terms)
-      values.push_back(functions.empty() ? outside : product_of(*g_, outside, mean_of(functions.front().factor, over)));
+      values.push_back(functions.empty() ? outside
+                                         : product_of(*g_, outside, mean_of(functions.front().factor, over)));
     return sum_of(*g_, values);
   }
 
@@ -223,10 +241,13 @@ private:
     if (columns.size() > most_quadrature_axes) refuse_axes(columns);
     // A table is cheapest along the outermost axis, where its bins are not met again on each line.
     std::vector<std::size_t> edges(axes_);
-    for (const node_id id : columns.size() > 1 ? switches_of(*g_, std::array{what_.factor, what_.exponent}) : std::vector<node_id>{})
+    for (const node_id id :
+         columns.size() > 1 ? switches_of(*g_, std::array{what_.factor, what_.exponent}) : std::vector<node_id>{})
       for (const std::size_t axis : columns)
-        if ((*g_)[id].code == op::bin && parts_->variables_of(id) == variable_set{1} << axis) edges[axis] += g_->table(id).size();
-    std::ranges::sort(columns, [&](std::size_t a, std::size_t b) { return edges[a] != edges[b] ? edges[a] > edges[b] : a < b; });
+        if ((*g_)[id].code == op::bin && parts_->variables_of(id) == variable_set{1} << axis)
+          edges[axis] += g_->table(id).size();
+    std::ranges::sort(
+        columns, [&](std::size_t a, std::size_t b) { return edges[a] != edges[b] ? edges[a] > edges[b] : a < b; });
     counts_.widest = std::max(counts_.widest, columns.size());
     return {*what_.over, std::move(columns), tolerance};
   }
@@ -249,7 +270,9 @@ private:
       const auto [scale, shape] = g.split(t.outside.factor);
       const function f = t.functions.front();
       const term empty{{shape, t.outside.exponent, g.make(op::abs, shape)}, {{f.axes, zero_node, f.exponent}}};
-      node_id& sum = lumps.try_emplace({f.axes, f.exponent, shape, t.outside.exponent}, empty).first->second.functions.front().factor;
+      node_id& sum = lumps.try_emplace({f.axes, f.exponent, shape, t.outside.exponent}, empty)
+                         .first->second.functions.front()
+                         .factor;
       sum = g.add(sum, g.multiply(scale, f.factor));
       t = {{zero_node, zero_node, zero_node}, {}};
     }
@@ -268,7 +291,8 @@ private:
         if (is_fixed(f) && f.exponent == zero_node && known_.try_emplace({f.factor, zero_node}).second)
           by_axes[f.axes].push_back(f.factor);
     for (const auto& [axes, factors] : by_axes) {
-      const std::vector<integral_value> values = fixed_integrals(*g_, what_.inputs, group_of(axes, tolerance_of_terms()), factors);
+      const std::vector<integral_value> values =
+          fixed_integrals(*g_, what_.inputs, group_of(axes, tolerance_of_terms()), factors);
       for (std::size_t k = 0; k < factors.size(); ++k) known_[{factors[k], zero_node}] = values[k];
       counts_.fixed += factors.size();
     }
@@ -296,8 +320,9 @@ private:
       return moves ? value : measured_integral{*g_, value}(*g_, {});
     }
     if (conditional.conditions.size() > most_interpolated_conditions)
-      throw model_error(concat(what_.over->subject, ": its integral can be interpolated in at most ", most_interpolated_conditions,
-                               " conditions, but depends on ", join(counts_.conditions, ", ")));
+      throw model_error(concat(what_.over->subject, ": its integral can be interpolated in at most ",
+                               most_interpolated_conditions, " conditions, but depends on ",
+                               join(counts_.conditions, ", ")));
     conditional.inputs = what_.values();
     conditional.is_fixed = !moves;
     interpolation pieces{*g_, axes, std::move(conditional)};

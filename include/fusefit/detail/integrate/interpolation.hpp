@@ -59,13 +59,15 @@ private:
 
     [[nodiscard]] integral_value at(graph& g, const std::vector<node_id>& point) const {
       const node_id value = fit.at(point);
-      return exponent == no_node ? integral_value{.exponent = value} : integral_value{value, exponent, g.make(op::abs, value)};
+      return exponent == no_node ? integral_value{.exponent = value}
+                                 : integral_value{value, exponent, g.make(op::abs, value)};
     }
   };
 
   [[nodiscard]] std::vector<node_id> stand_ins() const {
     std::vector<node_id> inputs;
-    for (std::size_t i = 0; i < what_.conditions.size(); ++i) inputs.push_back(g_->leaf(op::input, what_.inputs.size() + i));
+    for (std::size_t i = 0; i < what_.conditions.size(); ++i)
+      inputs.push_back(g_->leaf(op::input, what_.inputs.size() + i));
     return inputs;
   }
 
@@ -97,11 +99,13 @@ private:
     if (is_alone) append(order, axes_->columns());
     if (is_alone) append(ranges, axes_->over().axes);
     graph g;
-    copier at_inputs{*g_, g, [&](node_id id) {
+    copier at_inputs{*g_, g,
+                     [&](node_id id) {
                        const node& n = (*g_)[id];
                        if (n.code == op::column) return g.leaf(op::column, index_of(order, std::size_t{n.datum}));
                        return n.code == op::input ? g.constant(what_.inputs[n.datum]) : no_node;
-                     }, true};
+                     },
+                     true};
     const node_id factor = at_inputs(what_.factor);
     const node_id integrand = g.multiply(factor, g.make(op::exp, at_inputs(what_.exponent)));
     if (is_alone) peak_finder{g, integrand, ranges}.find({}, what_.ranges[i], peaks_);
@@ -121,7 +125,8 @@ private:
     std::vector<node_id> heights;
     node_id most = g.constant(least_size);
     for (const integral_value& v : values) {
-      heights.push_back(in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent) : with_exponent(g, v, exponent).factor);
+      heights.push_back(in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
+                                      : with_exponent(g, v, exponent).factor);
       most = g.make(op::max, most, g.make(op::abs, heights.back()));
     }
     // A large logarithm has a rounding error of its own.
@@ -171,7 +176,8 @@ private:
   }
 
   [[nodiscard]] std::vector<std::size_t> orders() const {
-    const std::array<std::vector<std::size_t>, most_interpolated_conditions> all{{{8, 16, 28}, {8, 14, 20}, {7, 11}}};
+    const std::array<std::vector<std::size_t>, most_interpolated_conditions> all{
+        {{8, 16, 28}, {8, 14, 20}, {7, 11}}};
     return all[what_.conditions.size() - 1];
   }
 
@@ -207,7 +213,9 @@ private:
     const std::optional<integral_value> above = below ? on(sides) : std::nullopt;
     if (!above) return std::nullopt;
     const node_id test = g.make(op::less, g.leaf(op::column, what_.conditions[axis]), g.constant(at));
-    const auto either = [&](node_id integral_value::* part) { return g.make(op::select, test, (*below).*part, (*above).*part); };
+    const auto either = [&](node_id integral_value::* part) {
+      return g.make(op::select, test, (*below).*part, (*above).*part);
+    };
     return integral_value{either(&integral_value::factor), either(&integral_value::exponent),
                           either(&integral_value::size), first_fault(g, below->fault, above->fault)};
   }
@@ -219,8 +227,9 @@ private:
     node_id fault = zero_node;
     for (std::size_t j = 0; j < values.size(); ++j) {
       integral_value& v = values[j];
-      v = what_.is_fixed ? integral_value{g.constant(scratch[v.factor].number()), g.constant(scratch[v.exponent].number())}
-                         : integral_at(constants(g, grid.point(j)), false);
+      v = what_.is_fixed
+              ? integral_value{g.constant(scratch[v.factor].number()), g.constant(scratch[v.exponent].number())}
+              : integral_at(constants(g, grid.point(j)), false);
       fault = first_fault(g, fault, v.fault);
     }
     const trial t = try_fit(g, grid, values, found.in_logarithms, found.least_size);
@@ -233,7 +242,9 @@ private:
   }
 
   /// Each node of a moving polynomial is an integral in each call, and has a derivative in the event loop.
-  [[nodiscard]] std::size_t most_integrals() const { return what_.is_fixed ? 50'000 : 700 * what_.conditions.size() * what_.conditions.size(); }
+  [[nodiscard]] std::size_t most_integrals() const {
+    return what_.is_fixed ? 50'000 : 700 * what_.conditions.size() * what_.conditions.size();
+  }
   static constexpr std::size_t most_trials = 10'000;
 
   graph* g_;

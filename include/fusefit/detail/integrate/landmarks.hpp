@@ -22,8 +22,8 @@ namespace fusefit::detail {
 class hill {
 public:
   hill(const graph& g, node_id height, const std::vector<windows>& axes)
-      : height_(g, std::array{height}), used_(leaves_under(g, std::array{height}, op::column)), summit_(axes.size()),
-        trial_(axes.size()), steps_(axes.size()) {
+      : height_(g, std::array{height}), used_(leaves_under(g, std::array{height}, op::column)),
+        summit_(axes.size()), trial_(axes.size()), steps_(axes.size()) {
     for (const windows& axis : axes) ranges_.push_back({axis.front().lo, axis.back().hi});
     free_.reserve(used_.size());
   }
@@ -73,7 +73,8 @@ private:
     return true;
   }
 
-  /// A step that gains grows, and one that does not shrinks and turns round. Says whether any is still worth taking.
+  /// A step that gains grows, and one that does not shrinks and turns round. Says whether any is still worth
+  /// taking.
   bool step_along_each_axis() {
     bool goes_on = false;
     for (const std::size_t axis : free_) {

@@ -1,7 +1,7 @@
 // An integrand on the panels of its innermost axis.
 //
-// A panel's error has two parts: what the highest Legendre coefficients say, and what interval arithmetic says could
-// hide between the points.
+// A panel's error has two parts: what the highest Legendre coefficients say, and what interval arithmetic says
+// could hide between the points.
 #pragma once
 
 #include <fusefit/detail/graph/enclosure.hpp>
@@ -67,7 +67,8 @@ private:
 
   [[nodiscard]] std::array<interval, most_quadrature_axes> sides(interval side, const coordinates& line) const {
     std::array<interval, most_quadrature_axes> all{};
-    for (std::size_t axis = 0; axis <= axis_; ++axis) all[axis] = axis < axis_ ? interval{line[axis], line[axis]} : side;
+    for (std::size_t axis = 0; axis <= axis_; ++axis)
+      all[axis] = axis < axis_ ? interval{line[axis], line[axis]} : side;
     return all;
   }
 

@@ -22,7 +22,8 @@ public:
   using point = std::vector<double>;
 
   negative_search(graph g, std::vector<node_id> formulas)
-      : g_(std::move(g)), formulas_(std::move(formulas)), bounds_(tape{g_, formulas_}), programs_(formulas_.size()) {}
+      : g_(std::move(g)), formulas_(std::move(formulas)), bounds_(tape{g_, formulas_}),
+        programs_(formulas_.size()) {}
 
   void set_inputs(std::span<const double> inputs) {
     bounds_.set_inputs(inputs);
@@ -54,9 +55,9 @@ public:
 
   /// In a whole region, by branch and bound.
   ///
-  /// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The others
-  /// are probed on a grid. Then they are halved, lowest bound first, and probed at their centres, until none is left
-  /// or the budget is spent. With three axes or more, the grid is finer than many more boxes would be.
+  /// A box whose lower bound is 0 or more is proved clear, which usually settles the whole region at once. The
+  /// others are probed on a grid. Then they are halved, lowest bound first, and probed at their centres, until none
+  /// is left or the budget is spent. With three axes or more, the grid is finer than many more boxes would be.
   std::optional<point> within(std::size_t formula, const std::vector<windows>& axes) {
     const std::size_t budget = axes.size() < 3 ? 4000 : 400;
     std::multimap<double, box> open;
@@ -89,7 +90,10 @@ private:
     constexpr double most_points = 1U << most_axes;
     std::vector<std::vector<double>> columns(sides.size());
     if (sides.empty() || sides.size() > most_axes) return columns;
-    const auto steps = sides.size() < 3 ? 2 : static_cast<std::size_t>(std::pow(most_points + 1, 1 / static_cast<double>(sides.size())));
+    const auto steps =
+        sides.size() < 3
+            ? 2
+            : static_cast<std::size_t>(std::pow(most_points + 1, 1 / static_cast<double>(sides.size())));
     for (std::size_t axis = 0, rows = 1; axis < sides.size(); ++axis, rows *= steps) {
       for (std::size_t k = 0; k < steps; ++k) {
         const double share = (1 - std::cos(pi * static_cast<double>(k) / static_cast<double>(steps - 1))) / 2;

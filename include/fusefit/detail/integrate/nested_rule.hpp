@@ -20,8 +20,8 @@ namespace fusefit::detail {
 /// A panel of the innermost axis, on one line.
 struct leaf_panel {
   panel points;
-  coordinates line{}; ///< the values of the outer axes
-  double weight = 1;  ///< of that line
+  coordinates line{};                                       ///< the values of the outer axes
+  double weight = 1;                                        ///< of that line
   std::array<std::uint32_t, most_quadrature_axes> pieces{}; ///< that it lies in, if their ends can move
 };
 
@@ -134,7 +134,8 @@ private:
         return sum;
       }
       if (l.panels.size() >= most_panels) outcome_ = outcome::out_of_panels;
-      for (std::size_t splits = 1 + l.panels.size() / 32; splits > 0 && can_split(l.panels.front().points); --splits)
+      for (std::size_t splits = 1 + l.panels.size() / 32; splits > 0 && can_split(l.panels.front().points);
+           --splits)
         halve_worst(axis);
     }
   }
@@ -199,7 +200,8 @@ private:
       }
       return;
     }
-    std::sort(panels.begin(), panels.end(), [](const auto& a, const auto& b) { return a.first_leaf < b.first_leaf; });
+    std::sort(panels.begin(), panels.end(),
+              [](const auto& a, const auto& b) { return a.first_leaf < b.first_leaf; });
     for (const rated_panel& p : panels)
       for (std::size_t i = 0; i < p.leaves; ++i) leaves_[first_leaf++] = leaves_[p.first_leaf + i];
     leaves_.resize(first_leaf);

@@ -81,7 +81,8 @@ public:
     for (const integrand_switch& s : switches_) {
       const node_id gap = gap_of(g, s.id);
       std::vector<node_id> slopes;
-      for (std::size_t axis = 0; axis < axes.size(); ++axis) slopes.push_back(moves_ ? slope_along(g, gap, axis) : gap);
+      for (std::size_t axis = 0; axis < axes.size(); ++axis)
+        slopes.push_back(moves_ ? slope_along(g, gap, axis) : gap);
       searches_.push_back({cut_search{g, s.id, s.axes.back()}, point_function{g, slopes}});
       has_inputs_ = has_inputs_ || !leaves_under(g, std::array{s.id}, op::input).empty();
       if (!s.is_curved()) continue;
@@ -148,7 +149,8 @@ private:
     search& s = searches_[k];
     for (const interval range : s.cuts(point, lines_[axis].whole)) {
       const double upper_branch = max(s.cuts.branch_at(range.lo), s.cuts.branch_at(range.hi));
-      cut& made = lines_[axis].cuts.emplace_back(cut{range, cut_motion::staying(axis, point, range.lo), scramble(k) + std::bit_cast<std::uint64_t>(upper_branch)});
+      cut& made = lines_[axis].cuts.emplace_back(cut{range, cut_motion::staying(axis, point, range.lo),
+                                                     scramble(k) + std::bit_cast<std::uint64_t>(upper_branch)});
       if (!moves_ || !switches_[k].is_followed()) continue;
       for (const double x : {range.lo, range.hi}) {
         point[axis] = x;
@@ -163,9 +165,13 @@ private:
 
   /// Several switches often share a cut. The innermost one that moves speaks for all.
   static cut merged(const cut& a, const cut& b) {
-    const auto rank = [](const cut& c) { return std::tuple{c.motion.stays(), c.is_corner, c.motion.levers.front().of}; };
+    const auto rank = [](const cut& c) {
+      return std::tuple{c.motion.stays(), c.is_corner, c.motion.levers.front().of};
+    };
     const cut& speaker = rank(b) < rank(a) ? b : a;
-    return {{a.range.lo, std::max(a.range.hi, b.range.hi)}, speaker.motion, std::min(a.name, b.name),
+    return {{a.range.lo, std::max(a.range.hi, b.range.hi)},
+            speaker.motion,
+            std::min(a.name, b.name),
             a.is_corner || b.is_corner};
   }
 
@@ -244,8 +250,9 @@ private:
     bisect(axis, through, window, {part.middle(), part.hi}, middle, last);
   }
 
-  /// At a corner one piece of an inner line shrinks to nothing. The corner moves so that its two ends stay together.
-  /// That is right to first order, which is enough for second derivatives too, as the inner integral does not jump.
+  /// At a corner one piece of an inner line shrinks to nothing. The corner moves so that its two ends stay
+  /// together. That is right to first order, which is enough for second derivatives too, as the inner integral does
+  /// not jump.
   cut_motion motion_of_corner(std::size_t axis, coordinates point, interval corner) {
     cut_motion found = cut_motion::staying(axis, point, corner.middle());
     if (!moves_) return found;

@@ -15,8 +15,8 @@
 namespace fusefit::detail {
 
 /// Makes the job for some integrals over one sample.
-using sample_job_factory =
-    std::function<std::unique_ptr<quadrature_job>(const graph&, const std::vector<node_id>& integrals, const sample_points&)>;
+using sample_job_factory = std::function<std::unique_ptr<quadrature_job>(
+    const graph&, const std::vector<node_id>& integrals, const sample_points&)>;
 
 /// A tape and the quadratures that it needs. Integrals may depend on others, so they run in stages, with the tape
 /// between them. One is not done again while its coefficients stay the same.
@@ -35,7 +35,8 @@ public:
       stages_.resize(std::max(stages_.size(), stage));
       job& next = stages_[stage - 1].emplace_back(job{.members = members});
       if (sample) {
-        next.sums = for_samples ? for_samples(g, members, *sample) : std::make_unique<sample_sums>(g, members, *sample);
+        next.sums =
+            for_samples ? for_samples(g, members, *sample) : std::make_unique<sample_sums>(g, members, *sample);
       } else if (const std::size_t place = surveyed.enrol(survey_id); place == surveys.size()) {
         next.points = std::make_unique<survey>(g, survey_id);
         surveys.push_back(next.points.get());

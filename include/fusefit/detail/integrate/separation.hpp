@@ -146,7 +146,8 @@ private:
     case op::subtract: return plus(sums_[a], sums_[b], g_->constant(-1));
     case op::multiply: return times(sums_[a], sums_[b]);
     case op::divide: return times(sums_[a], inverse(b));
-    case op::select: return plus(guarded(sums_[b], a), guarded(sums_[c], g_->make(op::equal, a, zero_node)), one_node);
+    case op::select:
+      return plus(guarded(sums_[b], a), guarded(sums_[c], g_->make(op::equal, a, zero_node)), one_node);
     default: return exponential(a);
     }
   }

@@ -85,7 +85,8 @@ public:
     sums_.start(coefficients);
     for (std::span leaves{survey_->rule().leaves()}; !leaves.empty();) {
       std::size_t row = 0;
-      for (; row < rows && !leaves.empty(); row += panel::order, leaves = leaves.subspan(1)) lay_out(leaves.front(), row);
+      for (; row < rows && !leaves.empty(); row += panel::order, leaves = leaves.subspan(1))
+        lay_out(leaves.front(), row);
       sums_.add(columns_, 0, row);
     }
     sums_.read(results);
@@ -102,7 +103,8 @@ private:
     for (std::size_t c = 0; c < body_.columns.size(); ++c)
       if (c != innermost)
         std::fill_n(column(c) + row, panel::order,
-                    c < innermost ? leaf.line[c] : survey_->rule().tell(cut_dummy::numbered(body_.columns[c]), leaf));
+                    c < innermost ? leaf.line[c]
+                                  : survey_->rule().tell(cut_dummy::numbered(body_.columns[c]), leaf));
   }
 
   const survey* survey_;

@@ -1,11 +1,6 @@
 #pragma once
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include <cstddef>
-#include <memory>
 #include <new>
 #include <vector>
 
@@ -27,13 +22,5 @@ struct aligned_allocator {
 };
 
 using aligned_doubles = std::vector<double, aligned_allocator<double>>;
-
-/// For large memory that has not been written yet. Its first use then takes far fewer page faults.
-inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = std::size_t{2} << 20U;
-  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes / page * page, MADV_HUGEPAGE);
-#endif
-}
 
 } // namespace fusefit::detail

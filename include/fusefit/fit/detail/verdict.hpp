@@ -78,8 +78,9 @@ inline std::vector<std::string> small_samples(likelihood_state& state) {
     std::array events{term.data.sum_of_weights() / term.data.table().typical_weight};
     if (state.others) state.others->add(events, state.point, nullptr);
     if (worth < enough * events[0])
-      notes.push_back(concat("the Monte Carlo sample of ", term_text(state.parts, t), " is worth only ", decimals(worth, 0),
-                             " events beside the data's ", decimals(events[0], 0), "; the errors leave out its fluctuations, which make them about ",
+      notes.push_back(concat("the Monte Carlo sample of ", term_text(state.parts, t), " is worth only ",
+                             decimals(worth, 0), " events beside the data's ", decimals(events[0], 0),
+                             "; the errors leave out its fluctuations, which make them about ",
                              significant(std::sqrt(1 + events[0] / worth), 3), " times as large"));
   }
   return notes;

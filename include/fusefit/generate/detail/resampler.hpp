@@ -18,7 +18,9 @@ class resampler {
 public:
   /// `all` are the observables of the whole model.
   resampler(const model_node& node, const parameter_point& point, const std::vector<observable>& all) {
-    const auto refuse = [&](const auto&... why) { throw model_error(concat("cannot generate from ", node.name, ": ", why...)); };
+    const auto refuse = [&](const auto&... why) {
+      throw model_error(concat("cannot generate from ", node.name, ": ", why...));
+    };
     if (!node.given.empty()) refuse("it is normalised on a sample, and conditional on ", quoted_names(node.given));
     for (const observable& x : node.over) {
       const model_node* const shape = sampled_shape_of(node, x);

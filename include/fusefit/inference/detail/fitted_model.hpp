@@ -19,12 +19,16 @@ public:
     std::vector<expression> integrals;
     for (const model_node* part : parts_of(root))
       for (const op code : {op::survey, op::integral})
-        for (const expression& e : part->log_norm.root().has_survey ? nodes_of({part->log_norm}, code) : std::vector<expression>{})
-          if (!e.root().has_observable && !has_free_dummy(e) && known_.enrol(&e.root()) == integrals.size()) integrals.push_back(e);
+        for (const expression& e :
+             part->log_norm.root().has_survey ? nodes_of({part->log_norm}, code) : std::vector<expression>{})
+          if (!e.root().has_observable && !has_free_dummy(e) && known_.enrol(&e.root()) == integrals.size())
+            integrals.push_back(e);
     values_ = point_.evaluate(integrals);
     std::vector<requirement> needs = needs_of(root);
     for (requirement& need : needs)
-      if (const std::optional<double> value = constant_value(settled(need.value)); value && need.allowed.contains(*value)) need.value = *value;
+      if (const std::optional<double> value = constant_value(settled(need.value));
+          value && need.allowed.contains(*value))
+        need.value = *value;
     point_.demand(needs);
   }
 
@@ -34,8 +38,10 @@ public:
   }
 
   /// The same, but a quadrature that depends on `x` is done for each row, and not interpolated.
-  [[nodiscard]] std::vector<double> along(const observable& x, const expression& formula, const row_table& rows) const {
-    if (rows.size == 0 || !has_name(observables_of(nodes_of({formula}, op::survey)), x)) return on_rows(formula, rows);
+  [[nodiscard]] std::vector<double> along(const observable& x, const expression& formula,
+                                          const row_table& rows) const {
+    if (rows.size == 0 || !has_name(observables_of(nodes_of({formula}, op::survey)), x))
+      return on_rows(formula, rows);
     // The observables become parameters.
     std::vector<parameter> parameters = point_.parameters;
     planned_point at = point_.plan_for({formula});
@@ -52,7 +58,8 @@ public:
     const double margin = 1e-10 * whole.width();
     std::vector<double> results;
     for (std::size_t row = 0; row < rows.size; ++row) {
-      for (std::size_t c = 0; c < rows.columns.size(); ++c) at.values[point_.values.size() + c] = rows.columns[c][row];
+      for (std::size_t c = 0; c < rows.columns.size(); ++c)
+        at.values[point_.values.size() + c] = rows.columns[c][row];
       double& place = at.values[point_.values.size() + index_of_name(rows.observables, x.name())];
       place = std::clamp(place, whole.lo + margin, whole.hi - margin);
       results.push_back(program.run(at.values).front());

@@ -16,10 +16,11 @@
 namespace fusefit {
 namespace detail {
 
-/// The model's distribution function at some knots: exact at the edges of the bins, and by quadrature at up to 4,096 of the
-/// sorted values between them.
+/// The model's distribution function at some knots: exact at the edges of the bins, and by quadrature at up to
+/// 4,096 of the sorted values between them.
 inline std::pair<std::vector<double>, std::vector<double>>
-distribution_at(const projection& view, const std::vector<projected_bin>& bins, const std::vector<std::pair<double, double>>& sorted) {
+distribution_at(const projection& view, const std::vector<projected_bin>& bins,
+                const std::vector<std::pair<double, double>>& sorted) {
   std::vector<double> knots;
   for (const projected_bin& bin : bins) {
     append(knots, {bin.edges.lo, bin.edges.hi});
@@ -33,7 +34,8 @@ distribution_at(const projection& view, const std::vector<projected_bin>& bins, 
   std::vector<double> points;
   for (std::size_t k = 1; k < knots.size(); ++k)
     for (const quadrature_point& p : rule) points.push_back(std::lerp(knots[k - 1], knots[k], p.x));
-  const std::vector<double> density = view.is_sampled() ? std::vector(points.size(), 1.0) : view.density(view.model(), 1.0, points);
+  const std::vector<double> density =
+      view.is_sampled() ? std::vector(points.size(), 1.0) : view.density(view.model(), 1.0, points);
   const auto mass = [&](std::size_t k) {
     const interval cell{knots[k - 1], knots[k]};
     return view.inside(cell).empty() ? 0
@@ -111,7 +113,8 @@ FUSEFIT_INLINE kolmogorov_test kolmogorov_smirnov(const any_model& model, const 
     distance = std::max({distance, std::abs(below - expected), std::abs(below + share - expected)});
     below += share;
   }
-  for (const detail::projected_bin& bin : bins) squares += bin.grain * bin.expected / (cumulative.back() * cumulative.back());
+  for (const detail::projected_bin& bin : bins)
+    squares += bin.grain * bin.expected / (cumulative.back() * cumulative.back());
   const double root = 1 / std::sqrt(squares); // of the effective number of events
   return {distance, detail::kolmogorov_tail(distance * (root + 0.12 + 0.11 / root))}; // Stephens' correction
 }

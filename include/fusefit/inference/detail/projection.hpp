@@ -36,7 +36,8 @@ public:
       : root_(model.tree()), x_(x), how_{std::move(cuts), tolerance}, all_(data), selected_(select(data)),
         scale_(root_->extended ? 1 : data.sum_of_weights()) {
     check_ranges(*root_, data);
-    fitted_ = std::make_shared<const fitted_model>(*root_, parameter_point{model.parameters(), result.settings(model.parameters())});
+    fitted_ = std::make_shared<const fitted_model>(
+        *root_, parameter_point{model.parameters(), result.settings(model.parameters())});
   }
 
   /// The same with one more cut.
@@ -54,7 +55,9 @@ public:
   [[nodiscard]] interval range() const { return span_of(x_); }
 
   /// The parameters that the expected counts depend on.
-  [[nodiscard]] std::vector<parameter> parameters() const { return parameters_of({marginal(*root_, kept(), how_)}); }
+  [[nodiscard]] std::vector<parameter> parameters() const {
+    return parameters_of({marginal(*root_, kept(), how_)});
+  }
 
   /// Equal bins over the range, less those that lie wholly between two windows.
   [[nodiscard]] std::vector<projected_bin> bins(std::size_t count) const {
@@ -68,7 +71,8 @@ public:
   }
 
   /// Equal bins over the range, with what `weight * part` expects of each and no events.
-  [[nodiscard]] std::vector<projected_bin> expectation(const model_node& part, const expression& weight, std::size_t count) const {
+  [[nodiscard]] std::vector<projected_bin> expectation(const model_node& part, const expression& weight,
+                                                       std::size_t count) const {
     const std::vector<double> edges = edges_of(range(), count);
     std::vector<projected_bin> all;
     for (std::size_t i = 0; i < count; ++i) all.push_back({{edges[i], edges[i + 1]}});
@@ -122,7 +126,8 @@ private:
 
   [[nodiscard]] std::size_t bin_of(const std::vector<double>& edges, double x) const {
     const std::size_t place = find_bin(edges, x);
-    const bool is_on_end_of_window = x == edges[place] && place > 0 && inside({edges[place], edges[place + 1]}).empty();
+    const bool is_on_end_of_window =
+        x == edges[place] && place > 0 && inside({edges[place], edges[place + 1]}).empty();
     return is_on_end_of_window ? place - 1 : place;
   }
 
@@ -130,7 +135,8 @@ private:
   [[nodiscard]] std::vector<observable> kept() const {
     if (!is_sampled()) return {x_};
     std::vector<observable> together = root_->over;
-    std::erase_if(together, [&](const observable& y) { return sample_identity(*root_, y) != sample_identity(*root_, x_); });
+    std::erase_if(together,
+                  [&](const observable& y) { return sample_identity(*root_, y) != sample_identity(*root_, x_); });
     return together;
   }
 
@@ -157,14 +163,17 @@ private:
       if (c < sources.size()) continue;
       const std::size_t given = event % conditions.size;
       for (c = 0; c < rows.columns.size(); ++c)
-        rows.columns[c].push_back(c < sources.size() ? sources[c][event] : conditions.columns[c - sources.size()][given]);
-      weights.push_back((sample.weights != nullptr ? sample.weights[event] : 1) / sample.total_weight * shares[given] * static_cast<double>(conditions.size));
+        rows.columns[c].push_back(c < sources.size() ? sources[c][event]
+                                                     : conditions.columns[c - sources.size()][given]);
+      weights.push_back((sample.weights != nullptr ? sample.weights[event] : 1) / sample.total_weight *
+                        shares[given] * static_cast<double>(conditions.size));
     }
     rows.size = weights.size();
     return {std::move(rows), std::move(weights)};
   }
 
-  void sum_sample(const expression& density, const std::vector<double>& edges, std::vector<projected_bin>& bins) const {
+  void sum_sample(const expression& density, const std::vector<double>& edges,
+                  std::vector<projected_bin>& bins) const {
     const auto [rows, weights] = sample_rows();
     const std::vector<double> values = fitted_->on_rows(density, rows);
     const std::span<const double> places = rows[x_];
@@ -176,7 +185,8 @@ private:
       all.add(amount);
     }
     const sample_points& sample = *sampled_shape_of(*root_, x_)->sample;
-    const double usual_grain = all.observed > 0 ? all.squares() / all.observed : all_.sum_of_weights() / static_cast<double>(sample.size);
+    const double usual_grain =
+        all.observed > 0 ? all.squares() / all.observed : all_.sum_of_weights() / static_cast<double>(sample.size);
     for (std::size_t i = 0; i < bins.size(); ++i) {
       bins[i].expected = sums[i].observed;
       bins[i].grain = sums[i].observed > 0 ? sums[i].squares() / sums[i].observed : usual_grain;

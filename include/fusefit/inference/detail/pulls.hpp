@@ -73,7 +73,8 @@ inline std::vector<residual> residuals_of(const std::vector<projected_bin>& bins
     const double grain = bins[i].grain;
     const double pooled = (weight * bins[i].expected + grain * std::max(bins[i].observed, 0.0)) / (weight + grain);
     const double variance = (weight + grain) * pooled + weight * negative[i].sizes + negative[i].squares;
-    residuals.push_back({bins[i].observed - bins[i].expected, variance, variance / ((weight + grain) * (weight + grain))});
+    residuals.push_back(
+        {bins[i].observed - bins[i].expected, variance, variance / ((weight + grain) * (weight + grain))});
   }
   return residuals;
 }
@@ -97,11 +98,12 @@ inline double half_deviance(double observed, double expected) {
   return (observed > 0 ? observed * std::log(observed / expected) : 0) - (observed - expected);
 }
 
-/// The signed root of an unweighted bin's Poisson deviance. Against a Monte Carlo sample, which fluctuates too, it is
-/// that of both counts from their common best rate.
+/// The signed root of an unweighted bin's Poisson deviance. Against a Monte Carlo sample, which fluctuates too, it
+/// is that of both counts from their common best rate.
 inline double deviance_pull(const projected_bin& bin) {
   const double pooled = (bin.expected + bin.grain * bin.observed) / (1 + bin.grain);
-  const double half = half_deviance(bin.observed, pooled) + (bin.grain > 0 ? half_deviance(bin.expected, pooled) / bin.grain : 0);
+  const double half =
+      half_deviance(bin.observed, pooled) + (bin.grain > 0 ? half_deviance(bin.expected, pooled) / bin.grain : 0);
   return std::copysign(std::sqrt(std::max(2 * half, 0.0)), bin.observed - bin.expected);
 }
 

@@ -18,7 +18,8 @@ struct compiled_term {
   std::shared_ptr<event_formula> formula;     ///< as the engines run it, with the kept columns
   std::shared_ptr<const event_formula> whole; ///< the same in the observables alone
   std::optional<kept_columns> kept{};
-  std::vector<std::size_t> sources{}; ///< for each of the formula's columns, its place among the observables or kept ones
+  std::vector<std::size_t>
+      sources{}; ///< for each of the formula's columns, its place among the observables or kept ones
   std::vector<node_id> coefficients{};
   std::vector<observable> observables{};  ///< of the columns of `whole`
   std::vector<requirement> event_needs{}; ///< behind the formula's checks
@@ -48,10 +49,12 @@ struct compiled_term {
     const std::vector<node_id> nodes = worth_keeping(scalars.nodes(), roots, term.data.size());
     if (nodes.empty()) return;
     kept.emplace(scalars.nodes(), nodes, body.columns);
-    const loop_body rest{scalars.nodes(), roots, {}, nodes}; // with the same coefficients, since those nodes have none
+    const loop_body rest{
+        scalars.nodes(), roots, {}, nodes}; // with the same coefficients, since those nodes have none
     formula = std::make_shared<event_formula>(rest, std::move(checks), term.data.weighted());
     sources.clear();
-    for (const std::size_t c : rest.columns) sources.push_back(c < loop_body::first_kept ? index_of(body.columns, c) : c);
+    for (const std::size_t c : rest.columns)
+      sources.push_back(c < loop_body::first_kept ? index_of(body.columns, c) : c);
   }
 
   [[nodiscard]] std::vector<const double*> observables_in(const dataset& data) const {
@@ -61,11 +64,13 @@ struct compiled_term {
   }
 
   /// The columns of `formula`. Those that are kept are computed into `store`.
-  [[nodiscard]] std::vector<const double*> columns_of(const dataset& data, column_store& store, const backend& runs_on) const {
+  [[nodiscard]] std::vector<const double*> columns_of(const dataset& data, column_store& store,
+                                                      const backend& runs_on) const {
     const std::vector<const double*> given = observables_in(data);
     if (kept) kept->fill(store, given, data.size(), runs_on);
     std::vector<const double*> columns;
-    for (const std::size_t c : sources) columns.push_back(c < loop_body::first_kept ? given[c] : store[c - loop_body::first_kept]);
+    for (const std::size_t c : sources)
+      columns.push_back(c < loop_body::first_kept ? given[c] : store[c - loop_body::first_kept]);
     if (data.weighted()) columns.push_back(data.weights().data());
     return columns;
   }

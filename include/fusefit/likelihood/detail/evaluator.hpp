@@ -46,7 +46,8 @@ public:
       const compiled_term& term = compiled_.terms()[t];
       workload& samples = groups_[term.group].samples;
       const dataset& data = parts.terms[t]->data;
-      samples.push_back({data.size(), term.columns_of(data, kept_[t], parts.terms[t]->runs_on), events_in(samples)});
+      samples.push_back(
+          {data.size(), term.columns_of(data, kept_[t], parts.terms[t]->runs_on), events_in(samples)});
     }
     for (std::size_t i = 0; i < groups_.size(); ++i)
       groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
@@ -144,7 +145,7 @@ private:
   compiled_likelihood compiled_;
   call value_call_;
   std::array<std::unique_ptr<call>, most_plans> calls_; ///< the most recently used first
-  std::vector<column_store> kept_; ///< of each term
+  std::vector<column_store> kept_;                      ///< of each term
   std::vector<group> groups_;
   bool wants_new_plan_ = false;
   std::vector<double> residuals_;

@@ -17,7 +17,8 @@ namespace fusefit::detail {
 /// For one table. Beyond it nothing is kept.
 inline constexpr std::size_t most_kept_bytes = std::size_t{4} << 30U;
 
-/// The largest parts of some formulas that have no coefficient, and take more than a few additions; in rising order.
+/// The largest parts of some formulas that have no coefficient, and take more than a few additions; in rising
+/// order.
 inline std::vector<node_id> worth_keeping(const graph& g, std::span<const node_id> roots, std::size_t rows) {
   constexpr std::size_t worth_a_load = 4;
   constexpr std::size_t moves = ~std::size_t{0};
@@ -29,12 +30,14 @@ inline std::vector<node_id> worth_keeping(const graph& g, std::span<const node_i
   };
   for (const node_id id : g.needed(roots, [](const node& n) { return !n.varies(); })) {
     const node& n = g[id];
-    const bool is_quick = n.code == op::add || n.code == op::subtract || n.code == op::multiply || facts_of(n.code).switches;
+    const bool is_quick =
+        n.code == op::add || n.code == op::subtract || n.code == op::multiply || facts_of(n.code).switches;
     if (!n.varies() || n.code == op::shift) cost[id] = n.code == op::constant ? 0 : moves;
     if (!n.varies() || n.code == op::shift || n.used().empty()) continue;
     cost[id] = is_quick && n.code != op::bin ? 1 : worth_a_load;
     for (const node_id operand : n.used())
-      cost[id] = cost[id] == moves || cost[operand] == moves ? moves : std::min(worth_a_load, cost[id] + cost[operand]);
+      cost[id] =
+          cost[id] == moves || cost[operand] == moves ? moves : std::min(worth_a_load, cost[id] + cost[operand]);
     for (const node_id operand : n.used())
       if (cost[id] == moves) keep(operand);
   }
@@ -55,7 +58,6 @@ public:
     size_ = 0;
     values_.reset(aligned_allocator<double>{}.allocate(columns * stride_));
     size_ = columns * stride_;
-    prefer_huge_pages(values_.get(), size_ * sizeof(double));
   }
 
   [[nodiscard]] double* operator[](std::size_t column) const { return values_.get() + column * stride_; }
@@ -73,7 +75,8 @@ private:
 class kept_columns {
 public:
   /// The nodes are formulas of the columns or dummies that have these numbers.
-  kept_columns(const graph& g, std::span<const node_id> nodes, std::vector<std::size_t> given) : count_(nodes.size()) {
+  kept_columns(const graph& g, std::span<const node_id> nodes, std::vector<std::size_t> given)
+      : count_(nodes.size()) {
     const loop_body body{g, nodes, std::move(given)};
     recipe stores;
     stores.stores = for_evaluation(body.nodes, stores.nodes, evaluation::careful)(body.roots);

@@ -33,17 +33,20 @@ struct sample_loop {
 class sample_table {
 public:
   /// `moving` are the summands whose parts are worth keeping.
-  sample_table(const graph& g, std::span<const node_id> moving, sample_points sample, backend runs_on, peers* others)
+  sample_table(const graph& g, std::span<const node_id> moving, sample_points sample, backend runs_on,
+               peers* others)
       : sample_(std::move(sample)), runs_on_(std::move(runs_on)), others_(others),
         rows_(others != nullptr ? others->share_of(sample_.size) : event_range{0, sample_.size}),
-        kept_nodes_(worth_keeping(g, moving, rows_.size())), kept_(g, kept_nodes_, first_numbers(sample_.columns.size())) {}
+        kept_nodes_(worth_keeping(g, moving, rows_.size())),
+        kept_(g, kept_nodes_, first_numbers(sample_.columns.size())) {}
 
   [[nodiscard]] sample_loop loop_for(const graph& g, std::span<const node_id> summands) const {
     std::vector<std::size_t> columns = first_numbers(sample_.columns.size());
     for (std::size_t i = 0; i < kept_nodes_.size(); ++i) columns.push_back(loop_body::first_kept + i);
     const loop_body body{g, summands, std::move(columns), kept_nodes_};
-    const auto loop = std::make_shared<const event_loop>(std::make_shared<event_formula>(body, sample_.weights != nullptr),
-                                                         pass_kind::gradient, std::vector<bool>(body.coefficients.size()));
+    const auto loop =
+        std::make_shared<const event_loop>(std::make_shared<event_formula>(body, sample_.weights != nullptr),
+                                           pass_kind::gradient, std::vector<bool>(body.coefficients.size()));
     sample_loop made{{{{loop}}, loop->totals()}, body.coefficients, {}, std::vector<compensated>(loop->totals())};
     for (const node_id root : body.roots) made.totals_of_sums.push_back(loop->moments.total_of(root));
     return made;
@@ -101,7 +104,8 @@ private:
 /// The sums over one sample that one kind of call needs.
 class sample_job final : public quadrature_job {
 public:
-  sample_job(const graph& g, std::vector<node_id> summands, sample_table& table) : table_(&table), summands_(std::move(summands)) {
+  sample_job(const graph& g, std::vector<node_id> summands, sample_table& table)
+      : table_(&table), summands_(std::move(summands)) {
     const std::vector<node_id> moving = moving_among(g, summands_);
     std::vector<node_id> unknown;
     for (std::size_t i = 0, m = 0; i < summands_.size(); ++i) {
@@ -124,7 +128,8 @@ public:
     std::vector<char> moves(g.size());
     for (const node_id id : g.needed(summands, [](const node& n) { return !n.varies(); })) {
       const auto [a, b, c] = g[id].operands;
-      moves[id] = static_cast<char>(g[id].varies() ? moves[a] != 0 || moves[b] != 0 || moves[c] != 0 : g[id].code != op::constant);
+      moves[id] = static_cast<char>(g[id].varies() ? moves[a] != 0 || moves[b] != 0 || moves[c] != 0
+                                                   : g[id].code != op::constant);
     }
     std::erase_if(summands, [&](node_id id) { return moves[id] == 0; });
     return summands;
@@ -141,11 +146,12 @@ public:
       for (std::size_t i = 0; i < sums.size(); ++i) table_->known.emplace(summands[i], sums[i]);
     }
     if (!sums_.empty()) table_->add_up(each_call_, coefficients, sums_);
-    for (std::size_t i = 0, m = 0; i < results.size(); ++i) results[i] = is_moving_[i] ? sums_[m++] : table_->known.at(summands_[i]);
+    for (std::size_t i = 0, m = 0; i < results.size(); ++i)
+      results[i] = is_moving_[i] ? sums_[m++] : table_->known.at(summands_[i]);
   }
 
 private:
-  /// A device has to hold a row's summands in local memory.
+  /// A device's compiler takes long over many more.
   static constexpr std::size_t most_in_a_loop = 512;
 
   sample_table* table_;
@@ -166,12 +172,16 @@ public:
   }
 
   sample_job_factory jobs() {
-    return [this](const graph& g, const std::vector<node_id>& integrals, const sample_points& sample) -> std::unique_ptr<quadrature_job> {
+    return [this](const graph& g, const std::vector<node_id>& integrals,
+                  const sample_points& sample) -> std::unique_ptr<quadrature_job> {
       const auto runs_on = backends_.find(sample.table.get());
-      if (runs_on == backends_.end()) return std::make_unique<sample_sums>(g, integrals, sample); // one of a constraint
+      if (runs_on == backends_.end())
+        return std::make_unique<sample_sums>(g, integrals, sample); // one of a constraint
       std::vector<node_id> summands = integrands_of(g, integrals);
       std::unique_ptr<sample_table>& table = tables_[sample.table.get()];
-      if (!table) table = std::make_unique<sample_table>(g, sample_job::moving_among(g, summands), sample, runs_on->second, others_);
+      if (!table)
+        table = std::make_unique<sample_table>(g, sample_job::moving_among(g, summands), sample, runs_on->second,
+                                               others_);
       return std::make_unique<sample_job>(g, std::move(summands), *table);
     };
   }

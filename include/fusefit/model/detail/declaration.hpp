@@ -39,11 +39,11 @@ struct named_amplitude {
 struct declaration {
   enum class kind : std::uint8_t {
     shape,
-    product, ///< of two children
-    species, ///< a yield, which is its argument, times one child
-    sum,     ///< of children with yields
-    mixture, ///< with a fraction, as an argument, for each child but the last
-    label,   ///< one child, under a name for plots
+    product,  ///< of two children
+    species,  ///< a yield, which is its argument, times one child
+    sum,      ///< of children with yields
+    mixture,  ///< with a fraction, as an argument, for each child but the last
+    label,    ///< one child, under a name for plots
     region,   ///< one child, normalised where its argument is not 0
     sampled,  ///< one child, normalised on a sample
     marginal, ///< one child, with the observables in `over` integrated out

@@ -110,7 +110,8 @@ inline scaled_integral quadrature(const factored& density, const std::vector<obs
   std::vector<expression> dummies;
   dummies.reserve(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i)
-    dummies.push_back(as_expression({.code = op::dummy, .number = static_cast<double>(i), .attached = {.over = over}}));
+    dummies.push_back(
+        as_expression({.code = op::dummy, .number = static_cast<double>(i), .attached = {.over = over}}));
   return quadrature(substitute(density.factor, axes, dummies), substitute(density.exponent(), axes, dummies), over);
 }
 

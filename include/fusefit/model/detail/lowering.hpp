@@ -30,7 +30,8 @@ inline expression log_integral_over(const model_node& shape, const windows& part
 
 /// The integral of any form over a shape's observables, in the way that the shape is normalised.
 inline scaled_integral integral_like(const model_node& shape, const factored& form) {
-  return quadrature(form, shape.over, {.axes = {}, .tolerance = shape.tolerance, .subject = shape.name, .sample = shape.sample});
+  return quadrature(form, shape.over,
+                    {.axes = {}, .tolerance = shape.tolerance, .subject = shape.name, .sample = shape.sample});
 }
 
 /// That the quadratures of a formula succeed.
@@ -38,11 +39,14 @@ inline void need_quadratures(model_node& shape, const expression& formula) {
   for (const expression& scale : nodes_of({formula}, op::survey)) {
     const std::vector<observable> conditions = observables_of({scale});
     shape.needs.push_back(finite(
-        scale, root_of(scale).attached.over->sample
-                   ? concat(shape.name, ": its mean over the Monte Carlo sample is not finite, or is lost in rounding")
-                   : concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
-                            "; the shape is too rough, or is not finite everywhere in its range",
-                            conditions.empty() ? "" : concat(", or its integral changes too sharply with ", quoted_names(conditions)))));
+        scale,
+        root_of(scale).attached.over->sample
+            ? concat(shape.name, ": its mean over the Monte Carlo sample is not finite, or is lost in rounding")
+            : concat(shape.name, ": quadrature cannot reach a relative accuracy of ", shape.tolerance,
+                     "; the shape is too rough, or is not finite everywhere in its range",
+                     conditions.empty()
+                         ? ""
+                         : concat(", or its integral changes too sharply with ", quoted_names(conditions)))));
     for (const observable& x : conditions)
       shape.needs.push_back({x, span_of(x), concat(shape.name, ": '", x.name(), "' must lie in ", range_text(x))});
   }
@@ -56,7 +60,10 @@ inline model_tree normalised(model_node shape) {
                                       : integral_like(shape, shape.form).logarithm();
   need_quadratures(shape, shape.log_norm);
   if (!root_of(shape.log_norm).has_observable)
-    shape.needs.push_back(finite(shape.log_norm, concat(shape.name, ": its ", shape.sample ? "mean over the Monte Carlo sample" : "integral over the range", " is not a positive number")));
+    shape.needs.push_back(
+        finite(shape.log_norm, concat(shape.name, ": its ",
+                                      shape.sample ? "mean over the Monte Carlo sample" : "integral over the range",
+                                      " is not a positive number")));
   for (const requirement& need : shape.needs)
     if (const auto value = constant_value(need.value); value && !need.allowed.contains(*value))
       throw model_error(need.complaint(*value));
@@ -269,7 +276,8 @@ inline std::shared_ptr<const sample_points> sample_of_joint(const model_node& jo
       }
   for (const observable& x : joint.over)
     if (sample && !contains(sample->names, x.name()))
-      throw model_error(concat(joint.name, " has to be normalised as a whole, but its sample has no column for '", x.name(), '\''));
+      throw model_error(concat(joint.name, " has to be normalised as a whole, but its sample has no column for '",
+                               x.name(), '\''));
   return sample;
 }
 

@@ -43,10 +43,12 @@ inline expression integral_over(const model_node& node, factored density, const 
     const observable& whole = shape->over[index_of_name(shape->over, x.name())];
     for (const interval window : x.windows())
       if (!is_within(window, whole))
-        throw model_error(concat(shape->name, " is normalised on a sample, which has no events beyond ", range_text(whole), " in '", x.name(), '\''));
+        throw model_error(concat(shape->name, " is normalised on a sample, which has no events beyond ",
+                                 range_text(whole), " in '", x.name(), '\''));
     if (x != whole) density = masked(std::move(density), substitute(lies_in(x).indicator(), {x}, {whole}));
   }
-  const scaled_integral integral = quadrature(density, axes, {.axes = {}, .tolerance = tolerance, .subject = node.name, .sample = sample});
+  const scaled_integral integral =
+      quadrature(density, axes, {.axes = {}, .tolerance = tolerance, .subject = node.name, .sample = sample});
   return integral.value * exp(integral.scale);
 }
 
@@ -83,7 +85,9 @@ public:
 
 private:
   [[nodiscard]] bool is_sum() const { return node_->type == model_node::kind::sum; }
-  [[nodiscard]] bool is_untouched() const { return !overlap(node_->over, kept_) && !overlap(node_->over, options_->cuts); }
+  [[nodiscard]] bool is_untouched() const {
+    return !overlap(node_->over, kept_) && !overlap(node_->over, options_->cuts);
+  }
 
   /// The node's observables that go, each with the windows to integrate over.
   [[nodiscard]] std::vector<observable> integrated(const model_node& node) const {
@@ -110,7 +114,8 @@ private:
 };
 
 /// Observables named in `kept` stay, and so do those that the model is conditional on.
-inline expression marginal(const model_node& model, std::vector<observable> kept, const marginal_options& options = {}) {
+inline expression marginal(const model_node& model, std::vector<observable> kept,
+                           const marginal_options& options = {}) {
   return run_nested(marginal_call{model, std::move(kept), options});
 }
 
@@ -124,7 +129,8 @@ inline expression integral_where(const model_node& model, const expression& test
       for (const observable& x : part->over) enrol_observable(axes, x);
       tolerance = std::max(tolerance, part->tolerance);
     }
-  if (axes.empty()) throw usage_error(concat("the region depends on none of the model's observables, ", quoted_names(model.over)));
+  if (axes.empty())
+    throw usage_error(concat("the region depends on none of the model's observables, ", quoted_names(model.over)));
   return integral_over(model, masked(factored_form(marginal(model, axes)), test), axes, tolerance);
 }
 

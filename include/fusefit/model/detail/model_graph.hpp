@@ -87,7 +87,8 @@ private:
   node_id bind(const expression& leaf) {
     const term& t = leaf.root();
     if (t.code == op::observable) return nodes_.leaf(op::column, enrol(observables_, as_observable(leaf)));
-    if (t.code == op::dummy) return nodes_.leaf(op::column, column_of({t.attached.over.get(), static_cast<std::size_t>(t.number)}));
+    if (t.code == op::dummy)
+      return nodes_.leaf(op::column, column_of({t.attached.over.get(), static_cast<std::size_t>(t.number)}));
     const std::size_t found = places_.find(&t);
     const std::size_t place = found < places_.size() ? found : place_of(parameters_, as_parameter(leaf));
     return at_.held[place] ? nodes_.constant(at_.values[place]) : nodes_.leaf(op::input, place);
@@ -97,7 +98,8 @@ private:
     if (t.code == op::survey) return plan(t, operands[0], operands[1]);
     if (t.code == op::integral) return planned_.at(&t.operands[1].root()).value;
     const term& inner = t.operands.front().root();
-    return t.code == op::log && inner.code == op::integral ? planned_.at(&inner.operands[1].root()).logarithm : no_node;
+    return t.code == op::log && inner.code == op::integral ? planned_.at(&inner.operands[1].root()).logarithm
+                                                           : no_node;
   }
 
   /// One for all integrals over a sample, so that they share its passes.
@@ -123,10 +125,15 @@ private:
   node_id plan(const term& survey, node_id factor, node_id exponent) {
     const region& over = *survey.attached.over;
     std::vector<std::size_t> axes;
-    for (std::size_t axis = 0; axis < over.axes.size(); ++axis) axes.push_back(column_of({over.names.empty() ? nullptr : &over, axis}));
+    for (std::size_t axis = 0; axis < over.axes.size(); ++axis)
+      axes.push_back(column_of({over.names.empty() ? nullptr : &over, axis}));
     loop_body body{nodes_, std::array{factor, exponent}, axes};
-    integral_problem problem{.factor = body.roots[0], .exponent = body.roots[1], .over = &over, .sample = region_of(over.sample),
-                             .inputs = body.coefficients.size(), .is_checked = at_.is_checked};
+    integral_problem problem{.factor = body.roots[0],
+                             .exponent = body.roots[1],
+                             .over = &over,
+                             .sample = region_of(over.sample),
+                             .inputs = body.coefficients.size(),
+                             .is_checked = at_.is_checked};
     for (const std::size_t column : std::span{body.columns}.subspan(axes.size())) add_condition(problem, column);
     problem.values = [&] {
       scalar_program once{nodes_, body.coefficients};
@@ -162,8 +169,9 @@ private:
   std::map<const void*, std::shared_ptr<const region>> samples_;
   std::vector<std::string> ways_;
   graph nodes_;
-  importer import_{nodes_, [this](const expression& leaf) { return bind(leaf); },
-                   [this](const term& t, const std::array<node_id, 3>& operands) { return enter_integral(t, operands); }};
+  importer import_{
+      nodes_, [this](const expression& leaf) { return bind(leaf); },
+      [this](const term& t, const std::array<node_id, 3>& operands) { return enter_integral(t, operands); }};
 };
 
 } // namespace fusefit::detail

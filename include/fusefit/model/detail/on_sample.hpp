@@ -22,20 +22,23 @@ inline std::size_t spread_event(const sample_points& sample, std::size_t i, std:
 }
 
 /// Values for some observables of a model: events of their sample where they have one, and else any in their range.
-inline row_table rows_to_check(const model_node& model, const std::vector<observable>& observables, std::size_t count) {
+inline row_table rows_to_check(const model_node& model, const std::vector<observable>& observables,
+                               std::size_t count) {
   row_table rows{observables, std::vector(observables.size(), std::vector<double>(count)), count};
   for (std::size_t c = 0; c < observables.size(); ++c) {
     const model_node* const shape = sampled_shape_of(model, observables[c]);
     const double* const values = shape != nullptr ? column_of_sample(*shape->sample, observables[c]) : nullptr;
     for (std::size_t i = 0; i < count; ++i)
-      rows.columns[c][i] = shape != nullptr ? values[spread_event(*shape->sample, i, count)] : probe_point(observables, i)[c];
+      rows.columns[c][i] =
+          shape != nullptr ? values[spread_event(*shape->sample, i, count)] : probe_point(observables, i)[c];
   }
   return rows;
 }
 
 /// Where a formula in some observables of a model is negative. A model with a sample is a density only where that
 /// has events, so it is searched there.
-inline std::optional<std::vector<double>> find_negative(negative_search& search, std::size_t formula, const model_node& model,
+inline std::optional<std::vector<double>> find_negative(negative_search& search, std::size_t formula,
+                                                        const model_node& model,
                                                         const std::vector<observable>& observables) {
   if (!model.has_sample) return search.within(formula, windows_of(observables));
   box whole;
@@ -48,12 +51,15 @@ inline std::optional<std::vector<double>> find_negative(negative_search& search,
 inline double effective_sample_size(const model_node& shape, const parameter_point& point) {
   const sample_points& sample = *shape.sample;
   const std::size_t count = std::min(sample.size, most_checked_events);
-  const std::vector<double> values = event_function{{shape.form.value()}, point, evaluation::careful}(rows_to_check(shape, shape.observables(), count), count).front();
+  const std::vector<double> values = event_function{{shape.form.value()}, point, evaluation::careful}(
+                                         rows_to_check(shape, shape.observables(), count), count)
+                                         .front();
   const double top = std::max(std::ranges::max(values), smallest);
   double sum = 0;
   double squares = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const double term = values[i] / top * (sample.weights != nullptr ? sample.weights[spread_event(sample, i, count)] : 1);
+    const double term =
+        values[i] / top * (sample.weights != nullptr ? sample.weights[spread_event(sample, i, count)] : 1);
     sum += term;
     squares += term * term;
   }

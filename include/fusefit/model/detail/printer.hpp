@@ -111,14 +111,15 @@ private:
     return join(list, ", ", [](const observable& x) { return x.name(); });
   }
 
-  /// A shape that has no name of its own shows its formula in place of its arguments.
+  /// A shape that has no name of its own shows its formula in place of its arguments, and a coherent sum the
+  /// names of its terms.
   void spell_shape(const declaration& shape) {
     std::vector<piece> items;
     for (const observable& x : shape.over) items.push_back(of(x));
     for (const named_amplitude& term : shape.amplitudes) items.push_back({concat('"', term.name, '"')});
     if (shape.formula && shape.name == "shape") {
       items.push_back(of(shape.formula->density));
-    } else {
+    } else if (shape.amplitudes.empty()) {
       for (const expression& argument : shape.arguments) items.push_back(of(argument));
       for (const lookup_table& table : shape.tables) items.push_back(of(table));
     }

@@ -17,7 +17,8 @@ struct scaled_integral {
 };
 
 /// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
-inline scaled_integral quadrature(const expression& factor, const expression& exponent, std::shared_ptr<const region> over) {
+inline scaled_integral quadrature(const expression& factor, const expression& exponent,
+                                  std::shared_ptr<const region> over) {
   const expression scale = record(op::survey, {factor, exponent}, {.over = std::move(over)});
   return {record(op::integral, {factor * exp(exponent - scale), scale}), scale};
 }

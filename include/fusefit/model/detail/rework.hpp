@@ -46,8 +46,9 @@ public:
   model_tree finish() {
     if (!is_touched(*node_)) return node_;
     const model_tree made = node_->type == model_node::kind::shape ? how_->change(*node_)
-                            : node_->type == model_node::kind::sum ? share(make_sum(node_->name, node_->weights, done_, node_->extended))
-                                                                   : product();
+                            : node_->type == model_node::kind::sum
+                                ? share(make_sum(node_->name, node_->weights, done_, node_->extended))
+                                : product();
     return made->label == node_->label ? made : make_labelled(node_->label, made);
   }
 
@@ -76,12 +77,15 @@ private:
 inline model_tree make_restricted(const expression& test, const model_tree& model) {
   const std::vector<observable> tested = observables_of({test});
   if (!overlap(model->over, tested))
-    throw model_error(concat("the region of ", model->name, " depends on none of its observables, ", quoted_names(model->over)));
+    throw model_error(
+        concat("the region of ", model->name, " depends on none of its observables, ", quoted_names(model->over)));
   const auto restrict = [&](const model_node& before) {
     model_node shape = unnormalised(before);
     shape.form = masked(shape.form, test);
     if (shape.form_for)
-      shape.form_for = [inner = shape.form_for, test](const expression& intensity) { return masked(inner(intensity), test); };
+      shape.form_for = [inner = shape.form_for, test](const expression& intensity) {
+        return masked(inner(intensity), test);
+      };
     shape.arguments.push_back(test);
     for (const observable& x : tested) enrol_observable(has_name(shape.over, x) ? shape.over : shape.given, x);
     return normalised(std::move(shape));
@@ -90,17 +94,20 @@ inline model_tree make_restricted(const expression& test, const model_tree& mode
 }
 
 /// `columns` are the sample's observables.
-inline model_tree make_sampled(const std::shared_ptr<const sample_points>& sample, const std::vector<observable>& columns,
-                               const model_tree& model) {
+inline model_tree make_sampled(const std::shared_ptr<const sample_points>& sample,
+                               const std::vector<observable>& columns, const model_tree& model) {
   if (!overlap(model->over, columns))
-    throw model_error(concat("the sample has ", quoted_names(columns), ", but ", model->name, " is a density in ", quoted_names(model->over)));
+    throw model_error(concat("the sample has ", quoted_names(columns), ", but ", model->name, " is a density in ",
+                             quoted_names(model->over)));
   const auto resample = [&](const model_node& before) {
     for (const observable& x : before.over) {
       if (!has_name(columns, x))
-        throw model_error(concat(before.name, " has to be normalised as a whole, but the sample has no column for '", x.name(), '\''));
+        throw model_error(concat(
+            before.name, " has to be normalised as a whole, but the sample has no column for '", x.name(), '\''));
       if (const observable& kept = columns[index_of_name(columns, x.name())]; kept != x)
-        throw model_error(concat("observable '", x.name(), "' has the range ", range_text(x), " in the model, but ",
-                                 range_text(kept), " in the sample: use one observable for both, or cut the events with dataset::within"));
+        throw model_error(concat(
+            "observable '", x.name(), "' has the range ", range_text(x), " in the model, but ", range_text(kept),
+            " in the sample: use one observable for both, or cut the events with dataset::within"));
     }
     model_node shape = unnormalised(before);
     shape.sample = sample;
@@ -111,7 +118,9 @@ inline model_tree make_sampled(const std::shared_ptr<const sample_points>& sampl
 
 /// A shape or product without some observables, as one shape that needs no further normalisation.
 inline model_tree marginal_shape(const model_node& part, const std::vector<observable>& removed) {
-  model_node shape{.name = concat("integrated_out(", part.name, ')'), .over = part.over, .given = part.given,
+  model_node shape{.name = concat("integrated_out(", part.name, ')'),
+                   .over = part.over,
+                   .given = part.given,
                    .may_be_negative = part.may_be_negative};
   std::erase_if(shape.over, [&](const observable& x) { return has_name(removed, x); });
   if (shape.over.empty()) return share({.extended = part.extended, .total = part.total});
@@ -139,11 +148,12 @@ inline model_tree make_marginal(const std::vector<observable>& removed, const mo
   check_cuts(*model, removed);
   for (const observable& x : removed)
     if (const observable& own = model->over[index_of_name(model->over, x.name())]; own != x)
-      throw usage_error(concat("observable '", x.name(), "' is integrated out over its whole range, ", range_text(own),
-                               ": for a part of that, apply ff::within first"));
+      throw usage_error(concat("observable '", x.name(), "' is integrated out over its whole range, ",
+                               range_text(own), ": for a part of that, apply ff::within first"));
   if (removed.size() == model->over.size())
     throw usage_error(concat(model->name, " would have no observable left: use ff::integral"));
-  return run_nested(rework_call{model, {removed, [&](const model_node& part) { return marginal_shape(part, removed); }, true}});
+  return run_nested(
+      rework_call{model, {removed, [&](const model_node& part) { return marginal_shape(part, removed); }, true}});
 }
 
 } // namespace fusefit::detail

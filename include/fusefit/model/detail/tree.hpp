@@ -30,7 +30,7 @@ struct model_node {
   bool extended = false;
   bool may_be_negative = false;
   bool has_sample = false; ///< some shape below it is normalised on one
-  expression total = 1.0; ///< the density's integral: the yield, if it is extended
+  expression total = 1.0;  ///< the density's integral: the yield, if it is extended
 
   /// Of all below it, in the order in which they were written. A sum leaves that to its weights and children.
   std::vector<expression> arguments{};
@@ -51,7 +51,8 @@ struct model_node {
   std::size_t needs_of_form = 0; ///< the first so many; the others come from the normalisation
   std::vector<claim> claims{};
 
-  // A shape that is a coherent sum, perhaps times other factors, has its terms, and its form for any other intensity.
+  // A shape that is a coherent sum, perhaps times other factors, has its terms, and its form for any other
+  // intensity.
   std::vector<named_amplitude> amplitudes{};
   std::function<factored(const expression& intensity)> form_for{};
 

@@ -62,8 +62,8 @@ struct chart {
   axis x{};
   axis y{};
   std::vector<series> layers{};
-  std::vector<series> undrawn{}; ///< only in the CSV
-  std::optional<series> pulls{}; ///< in a panel below
+  std::vector<series> undrawn{};  ///< only in the CSV
+  std::optional<series> pulls{};  ///< in a panel below
   std::vector<colour_map> maps{}; ///< side by side, in place of any series
 };
 

@@ -15,10 +15,12 @@ FUSEFIT_INLINE std::string figure::svg() const {
 }
 
 FUSEFIT_INLINE std::string figure::csv() const {
-  std::string text = detail::concat("series,x,x_low,x_high,y,y_low,y_high", chart_.maps.empty() ? "\n" : ",value\n");
+  std::string text =
+      detail::concat("series,x,x_low,x_high,y,y_low,y_high", chart_.maps.empty() ? "\n" : ",value\n");
   for (const detail::colour_map& map : chart_.maps)
     for (const auto& [across, along, value, is_blank] : map.cells)
-      text += detail::concat(detail::csv_text(map.name), ',', across.middle(), ',', across.lo, ',', across.hi, ',', along.middle(), ',', along.lo, ',', along.hi, ',', value, '\n');
+      text += detail::concat(detail::csv_text(map.name), ',', across.middle(), ',', across.lo, ',', across.hi, ',',
+                             along.middle(), ',', along.lo, ',', along.hi, ',', value, '\n');
   const auto add = [&](const detail::series& layer) {
     if (layer.look == detail::series::style::guide) return;
     for (const detail::mark& m : layer.marks)

@@ -55,7 +55,8 @@ struct component {
 inline std::vector<component> components_of(const model_node& root) {
   std::vector<component> parts;
   if (root.weights.size() > 1) {
-    for (std::size_t i = 0; i < root.weights.size(); ++i) parts.push_back({component_name(root, i), root.children[i], root.weights[i]});
+    for (std::size_t i = 0; i < root.weights.size(); ++i)
+      parts.push_back({component_name(root, i), root.children[i], root.weights[i]});
     return parts;
   }
   const bool is_species = root.weights.size() == 1;
@@ -64,7 +65,8 @@ inline std::vector<component> components_of(const model_node& root) {
     for (const named_amplitude& term : factors[i]->amplitudes) {
       std::vector<model_tree> alone = factors;
       alone[i] = with_intensity(*factors[i], term.intensity());
-      parts.push_back({term.name, share(plain_product(std::move(alone), false)), is_species ? root.weights.front() : 1.0});
+      parts.push_back(
+          {term.name, share(plain_product(std::move(alone), false)), is_species ? root.weights.front() : 1.0});
     }
   return parts;
 }
@@ -76,7 +78,8 @@ inline std::vector<mark> steps_of(const std::vector<projected_bin>& bins, const 
     const windows parts = view.inside(bin.edges);
     const double height = as_whole_bin({0, bin.expected, bin.edges}, parts).y;
     for (const interval part : parts)
-      append(marks, {{.x = part.lo, .y = height, .starts_piece = !marks.empty() && marks.back().x < part.lo}, {part.hi, height}});
+      append(marks, {{.x = part.lo, .y = height, .starts_piece = !marks.empty() && marks.back().x < part.lo},
+                     {part.hi, height}});
   }
   return marks;
 }

@@ -107,7 +107,7 @@ private:
                   double y_ticks, bool x_labels) {
     const double top = y.pixels().hi;
     add(concat("<clipPath id=\"panel", top, "\"><path d=\"", frame_of(x, y),
-                    "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n"));
+               "\"/></clipPath>\n<g clip-path=\"url(#panel", top, ")\">\n"));
     // The data come first in the legend, and lie on top.
     for (std::size_t i = layers.size(); i-- > 0;) draw_series(layers[i], x, y);
     add("</g>\n");

@@ -16,8 +16,9 @@ public:
 
 protected:
   void open(double width, double height, const std::string& title, double title_start) {
-    add(concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", width, R"(" height=")", height, R"(" viewBox="0 0 )", width, ' ',
-               height, R"(" font-family="Helvetica, Arial, sans-serif" font-size="17">)",
+    add(concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", width, R"(" height=")", height,
+               R"(" viewBox="0 0 )", width, ' ', height,
+               R"(" font-family="Helvetica, Arial, sans-serif" font-size="17">)",
                "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n"));
     if (!title.empty()) write(title_start, 34, "start", xml_text(title), R"( font-size="21" font-weight="bold")");
   }
@@ -28,11 +29,13 @@ protected:
   static std::string at(double x, double y) { return concat(decimals(x, 2), ' ', decimals(y, 2)); }
 
   static std::string frame_of(const scale& x, const scale& y) {
-    return concat('M', at(x.pixels().lo, y.pixels().hi), 'H', x.pixels().hi, 'V', y.pixels().lo, 'H', x.pixels().lo, 'Z');
+    return concat('M', at(x.pixels().lo, y.pixels().hi), 'H', x.pixels().hi, 'V', y.pixels().lo, 'H', x.pixels().lo,
+                  'Z');
   }
 
   void write(double x, double y, std::string_view anchor, const std::string& content, std::string_view more = "") {
-    add(concat("<text x=\"", decimals(x, 1), "\" y=\"", decimals(y, 1), "\" text-anchor=\"", anchor, '"', more, '>', content, "</text>\n"));
+    add(concat("<text x=\"", decimals(x, 1), "\" y=\"", decimals(y, 1), "\" text-anchor=\"", anchor, '"', more, '>',
+               content, "</text>\n"));
   }
 
   /// The label of a vertical axis.
@@ -41,7 +44,8 @@ protected:
   }
 
   void stroke(const std::string& path, std::string_view colour, double width, std::string_view more = "") {
-    add(concat("<path d=\"", path, R"(" fill="none" stroke=")", colour, "\" stroke-width=\"", width, R"(" stroke-linejoin="round")", more, "/>\n"));
+    add(concat("<path d=\"", path, R"(" fill="none" stroke=")", colour, "\" stroke-width=\"", width,
+               R"(" stroke-linejoin="round")", more, "/>\n"));
   }
 
   void fill(const std::string& path, std::string_view colour, double opacity) {

@@ -43,7 +43,9 @@ private:
     const ramp& colours = map.range.lo == -map.range.hi ? both_signs : rising;
     const double place = 4 * std::clamp((value - map.range.lo) / map.range.width(), 0.0, 1.0);
     const std::size_t below = std::min<std::size_t>(static_cast<std::size_t>(place), 3);
-    const auto channel = [&](std::size_t c) { return std::lround(std::lerp(colours[below][c], colours[below + 1][c], place - static_cast<double>(below))); };
+    const auto channel = [&](std::size_t c) {
+      return std::lround(std::lerp(colours[below][c], colours[below + 1][c], place - static_cast<double>(below)));
+    };
     return concat("rgb(", channel(0), ',', channel(1), ',', channel(2), ')');
   }
 
@@ -51,7 +53,9 @@ private:
     add("<g shape-rendering=\"crispEdges\">\n");
     for (const auto& [across, along, value, is_blank] : map.cells)
       if (!is_blank && !std::isnan(value))
-        fill(concat('M', at(x(across.lo), y(along.lo)), 'H', decimals(x(across.hi), 2), 'V', decimals(y(along.hi), 2), 'H', decimals(x(across.lo), 2), 'Z'), colour_of(map, value), 1);
+        fill(concat('M', at(x(across.lo), y(along.lo)), 'H', decimals(x(across.hi), 2), 'V',
+                    decimals(y(along.hi), 2), 'H', decimals(x(across.lo), 2), 'Z'),
+             colour_of(map, value), 1);
     add("</g>\n");
   }
 
@@ -59,7 +63,8 @@ private:
     constexpr int steps = 48;
     colour_map key{.range = map.range};
     for (int i = 0; i < steps; ++i) {
-      const interval step{map.range.lo + map.range.width() * i / steps, map.range.lo + map.range.width() * (i + 1) / steps};
+      const interval step{map.range.lo + map.range.width() * i / steps,
+                          map.range.lo + map.range.width() * (i + 1) / steps};
       key.cells.push_back({{0, 1}, step, step.middle()});
     }
     const scale x{{0, 1}, false, {left, left + 14}};

@@ -17,8 +17,9 @@ FUSEFIT_INLINE declaration declare_sample(const dataset& sample) {
                        .size = sample.size(),
                        .total_weight = sample.sum_of_weights()};
   if (!(points.total_weight > 0 && points.total_weight <= largest))
-    throw data_error(concat("a Monte Carlo sample needs weights that have a positive sum, but those of its ", sample.size(),
-                            " events add up to ", points.total_weight, " (", sample.dropped(), " were outside the range)"));
+    throw data_error(concat("a Monte Carlo sample needs weights that have a positive sum, but those of its ",
+                            sample.size(), " events add up to ", points.total_weight, " (", sample.dropped(),
+                            " were outside the range)"));
   for (const observable& x : sample.observables()) {
     points.names.push_back(x.name());
     points.columns.push_back(sample[x].data());
