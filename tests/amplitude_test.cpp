@@ -85,6 +85,8 @@ TEST_CASE("line shapes have their independent values") {
   check_complex(ff::flatte(1.1, 0.965, channels), {-0.98272228399463, 2.2038452201681});
 
   CHECK_REFUSED(model_error, ff::relativistic_breit_wigner(s, 0.9, 0.1, {{0.5, 0.5}}), "above the threshold, 1");
+  CHECK_REFUSED(model_error, ff::relativistic_breit_wigner(s, 1.2, -0.1, {{0.5, 0.5}}),
+                "the width must be above 0");
   CHECK_REFUSED(model_error, shape(5), "spin");
   CHECK_REFUSED(model_error, ff::gounaris_sakurai(s, 0.775, 0.149, {{0.14, 0.14}}), "spin must be 1");
 }

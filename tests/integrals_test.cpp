@@ -59,6 +59,8 @@ TEST_CASE("roots, powers and logarithms at the ends") {
   CHECK_THAT(nll([](auto t) { return -log(1 - t); }), near(-std::log(std::log(2)), 1e-10));
   CHECK_THAT(nll([](auto t) { return 1 / sqrt(t * (1 - t)); }), near(std::log(pi / 2), 1e-10));
   CHECK_THAT(nll([](auto t) { return 1 / sqrt(abs(t - 0.25)); }), near(std::log((1 + std::sqrt(3)) / 2), 1e-10));
+  const ff::pdf steep = ff::shape(x, [](auto t) { return pow(1 - t, -0.6); }, ff::accuracy{1e-5});
+  CHECK_THAT(at_one_event(steep, {0}).nll(), near(std::log(2.5), 1e-5));
   const ff::parameter p{"p", -0.3};
   const double ln2 = std::log(2);
   const double value = std::pow(2, -0.3) / 0.7;
@@ -133,6 +135,42 @@ TEST_CASE("curved boundaries that move have their terms in the derivatives") {
   const double half_chord = std::sqrt(0.25 - 0.35 * 0.35);
   check_integral(flat_where(disc(0.0) && disc(r), {x, y}), {0.21, 0.28},
                  {2 * segment(0.35), -2 * half_chord, 0.35 / half_chord});
+}
+
+TEST_CASE("a boundary may lie along either axis, or nearly") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y{"y", -1, 1};
+  for (const double tilt : {0.0, 1e-9, 1e-4, 0.01, 0.5}) {
+    const ff::parameter c{"c", tilt};
+    // ∫ exp(x + y) where x > c y + 0.2, and its derivatives: moments of exp((1 + c) y).
+    const auto moment = [&](int n) {
+      return std::exp(0.2) * simpson([&](double v) { return std::pow(v, n) * std::exp((1 + tilt) * v); }, -1, 1);
+    };
+    const std::array expected{(std::exp(2) - 1 - moment(0)) / std::exp(2), -moment(1) / std::exp(2),
+                              -moment(2) / std::exp(2)};
+    const auto both = ff::exponential(x, 1) * ff::exponential(y, 1);
+    check_integral(ff::within(x > c * y + 0.2, both), {1, 1}, expected);
+    check_integral(ff::within(y > c * x + 0.2, both), {1, 1}, expected);
+    const ff::likelihood turned = at_one_event(ff::within(x > ff::parameter{"c", 0.3} * y + 0.2, both), {1, 1});
+    CHECK_THAT(turned.gradient(numbers{tilt})(0), near(expected[1] / expected[0], 1e-8));
+    for (const ff::expression& angle : {ff::expression{c}, ff::expression{tilt}}) {
+      const ff::condition rectangle =
+          abs(x * cos(angle) + y * sin(angle)) < 0.7 && abs(y * cos(angle) - x * sin(angle) - 0.1) < 0.4;
+      CHECK_THAT(at_one_event(flat_where(rectangle, {x, y}), {0, 0}).nll(), near(std::log(1.12), 1e-10));
+    }
+  }
+}
+
+TEST_CASE("a narrow ridge may leave the range anywhere") {
+  const ff::observable x{"x", 0, 1};
+  const ff::observable y{"y", 0, 1};
+  const double width = 1e-6;
+  for (const double offset : {0.0, 0.002, 0.2495, 0.50001}) {
+    const ff::pdf ridge =
+        ff::shape({x, y}, [&](auto u, auto v) { return exp(-0.5 * square((v - u - offset) / width)); });
+    const double integral = std::sqrt(2 * pi) * width * (1 - offset) - (offset == 0 ? 2 * width * width : 0);
+    CHECK_THAT(at_one_event(ridge, {0, offset}).nll(), near(std::log(integral), 1e-9));
+  }
 }
 
 TEST_CASE("tables of thousands of bins are integrated bin by bin") {
@@ -263,6 +301,22 @@ TEST_CASE("conditions may be linear, sharp, several, or move the range") {
         [](double k, double) { return k == 0.42 ? 14.0 / 9 : 1; });
 }
 
+TEST_CASE("a condition may be a tag, with a few exact values") {
+  const ff::observable t{"t", 0, 1};
+  const ff::observable tag{"tag", -1, 1};
+  const ff::parameter rate{"rate", 2};
+  const ff::dataset data{{t, numbers{0, 0, 0}}, {tag, numbers{-1, 0, 1}}};
+  const auto check = [&](const ff::expression& slope, const numbers& expected) {
+    const ff::pdf model = ff::shape(t, [&](auto u) { return exp(-slope * u); });
+    double nll = 0;
+    for (const double k : expected) nll += std::log(-std::expm1(-k) / k);
+    CHECK_THAT(ff::likelihood(model, data).nll(), near(nll, 3e-9));
+  };
+  check(select(equal(tag, 0), rate, 5), {5, 2, 5});
+  check(select(equal(tag * tag, 1), rate, 5), {2, 5, 2});
+  check(select(tag < 0, rate, select(tag >= 1, 3, 5)), {2, 5, 3});
+}
+
 TEST_CASE("an observable can be integrated out", "[backend]") {
   const ff::observable x{"x", -8, 8};
   const ff::observable y{"y", -6, 6};
@@ -293,6 +347,38 @@ TEST_CASE("an observable can be integrated out", "[backend]") {
   CHECK_THAT(result[slope].value, near(0.6, 4 * result[slope].error));
   CHECK_REFUSED(usage_error, ff::integrated_out({u, v}, disc), "no observable left");
   CHECK_REFUSED(usage_error, ff::integrated_out({x}, disc), "not in 'x'");
+}
+
+TEST_CASE("what is integrated out may have far tails, roots at its ends, or go in steps") {
+  const ff::observable x{"x", -3, 3};
+  const ff::observable y{"y", -1, 1};
+  const ff::observable z{"z", -1, 1};
+  const ff::parameter w{"w", 0.05};
+  const ff::likelihood box{ff::integrated_out({y}, ff::gaussian(x, y, w) * ff::uniform(y)), events(x, {0.2, 1.03})};
+  CHECK_THAT(box.nll(), near(-std::log(normal_below(-0.6) / 4), 1e-8));
+  check_derivatives(box, box.start());
+  const ff::likelihood far{ff::integrated_out({y}, ff::gaussian(x, y, w) * ff::uniform(y)), events(x, {2.6})};
+  CHECK_THAT(far.nll(), near(-std::log(normal_below(-32) / 2), 1e-8));
+  check_derivatives(far, far.start());
+
+  const ff::pdf disc = ff::within(y * y + z * z < 1, ff::gaussian(y, 0, 10 * w) * ff::gaussian(z, 0, 10 * w));
+  const ff::likelihood shadow{ff::integrated_out({z}, disc), events(y, {0.8})};
+  CHECK_THAT(shadow.nll(),
+             near(-std::log(normal_density(0.8, 0, 0.5) * (2 * normal_below(1.2) - 1) / -std::expm1(-2)), 1e-8));
+  check_derivatives(shadow, shadow.start());
+
+  const ff::pdf half = ff::integrated_out({y}, ff::integrated_out({z}, flat_where(x + y + z < 0, {x, y, z})));
+  CHECK_THAT(at_one_event(half, {1}).nll(), near(std::log(24), 1e-8));
+}
+
+TEST_CASE("events are drawn from a density that has a pole at each end") {
+  const ff::observable x{"x", -1, 1};
+  const ff::dataset drawn =
+      ff::generate(ff::shape(x, [](auto t) { return 1 / sqrt(1 - t * t); }), {.events = 100'000, .seed = 1});
+  for (const double edge : {0.5, 0.9999}) {
+    const double expected = 1e5 * std::acos(edge) * 2 / pi;
+    CHECK_THAT(static_cast<double>(drawn.within(abs(x) > edge).size()), near(expected, 4 * std::sqrt(expected)));
+  }
 }
 
 TEST_CASE("a yield counts the events in a region") {

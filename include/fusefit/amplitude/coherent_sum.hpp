@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusefit/amplitude/complex.hpp>
-#include <fusefit/model/compose.hpp>
+#include <fusefit/shapes/user.hpp>
 
 #include <string>
 #include <string_view>
@@ -17,7 +17,8 @@ struct amplitude_term {
 
 /// The shape |Σ A|² in some observables. Fix one term's coefficient, since the normalisation removes any factor
 /// that all have. Throws model_error if there is no term, or if two have one name.
-pdf coherent_sum(const std::vector<observable>& observables, const std::vector<amplitude_term>& terms);
+pdf coherent_sum(const std::vector<observable>& observables, const std::vector<amplitude_term>& terms,
+                 accuracy wanted = {});
 
 /// ∫ |A|² / ∫ |Σ A|² for one term, as a function of the parameters; `fit_result::propagate` gives its error.
 ///

@@ -16,7 +16,7 @@ struct two_body {
 };
 
 /// B / (m² - s - i m Γ(s)), with the running width Γ(s) = width (q / q0)^(2L + 1) (m / √s) B². The barrier factor B
-/// is 1 at the nominal mass m. Throws model_error unless that lies above the threshold.
+/// is 1 at the nominal mass m. Throws model_error unless that lies above the threshold, and the width above 0.
 complex_expression relativistic_breit_wigner(const expression& s, const expression& mass, const expression& width,
                                              const two_body& decay);
 

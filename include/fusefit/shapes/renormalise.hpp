@@ -37,8 +37,9 @@ detail::erased_model<detail::has_yields<M>> normalised_on(const dataset& sample,
 
 /// The density of the model's other observables, with these integrated over their ranges.
 template <detail::composable M>
-detail::erased_model<detail::has_yields<M>> integrated_out(std::vector<observable> observables, const M& model) {
-  return detail::reworked({.type = detail::declaration::kind::marginal, .over = std::move(observables)}, model);
+detail::erased_model<detail::has_yields<M>> integrated_out(const std::vector<observable>& observables,
+                                                           const M& model) {
+  return detail::reworked({.type = detail::declaration::kind::marginal, .over = observables}, model);
 }
 
 } // namespace fusefit

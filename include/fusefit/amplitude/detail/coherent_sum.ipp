@@ -2,7 +2,7 @@
 
 #include <fusefit/amplitude/coherent_sum.hpp>
 #include <fusefit/detail/util/linkage.hpp>
-#include <fusefit/model/detail/lowering.hpp>
+#include <fusefit/model/detail/shape_node.hpp>
 
 #include <algorithm>
 #include <string>
@@ -49,7 +49,7 @@ inline std::vector<expression> parameters_by_depth(const complex_expression& amp
 } // namespace detail
 
 FUSEFIT_INLINE pdf coherent_sum(const std::vector<observable>& observables,
-                                const std::vector<amplitude_term>& terms) {
+                                const std::vector<amplitude_term>& terms, accuracy wanted) {
   if (observables.empty() || terms.empty())
     throw model_error("coherent_sum needs at least one observable and one term");
   detail::declaration declared{.name = "coherent_sum", .over = observables};
@@ -61,7 +61,7 @@ FUSEFIT_INLINE pdf coherent_sum(const std::vector<observable>& observables,
     detail::append(declared.arguments, detail::parameters_by_depth(amplitude));
     sum += amplitude;
   }
-  declared.formula = {norm(sum)};
+  declared.formula = {.density = norm(sum), .accuracy = wanted.relative};
   return pdf{detail::build_own_shape(std::move(declared))};
 }
 

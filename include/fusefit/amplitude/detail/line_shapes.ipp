@@ -4,6 +4,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,16 +26,21 @@ struct running_width {
     check_masses(subject, decay.masses);
     check_barrier(subject, decay.spin, decay.radius);
     const double threshold = decay.masses[0] + decay.masses[1];
-    if (!mass.root().has_observable)
-      if (const double declared = parameter_point{parameters_of({mass}), {}}.evaluate({mass}).front();
-          !(declared > threshold))
-        throw model_error(concat(subject, ": the mass must lie above the threshold, ", threshold, ", but is ",
-                                 declared, "; ff::flatte takes one below it"));
+    const auto demand_above = [&](const expression& e, double least, const std::string& rule) {
+      if (e.root().has_observable) return;
+      if (const double declared = parameter_point{parameters_of({e}), {}}.evaluate({e}).front();
+          !(declared > least))
+        throw model_error(concat(subject, ": ", rule, ", but is ", declared));
+    };
+    demand_above(mass, threshold,
+                 concat("the mass must lie above the threshold, ", threshold, " (ff::flatte takes one below)"));
+    demand_above(width, 0, "the width must be above 0");
     const expression hindrance = barrier_denominator(squared_momentum, decay.spin, decay.radius);
     const expression nominal_hindrance = barrier_denominator(nominal_squared_momentum, decay.spin, decay.radius);
     const double power = decay.spin + 0.5;
     barrier = sqrt(nominal_hindrance) / sqrt(hindrance);
-    mass_times_width = width * square(mass) * nominal_hindrance / pow(nominal_squared_momentum, power) *
+    mass_times_width = select(width > 0, width, not_a_number) * square(mass) * nominal_hindrance /
+                       pow(nominal_squared_momentum, power) *
                        (pow(squared_momentum, power) / (sqrt(s) * hindrance));
   }
 };

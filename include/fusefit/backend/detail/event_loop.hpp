@@ -1,8 +1,8 @@
 // One formula's loop over events, as a description that each engine compiles for itself.
 #pragma once
 
-#include <fusefit/backend/detail/polymorphic.hpp>
 #include <fusefit/detail/graph/event_formula.hpp>
+#include <fusefit/detail/util/polymorphic.hpp>
 
 #include <atomic>
 #include <concepts>

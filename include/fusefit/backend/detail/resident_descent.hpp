@@ -2,9 +2,9 @@
 // that the host need not wait for every pass.
 #pragma once
 
-#include <fusefit/backend/detail/polymorphic.hpp>
 #include <fusefit/backend/detail/request_data.hpp>
 #include <fusefit/detail/graph/tape.hpp>
+#include <fusefit/detail/util/polymorphic.hpp>
 
 #include <cstddef>
 #include <cstdint>

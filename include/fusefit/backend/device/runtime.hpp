@@ -4,8 +4,8 @@
 // fast local memory. Every failure is a backend_error.
 #pragma once
 
-#include <fusefit/backend/detail/polymorphic.hpp>
 #include <fusefit/backend/device_info.hpp>
+#include <fusefit/detail/util/polymorphic.hpp>
 #include <fusefit/detail/util/text.hpp>
 
 #include <algorithm>

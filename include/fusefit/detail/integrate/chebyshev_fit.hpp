@@ -3,7 +3,7 @@
 #pragma once
 
 #include <fusefit/detail/graph/graph.hpp>
-#include <fusefit/math/detail/region.hpp>
+#include <fusefit/detail/integrate/panel.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -16,6 +16,7 @@ namespace fusefit::detail {
 struct chebyshev_grid {
   box sides;
   std::size_t order = 0;
+  crowding towards = crowding::none; ///< on each side
 
   [[nodiscard]] std::size_t stride(std::size_t axis) const {
     std::size_t step = 1;
@@ -33,7 +34,7 @@ struct chebyshev_grid {
   [[nodiscard]] std::vector<double> point(std::size_t number) const {
     std::vector<double> at;
     for (const interval side : sides)
-      at.push_back(side.middle() + side.width() / 2 * std::cos(angle(digit(number, at.size()))));
+      at.push_back(panel{side, towards}.at(std::cos(angle(digit(number, at.size())))).x);
     return at;
   }
 
@@ -68,9 +69,7 @@ public:
     graph& g = *g_;
     std::vector<std::vector<node_id>> basis;
     for (const interval side : grid_.sides) {
-      const node_id offset = g.subtract(point[basis.size()], g.constant(side.middle()));
-      const node_id u = g.make(
-          op::min, g.make(op::max, g.multiply(g.constant(2 / side.width()), offset), g.constant(-1)), one_node);
+      const node_id u = variable(point[basis.size()], side);
       std::vector<node_id>& t = basis.emplace_back(std::vector{one_node, u});
       while (t.size() < grid_.order)
         t.push_back(g.subtract(g.multiply(g.constant(2), g.multiply(u, t.back())), t[t.size() - 2]));
@@ -87,6 +86,18 @@ public:
   }
 
 private:
+  /// From -1 to 1.
+  [[nodiscard]] node_id variable(node_id x, interval side) const {
+    graph& g = *g_;
+    const bool is_high = grid_.towards == crowding::high;
+    const node_id offset = g.subtract(x, g.constant(is_high ? side.hi : side.lo));
+    const node_id share = g.make(
+        op::min, g.make(op::max, g.multiply(g.constant((is_high ? -1 : 1) / side.width()), offset), zero_node),
+        one_node);
+    return g.subtract(g.multiply(g.constant(2), grid_.towards == crowding::none ? share : g.make(op::sqrt, share)),
+                      one_node);
+  }
+
   /// The discrete cosine transform along one axis.
   void transform(std::size_t axis) {
     const std::vector<node_id> values = coefficients_;

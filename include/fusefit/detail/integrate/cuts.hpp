@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -98,6 +99,16 @@ public:
         search(range, branch_at(range.lo), branch_at(range.hi), 0, false);
     }
     return cuts_;
+  }
+
+  /// The mean of branch_at() over a line.
+  double mean_branch(std::span<const double> row, const std::vector<interval>& ranges) {
+    const interval whole{ranges.front().lo, ranges.back().hi};
+    double from = whole.lo;
+    double sum = 0;
+    for (const interval cut : (*this)(row, ranges))
+      sum += branch_at(cut.lo) * (cut.hi - std::exchange(from, cut.hi));
+    return (sum + branch_at(whole.hi) * (whole.hi - from)) / whole.width();
   }
 
   /// On the line of the last search: the number of a bin, or else 0 or 1.

@@ -3,7 +3,7 @@
 
 #include <fusefit/detail/graph/enclosure.hpp>
 #include <fusefit/detail/integrate/landmarks.hpp>
-#include <fusefit/detail/integrate/partition.hpp>
+#include <fusefit/detail/integrate/piece.hpp>
 
 #include <algorithm>
 #include <array>

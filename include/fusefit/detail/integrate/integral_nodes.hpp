@@ -1,6 +1,7 @@
 // Integrals as nodes of a graph whose first columns are their axes, and whose other columns are their conditions.
 #pragma once
 
+#include <fusefit/detail/integrate/oblique.hpp>
 #include <fusefit/detail/integrate/scalar_program.hpp>
 
 #include <cstddef>
@@ -10,10 +11,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-/// The fault of an integral whose way was chosen for other values of the inputs, and does not suit the present
-/// ones.
-inline constexpr double needs_new_plan = -infinity;
 
 /// An integral as `factor * exp(exponent)`.
 struct integral_value {
@@ -53,6 +50,11 @@ inline integral_value product_of(graph& g, const integral_value& a, const integr
           first_fault(g, a.fault, b.fault)};
 }
 
+inline integral_value either_of(graph& g, node_id test, const integral_value& yes, const integral_value& no) {
+  return {g.make(op::select, test, yes.factor, no.factor), g.make(op::select, test, yes.exponent, no.exponent),
+          g.make(op::select, test, yes.size, no.size), first_fault(g, yes.fault, no.fault)};
+}
+
 inline integral_value sum_of(graph& g, const std::vector<integral_value>& terms) {
   integral_value sum{zero_node, terms.empty() ? zero_node : common_exponent(g, terms), zero_node};
   for (const integral_value& term : terms) {
@@ -80,27 +82,37 @@ public:
     return with_columns(g, [&](std::size_t c) { return g.leaf(op::dummy, index_of(columns_, c)); })(formula);
   }
 
-  /// For formulas in dummies.
-  [[nodiscard]] node_id survey_of(graph& g, node_id factor, node_id exponent) const {
-    return g.make(op::survey, {.over = over_}, factor, exponent);
+  /// For a formula in dummies.
+  [[nodiscard]] node_id survey_of(graph& g, node_id integrand) const {
+    return g.make(op::survey, {.over = over_}, integrand);
   }
 
-  /// Of formulas that have no other columns. With `exact_size`, the size takes a sum of its own.
-  [[nodiscard]] integral_value integral(graph& g, node_id factor, node_id exponent, bool exact_size = false) const {
-    factor = in_dummies(g, factor);
-    exponent = in_dummies(g, exponent);
-    const node_id scale = survey_of(g, factor, exponent);
-    const node_id integrand = g.multiply(factor, g.make(op::exp, g.subtract(exponent, scale)));
+  /// Has the integrals that follow watch for boundaries that lie along their lines.
+  void watch(double steepest, bool is_oblique) {
+    region watched = *over_;
+    watched.steepest = steepest;
+    watched_ = std::make_shared<const region>(std::move(watched));
+    is_oblique_ = is_oblique;
+  }
+
+  /// Of formulas that have no other columns. One that is `measured` needs no derivatives, but its exact size.
+  [[nodiscard]] integral_value integral(graph& g, node_id factor, node_id exponent, bool measured = false) const {
+    oblique_integrand f{in_dummies(g, factor), in_dummies(g, exponent), measured || !watched_ ? over_ : watched_};
+    if (is_oblique_ && !measured) f = with_oblique_lines(g, *f.over, f.factor, f.exponent);
+    const node_id scale = g.make(op::survey, {.over = f.over}, f.factor, f.exponent);
+    const node_id integrand = g.multiply(f.factor, g.make(op::exp, g.subtract(f.exponent, scale)));
     const node_id value = g.make(op::integral, integrand, scale);
     const node_id is_finite = g.make(op::less_equal, g.make(op::abs, scale), g.constant(largest));
     return {value, scale,
-            exact_size ? g.make(op::integral, g.make(op::abs, integrand), scale) : g.make(op::abs, value),
+            measured ? g.make(op::integral, g.make(op::abs, integrand), scale) : g.make(op::abs, value),
             g.make(op::select, is_finite, zero_node, scale)};
   }
 
 private:
   std::vector<std::size_t> columns_;
   std::shared_ptr<const region> over_;
+  std::shared_ptr<const region> watched_;
+  bool is_oblique_ = false;
 };
 
 /// Evaluates an integral now, and gives it as constants.
@@ -135,7 +147,7 @@ inline std::vector<integral_value> fixed_integrals(graph& g, std::size_t inputs,
     guide = g.add(guide, g.multiply(g.leaf(op::input, inputs + k), functions[k]));
     amounts.push_back(share(k));
   }
-  std::vector<node_id> roots{axes.survey_of(g, guide, zero_node)};
+  std::vector<node_id> roots{axes.survey_of(g, guide)};
   for (const node_id f : functions)
     append(roots,
            {g.make(op::integral, f, roots.front()), g.make(op::integral, g.make(op::abs, f), roots.front())});

@@ -13,12 +13,30 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
 inline constexpr std::size_t most_interpolated_conditions = 3;
+
+/// A condition may take only a few values, as a tag does, and a formula may then treat one of them in a way that no
+/// node would show. These are the comparisons that can: tests for equality, and those of a condition with a number.
+inline std::vector<node_id> exact_tests(const graph& g, std::span<const node_id> roots, std::size_t axes) {
+  std::vector<node_id> found;
+  for (const node_id id : g.needed(roots, [](const node& n) { return n.code == op::shift; })) {
+    const node& n = g[id];
+    if (!n.varies() || (n.code != op::equal && n.code != op::less && n.code != op::less_equal)) continue;
+    const auto is_bare = [&](node_id operand) {
+      return g[operand].code == op::column || g[operand].code == op::constant;
+    };
+    if ((n.code == op::equal || (is_bare(n.operands[0]) && is_bare(n.operands[1]))) &&
+        std::ranges::min(leaves_under(g, std::array{id}, op::column)) >= axes)
+      found.push_back(id);
+  }
+  return found;
+}
 
 class interpolation {
 public:
@@ -33,6 +51,7 @@ public:
 
   interpolation(graph& g, const axis_group& axes, problem what)
       : g_(&g), axes_(&axes), what_(std::move(what)), tolerance_(std::min(100 * axes.over().tolerance, 1e-3)),
+        has_moving_cuts_(any_moves(integrand_switches(g, std::array{what_.factor, what_.exponent}, op::column))),
         measure_(g, integral_at(stand_ins(), true)) {
     for (std::size_t i = 0; i < what_.conditions.size(); ++i) look_along(i);
   }
@@ -51,7 +70,20 @@ private:
   /// A piece this narrow, as a share of the range, lies on a root or a step and is taken as it comes.
   static constexpr double narrowest = 1e-12;
 
-  /// The polynomial of one piece, and its error in units of what is allowed.
+  /// The share of the largest value that no polynomial need be better than.
+  static constexpr double rounding = 3e-13;
+
+  /// What the integrals at the nodes of a grid show.
+  struct verdict {
+    bool is_finite = true;
+    bool is_good = false;
+    bool in_logarithms = true;
+    double least_size = 0; ///< that the error is measured by, where the values cancel
+    double depth = 1;      ///< about the least of some positive values over the largest
+    std::size_t worst_axis = 0;
+  };
+
+  /// The polynomial of one piece, and the error that it may have.
   struct trial {
     chebyshev_fit fit;
     node_id exponent; ///< of a polynomial that is no logarithm, else `no_node`
@@ -77,12 +109,12 @@ private:
     return nodes;
   }
 
-  [[nodiscard]] integral_value integral_at(const std::vector<node_id>& conditions, bool exact_size) const {
+  [[nodiscard]] integral_value integral_at(const std::vector<node_id>& conditions, bool measured) const {
     copier at = with_columns(*g_, [&](std::size_t column) {
       return contains(what_.conditions, column) ? conditions[index_of(what_.conditions, column)] : no_node;
     });
     const node_id factor = at(what_.factor);
-    return axes_->integral(*g_, factor, at(what_.exponent), exact_size);
+    return axes_->integral(*g_, factor, at(what_.exponent), measured);
   }
 
   integral_value measure(graph& target, const std::vector<double>& conditions) {
@@ -118,47 +150,42 @@ private:
     for (const piece& part : cuts.pieces(0, {})) cuts_.back().push_back(part.range.lo);
   }
 
-  /// Relative to the integral's own value where that is positive, and else to its size.
+  /// The error is relative to the integral's own value where that is positive, and else to its size.
   [[nodiscard]] trial try_fit(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values,
-                              bool in_logarithms, double least_size) const {
-    const node_id exponent = in_logarithms ? no_node : common_exponent(g, values);
+                              const verdict& how) const {
+    const node_id exponent = how.in_logarithms ? no_node : common_exponent(g, values);
     std::vector<node_id> heights;
-    node_id most = g.constant(least_size);
+    node_id most = g.constant(how.least_size);
     for (const integral_value& v : values) {
-      heights.push_back(in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
-                                      : with_exponent(g, v, exponent).factor);
+      heights.push_back(how.in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
+                                          : with_exponent(g, v, exponent).factor);
       most = g.make(op::max, most, g.make(op::abs, heights.back()));
     }
-    // A large logarithm has a rounding error of its own.
-    const node_id unit = in_logarithms ? g.add(g.constant(tolerance_), g.multiply(g.constant(1e-13), most))
-                                       : g.multiply(g.constant(tolerance_), most);
+    const double share = how.in_logarithms ? rounding : std::max(rounding, tolerance_ * how.depth);
+    const node_id unit = g.add(g.constant(how.in_logarithms ? tolerance_ : 0), g.multiply(g.constant(share), most));
     return {chebyshev_fit{g, grid, std::move(heights)}, exponent, unit};
   }
-
-  /// What the integrals at the nodes of a grid show.
-  struct verdict {
-    bool is_finite = true;
-    bool is_good = false;
-    bool in_logarithms = true;
-    double least_size = 0;
-    std::size_t worst_axis = 0;
-  };
 
   verdict judge(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values) {
     const auto number = [&](node_id id) { return g[id].number(); };
     verdict found;
     const node_id top = common_exponent(g, values);
+    bool is_positive = true;
+    interval heights{infinity, 0};
     for (const integral_value& v : values) {
+      const integral_value scaled = with_exponent(g, v, top);
       found.is_finite = found.is_finite && v.fault == zero_node;
-      found.in_logarithms = found.in_logarithms && number(v.factor) > 1e-3 * number(v.size);
-      found.least_size = max(found.least_size, 1e-2 * number(with_exponent(g, v, top).size));
+      is_positive = is_positive && number(v.factor) > 1e-3 * number(v.size);
+      found.least_size = max(found.least_size, 1e-2 * number(scaled.size));
+      heights = {min(heights.lo, number(scaled.factor)), max(heights.hi, number(scaled.factor))};
     }
+    if (is_positive) found.depth = min(1.0, 10 * heights.lo / heights.hi);
     // An integral that falls to 0 at the end of a piece has no smooth logarithm, but may be smooth itself.
     for (const bool in_logarithms : {true, false}) {
-      if (!found.is_finite || found.is_good || (in_logarithms && !found.in_logarithms)) continue;
-      const trial t = try_fit(g, grid, values, in_logarithms, found.least_size);
-      found.is_good = number(t.fit.error()) <= number(t.unit) && holds_at_peaks(g, grid, t);
+      if (!found.is_finite || found.is_good || (in_logarithms && !is_positive)) continue;
       found.in_logarithms = in_logarithms;
+      const trial t = try_fit(g, grid, values, found);
+      found.is_good = number(t.fit.error()) <= number(t.unit) && holds_at_peaks(g, grid, t);
       for (std::size_t axis = 0; axis < grid.sides.size(); ++axis)
         if (number(t.fit.error_along(axis)) > number(t.fit.error_along(found.worst_axis))) found.worst_axis = axis;
     }
@@ -175,10 +202,17 @@ private:
     return true;
   }
 
-  [[nodiscard]] std::vector<std::size_t> orders() const {
-    const std::array<std::vector<std::size_t>, most_interpolated_conditions> all{
+  /// From the cheapest on. Next to a cut or an end the integral may start like a root, which crowded nodes follow.
+  [[nodiscard]] std::vector<chebyshev_grid> grids_for(const box& sides) const {
+    const std::array<std::vector<std::size_t>, most_interpolated_conditions> orders{
         {{8, 16, 28}, {8, 14, 20}, {7, 11}}};
-    return all[what_.conditions.size() - 1];
+    std::vector<chebyshev_grid> grids;
+    for (const std::size_t order : orders[sides.size() - 1]) grids.push_back({sides, order});
+    if (sides.size() > 1 || has_moving_cuts_) return grids;
+    const auto is_end = [&](double x) { return x == what_.ranges.front().hi || contains(cuts_.front(), x); };
+    if (is_end(sides.front().lo)) grids.push_back({sides, grids.back().order, crowding::low});
+    if (is_end(sides.front().hi)) grids.push_back({sides, grids.back().order, crowding::high});
+    return grids;
   }
 
   std::optional<integral_value> on(const box& sides) {
@@ -188,8 +222,7 @@ private:
       if (first != last) return on_both(sides, axis, first[(last - first) / 2]);
     }
     verdict found;
-    for (const std::size_t order : orders()) {
-      const chebyshev_grid grid{sides, order};
+    for (const chebyshev_grid& grid : grids_for(sides)) {
       if (integrals_ + grid.size() > most_integrals()) return std::nullopt;
       graph scratch;
       std::vector<integral_value> values;
@@ -213,11 +246,7 @@ private:
     const std::optional<integral_value> above = below ? on(sides) : std::nullopt;
     if (!above) return std::nullopt;
     const node_id test = g.make(op::less, g.leaf(op::column, what_.conditions[axis]), g.constant(at));
-    const auto either = [&](node_id integral_value::* part) {
-      return g.make(op::select, test, (*below).*part, (*above).*part);
-    };
-    return integral_value{either(&integral_value::factor), either(&integral_value::exponent),
-                          either(&integral_value::size), first_fault(g, below->fault, above->fault)};
+    return either_of(g, test, *below, *above);
   }
 
   integral_value piece_of(const chebyshev_grid& grid, const graph& scratch, std::vector<integral_value> values,
@@ -232,7 +261,7 @@ private:
               : integral_at(constants(g, grid.point(j)), false);
       fault = first_fault(g, fault, v.fault);
     }
-    const trial t = try_fit(g, grid, values, found.in_logarithms, found.least_size);
+    const trial t = try_fit(g, grid, values, found);
     std::vector<node_id> columns;
     for (const std::size_t column : what_.conditions) columns.push_back(g.leaf(op::column, column));
     integral_value value = t.at(g, columns);
@@ -251,6 +280,7 @@ private:
   const axis_group* axes_;
   problem what_;
   double tolerance_;
+  bool has_moving_cuts_; ///< so that a root may move, whose derivatives no polynomial follows
   measured_integral measure_;
   std::vector<std::vector<double>> cuts_; ///< along each condition
   std::vector<double> peaks_;

@@ -73,7 +73,7 @@ private:
   }
 
   void keep_branches(const panel& p, coordinates point) {
-    point[axis_] = p.side.lo + p.side.width() / pi; // not the middle, where a formula may test for equality
+    point[axis_] = inside_of(p.side);
     if (has_switches_) bounds_.keep_branches_of(point);
   }
 

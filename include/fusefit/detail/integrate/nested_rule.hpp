@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -165,7 +166,7 @@ private:
 
   void assess(std::size_t axis, rated_panel& p) {
     if (outcome_ != outcome::reached) return;
-    if (++assessed_ > most_assessed) outcome_ = outcome::out_of_panels;
+    if (++assessed_ > most_assessed || cuts_->has_given_up()) outcome_ = outcome::out_of_panels;
     if (is_innermost(axis)) {
       p.found = (*integrand_)(p.points, here_.line);
       return;
@@ -187,6 +188,26 @@ private:
     }
     p.leaves = leaves_.size() - p.first_leaf;
     p.found.error += rule_error(terms, p.found.size);
+    for (const double end : {-1.0, 1.0}) p.found.error += missed_at_end(axis, p.points, end, terms, negligible);
+  }
+
+  /// Where a narrow ridge leaves the region, the inner integral has a step that no cut marks. Between two points it
+  /// shows in the error of the rule. Beyond the last, it takes one more line to see it.
+  double missed_at_end(std::size_t axis, const panel& p, double end, panel_terms terms, double negligible) {
+    if (outcome_ != outcome::reached) return 0;
+    const bool is_crowded = p.towards != crowding::none && end < 0;
+    const double t = end * (1 - (is_crowded ? 2e-5 : 1e-9));
+    const auto [x, slope] = p.at(t);
+    here_.line[axis] = x;
+    const std::size_t leaves = leaves_.size();
+    const integral_estimate inner = along(axis + 1, std::max(lines_[axis].tolerance, 1e-8), negligible);
+    leaves_.resize(leaves);
+    if (std::exchange(outcome_, outcome::reached) != outcome::reached)
+      return 0; // so near a singularity, it may fail
+    const double explained =
+        30 * tail_of(terms) + slope * (10 * inner.error + (is_crowded ? 1e-3 : 1e-8) * inner.size);
+    return (1 - panel::rule().back().x) *
+           max(0.0, std::abs(slope * inner.value - polynomial_at(terms, t)) - explained);
   }
 
   /// Leaves the panels of a finished line from `first_leaf` on, and drops those that were halved.

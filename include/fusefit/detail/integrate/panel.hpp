@@ -17,6 +17,9 @@ namespace fusefit::detail {
 /// A value for each axis.
 using coordinates = std::array<double, most_quadrature_axes>;
 
+/// Not the middle, where a formula may test for equality or have a symmetry.
+inline double inside_of(interval range) { return range.lo + range.width() / pi; }
+
 /// The points of a panel may crowd towards one end, by the substitution x = t². That makes a root there smooth, and
 /// a logarithm mild.
 enum class crowding : std::uint8_t { none, low, high };
@@ -32,16 +35,21 @@ struct panel {
     return points;
   }
 
+  /// The place for t from -1 to 1, and the slope dx/dt there.
+  [[nodiscard]] quadrature_point at(double t) const {
+    const double half = side.width() / 2;
+    if (towards == crowding::none) return {side.middle() + half * t, half};
+    const double from_end = half * (1 + t) * (1 + t) / 2;
+    return {towards == crowding::low ? side.lo + from_end : side.hi - from_end, half * (1 + t)};
+  }
+
   /// Writes `order` places, and their weights times `scale`.
   void lay_out(double* places, double* weights, double scale = 1) const {
     const quadrature_point* const points = rule().data();
-    const double half = side.width() / 2;
     for (std::size_t i = 0; i < order; ++i) {
-      const double t = 1 + points[i].x;
-      const double from_end = half * t * t / 2;
-      places[i] = towards == crowding::none ? side.middle() + half * points[i].x
-                                            : (towards == crowding::low ? side.lo + from_end : side.hi - from_end);
-      weights[i] = scale * half * points[i].weight * (towards == crowding::none ? 1 : t);
+      const auto [x, slope] = at(points[i].x);
+      places[i] = x;
+      weights[i] = scale * slope * points[i].weight;
     }
   }
 
@@ -65,8 +73,11 @@ struct integral_estimate {
   }
 };
 
-/// What the two highest Legendre coefficients say about the error of the rule. `terms` are values times weights.
-inline double rule_error(std::span<const double, panel::order> terms, double size) {
+/// Values at a panel's points, times their weights.
+using panel_terms = std::span<const double, panel::order>;
+
+/// About the size of the two highest Legendre coefficients.
+inline double tail_of(panel_terms terms) {
   static const auto polynomials = [] {
     std::array<std::array<double, 2>, panel::order> values;
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = legendre(values.size() - 1, panel::rule()[i].x);
@@ -78,9 +89,29 @@ inline double rule_error(std::span<const double, panel::order> terms, double siz
     odd += terms[i] * polynomials[i][0];
     even += terms[i] * polynomials[i][1];
   }
-  // The rule is exact to twice their degree, so its error is about their square; the power 1.5 is a margin.
-  const double tail = 30 * (std::abs(odd) + std::abs(even));
+  return 30 * (std::abs(odd) + std::abs(even));
+}
+
+/// The rule is exact to twice their degree, so its error is about their square; the power 1.5 is a margin.
+inline double rule_error(panel_terms terms, double size) {
+  const double tail = tail_of(terms);
   return tail == 0 ? 0 : tail * std::sqrt(std::min(1.0, tail / size));
+}
+
+/// The polynomial through the integrand in t, at any t.
+inline double polynomial_at(panel_terms terms, double t) {
+  const std::vector<quadrature_point>& points = panel::rule();
+  double sum = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    double above = terms[i];
+    double below = points[i].weight;
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      above *= k == i ? 1 : t - points[k].x;
+      below *= k == i ? 1 : points[i].x - points[k].x;
+    }
+    sum += above / below;
+  }
+  return sum;
 }
 
 } // namespace fusefit::detail

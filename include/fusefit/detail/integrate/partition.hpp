@@ -5,10 +5,9 @@
 // end of a range. The inner integral has a root or a kink there.
 #pragma once
 
-#include <fusefit/detail/graph/moving_cuts.hpp>
 #include <fusefit/detail/integrate/cuts.hpp>
 #include <fusefit/detail/integrate/landmarks.hpp>
-#include <fusefit/detail/integrate/panel.hpp>
+#include <fusefit/detail/integrate/piece.hpp>
 #include <fusefit/detail/math/random.hpp>
 
 #include <algorithm>
@@ -24,55 +23,11 @@
 
 namespace fusefit::detail {
 
-/// Where a cut is, and how it moves: Σ leverage δgap + Σ normal δx = 0, over the switches and the axes.
-struct cut_motion {
-  struct lever {
-    std::size_t of = 0; ///< a switch
-    double leverage = 0;
-  };
-
-  coordinates point{};
-  coordinates normal{};
-  std::array<lever, 4> levers{}; ///< those in use come first
-
-  static cut_motion staying(std::size_t axis, coordinates point, double at) {
-    point[axis] = at;
-    cut_motion still{point};
-    still.normal[axis] = 1;
-    return still;
-  }
-
-  [[nodiscard]] bool stays() const { return levers.front().leverage == 0; }
-
-  /// The value of a `cut_dummy`.
-  [[nodiscard]] double field(std::size_t number) const {
-    if (number < cut_dummy::first_leverage) return point[number];
-    for (const lever& l : levers)
-      if (l.of == number - cut_dummy::first_leverage) return l.leverage;
-    return 0;
-  }
-
-  void add(const cut_motion& other, double weight) {
-    for (std::size_t axis = 0; axis < normal.size(); ++axis) normal[axis] += weight * other.normal[axis];
-    for (const lever& more : other.levers) {
-      lever* place = levers.data();
-      while (place != &levers.back() && place->leverage != 0 && place->of != more.of) ++place;
-      if (more.leverage != 0) *place = {more.of, place->leverage + weight * more.leverage};
-    }
-  }
-};
-
-/// The part of a window between two cuts or ends.
-struct piece {
-  interval range;
-  std::array<cut_motion, 2> ends{};
-};
-
 class partition {
 public:
   /// The columns of `g` are the axes, and `switches` are nodes of it. It gains a few more.
-  partition(graph& g, std::vector<integrand_switch> switches, const std::vector<windows>& axes)
-      : moves_(any_moves(switches)), switches_(std::move(switches)) {
+  partition(graph& g, std::vector<integrand_switch> switches, const std::vector<windows>& axes, double steepest = 0)
+      : moves_(any_moves(switches)), steepest_(steepest), switches_(std::move(switches)) {
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       lines_.push_back({axes[axis], bends_inner_cuts(switches_, axis)});
       lines_.back().cuts.reserve(switches_.empty() ? 0 : 64);
@@ -94,7 +49,14 @@ public:
   /// Whether an input has a say in any cut. If not, the pieces know nothing of how their ends move.
   [[nodiscard]] bool moves() const { return moves_; }
 
+  /// Whether a boundary that moves has been found to lie along the lines.
+  [[nodiscard]] bool is_steep() const { return is_steep_; }
+  /// Then the pieces lack some corners.
+  [[nodiscard]] bool has_given_up() const { return is_steep_ || patterns_ > most_patterns; }
+
   void set_inputs(std::span<const double> inputs) {
+    is_steep_ = false;
+    patterns_ = 0;
     for (search& s : searches_) {
       s.cuts.set_inputs(inputs);
       s.slopes.set_inputs(inputs);
@@ -113,6 +75,11 @@ public:
     if (l.has_corners) add_corners(axis, through);
     std::sort(l.cuts.begin(), l.cuts.end(), [](const cut& a, const cut& b) { return a.range.lo < b.range.lo; });
     cut_windows(axis, through);
+    // Lines on either side of a steep boundary have the same cuts, but not the same branch.
+    for (std::size_t k = 0; k < switches_.size(); ++k)
+      if (switches_[k].axes.back() == axis && switches_[k].is_curved())
+        l.pattern = scramble(l.pattern + std::bit_cast<std::uint64_t>(
+                                             searches_[k].cuts.branch_at(inside_of(l.pieces.front().range))));
     l.is_known = l.is_same_everywhere && !l.has_corners;
     return l.pieces;
   }
@@ -120,6 +87,8 @@ public:
 private:
   /// Corners are found to this share of their window.
   static constexpr double sharpness = 1e-13;
+  /// The lines that are looked at to find them: a few seconds of work.
+  static constexpr std::size_t most_patterns = 2'000'000;
 
   struct cut {
     interval range;
@@ -141,7 +110,7 @@ private:
     std::vector<cut> cuts{};
     std::vector<piece> pieces{};
     std::vector<double> probes{};
-    std::uint64_t pattern = 0; ///< stands for the names of its cuts in their order
+    std::uint64_t pattern = 0; ///< stands for its first branches, and the names of its cuts in their order
   };
 
   void add_cuts_of(std::size_t k, coordinates point) {
@@ -205,11 +174,12 @@ private:
 
   /// That of the line inside `axis` at x. Its corners say how the lines inside it change, but not how they start.
   std::uint64_t pattern_at(std::size_t axis, coordinates point, double x) {
+    ++patterns_;
     point[axis] = x;
     const interval first = pieces(axis + 1, point).front().range;
     const std::uint64_t own = lines_[axis + 1].pattern;
     if (axis + 2 == lines_.size()) return own;
-    return own + scramble(pattern_at(axis + 1, point, first.lo + first.width() / pi));
+    return own + scramble(pattern_at(axis + 1, point, inside_of(first)));
   }
 
   /// Compares the inner lines at some even steps, and through the middle of each island.
@@ -240,14 +210,30 @@ private:
               std::uint64_t last) {
     constexpr std::size_t most_corners = 4096; // beyond those, the panels have to find them
     std::vector<cut>& cuts = lines_[axis].cuts;
-    if (first == last || cuts.size() > most_corners) return;
+    if (first == last || cuts.size() > most_corners || has_given_up()) return;
     if (part.width() <= sharpness * window.width() + 2 * resolution_at(part.middle(), window)) {
+      look_for_steep_boundary(axis, through, part.middle(), steepest_ * window.width());
       cuts.push_back({part, motion_of_corner(axis, through, part), 0, true});
       return;
     }
     const std::uint64_t middle = pattern_at(axis, through, part.middle());
     bisect(axis, through, window, {part.lo, part.middle()}, first, middle);
     bisect(axis, through, window, {part.middle(), part.hi}, middle, last);
+  }
+
+  /// Such a boundary takes a fair share of the inner lines from one branch to the other, all near one corner.
+  void look_for_steep_boundary(std::size_t axis, coordinates point, double corner, double reach) {
+    for (std::size_t inner = axis + 1; inner < lines_.size(); ++inner)
+      point[inner] = inside_of(lines_[inner].whole.front());
+    for (std::size_t k = 0; k < switches_.size() && reach > 0; ++k) {
+      const integrand_switch& s = switches_[k];
+      if (!s.moves || s.axes.back() <= axis || !contains(s.axes, axis)) continue;
+      const auto branch_at = [&](double x) {
+        point[axis] = x;
+        return searches_[k].cuts.mean_branch(point, lines_[s.axes.back()].whole);
+      };
+      is_steep_ = is_steep_ || std::abs(branch_at(corner + reach) - branch_at(corner - reach)) > 0.1;
+    }
   }
 
   /// At a corner one piece of an inner line shrinks to nothing. The corner moves so that its two ends stay
@@ -277,6 +263,9 @@ private:
   }
 
   bool moves_;
+  double steepest_;
+  bool is_steep_ = false;
+  std::size_t patterns_ = 0;
   bool has_inputs_ = false; ///< also those that have no derivative
   std::vector<integrand_switch> switches_;
   std::vector<search> searches_; ///< for each of those

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -46,10 +47,10 @@ public:
     std::vector<char> is_opened(root_ + 1);
     std::vector<char> is_wanted(root_ + 1);
     is_wanted[root_] = 1;
-    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
-      if (is_wanted[*id] == 0 || !is_worth_opening(*id)) continue;
-      is_opened[*id] = 1;
-      for (const node_id operand : linear_operands(*id)) is_wanted[operand] = 1;
+    for (const node_id id : std::views::reverse(order_)) {
+      if (is_wanted[id] == 0 || !is_worth_opening(id)) continue;
+      is_opened[id] = 1;
+      for (const node_id operand : linear_operands(id)) is_wanted[operand] = 1;
     }
     sums_.clear();
     work_ = 0;
@@ -106,13 +107,13 @@ private:
 
   void find_inner_inputs() {
     std::vector<char> is_inner(root_ + 1);
-    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
-      const node n = (*g_)[*id];
-      const std::vector<node_id> linear = linear_operands(*id);
+    for (const node_id id : std::views::reverse(order_)) {
+      const node n = (*g_)[id];
+      const std::vector<node_id> linear = linear_operands(id);
       for (const node_id operand : n.used())
-        if (is_inner[*id] != 0 || (has_axis(operand) && !contains(linear, operand))) is_inner[operand] = 1;
+        if (is_inner[id] != 0 || (has_axis(operand) && !contains(linear, operand))) is_inner[operand] = 1;
       const bool can_part = !linear.empty() || n.code == op::exp || n.code == op::min || n.code == op::shift;
-      is_entangled_ |= !can_part && is_inner[*id] == 0 && variables_of(*id) == variables_of(root_);
+      is_entangled_ |= !can_part && is_inner[id] == 0 && variables_of(id) == variables_of(root_);
     }
     for (const node_id id : order_) {
       const node n = (*g_)[id];

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/integrate/survey.hpp>
 #include <fusefit/detail/simd/machine.hpp>
+#include <fusefit/detail/util/polymorphic.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -12,15 +13,8 @@
 namespace fusefit::detail {
 
 /// A step of a call that no tape can do.
-class quadrature_job {
+class quadrature_job : public polymorphic {
 public:
-  quadrature_job() = default;
-  quadrature_job(const quadrature_job&) = delete;
-  quadrature_job(quadrature_job&&) = delete;
-  quadrature_job& operator=(const quadrature_job&) = delete;
-  quadrature_job& operator=(quadrature_job&&) = delete;
-  virtual ~quadrature_job() = default;
-
   /// The uniform nodes whose values run() takes.
   [[nodiscard]] virtual const std::vector<node_id>& coefficients() const = 0;
 

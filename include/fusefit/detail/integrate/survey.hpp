@@ -15,6 +15,10 @@
 
 namespace fusefit::detail {
 
+/// The fault of an integral whose way was chosen for other values of the inputs, and does not suit the present
+/// ones.
+inline constexpr double needs_new_plan = -infinity;
+
 class survey {
 public:
   survey(const graph& g, node_id id)
@@ -25,7 +29,7 @@ public:
             parts_[0],
             fast_.make(op::exp, fast_.subtract(parts_[1], fast_.leaf(op::input, coefficients().size()))))),
         integrand_(fast_, scaled_, region_), scale_(fast_, parts_[1], region_.axes),
-        cuts_(body_.nodes, switches_in_body(g, id), region_.axes),
+        cuts_(body_.nodes, switches_in_body(g, id), region_.axes, region_.steepest),
         peaks_(fast_, axes() > 1 ? scaled_ : zero_node, region_.axes) {
     for (const node_id term : fast_.needed(std::array{scaled_})) {
       const node& scale = fast_[fast_.split(term).scale];
@@ -48,13 +52,15 @@ public:
   [[nodiscard]] const nested_rule& rule() const { return rule_; }
 
   /// Chooses the panels. Returns about the largest exponent; or NaN if the integrand has no finite integral, or
-  /// infinity if all the panels allowed cannot reach the accuracy.
+  /// infinity if all the panels allowed cannot reach the accuracy, or `needs_new_plan` for a boundary that is too
+  /// steep.
   double run(std::span<const double> coefficients) {
     std::fill(std::copy(coefficients.begin(), coefficients.end(), inputs_.begin()), inputs_.end(), 0);
     cuts_.set_inputs(inputs_);
     const double scale = inputs_[coefficients.size()] = scale_(inputs_, cuts_.pieces(0, {}));
     peaks_.set_inputs(inputs_);
     const nested_rule::outcome found = refine(integrand_);
+    if (cuts_.is_steep()) return needs_new_plan;
     if (found == nested_rule::outcome::out_of_panels) return infinity;
     const double size = rule_.total().size;
     // A factor that undoes a huge exponent, as in exp(x) / (1 + exp(x)), leaves nothing above the underflow.

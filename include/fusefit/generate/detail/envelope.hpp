@@ -53,6 +53,7 @@ public:
   envelope(enclosure& bounds, box sides, const std::vector<windows>& axes, const std::vector<std::size_t>& places,
            double goal, std::size_t most_boxes)
       : axes_(axes.size()) {
+    const double range = axes.front().back().hi - axes.front().front().lo;
     const auto assess = [&](const box& part) {
       for (std::size_t i = 0; i < axes_; ++i)
         if (places[i] < sides.size()) sides[places[i]] = part[i];
@@ -60,8 +61,12 @@ public:
       cell c{part, std::max(0.0, bounds.bounds(0).hi) * (1 + 1e-9)};
       double volume = 1;
       for (const interval side : part) volume *= side.width();
+      // At an integrable pole, such as that of 1 / sqrt(x), the last sliver is taken at its lowest value.
+      const double least = std::max(0.0, bounds.bounds(0).lo);
+      if (c.height == infinity && least * volume > 0 && least * volume < 1e-7 && least * range > 10 && axes_ == 1)
+        c.height = least;
       c.mass = c.height * volume;
-      c.waste = std::isfinite(c.mass) ? c.mass - std::max(0.0, bounds.bounds(0).lo) * volume : infinity;
+      c.waste = std::isfinite(c.mass) ? c.mass - least * volume : infinity;
       return c;
     };
     std::vector<cell> cells;

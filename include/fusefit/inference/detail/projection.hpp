@@ -122,7 +122,7 @@ public:
 
 private:
   /// Far below what any number of events could show.
-  static constexpr double tolerance = 1e-9;
+  static constexpr double tolerance = 1e-8;
 
   [[nodiscard]] std::size_t bin_of(const std::vector<double>& edges, double x) const {
     const std::size_t place = find_bin(edges, x);

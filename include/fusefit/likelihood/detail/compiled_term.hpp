@@ -32,7 +32,7 @@ struct compiled_term {
     std::vector<node_id> roots{scalars(term.summand.factor), scalars(term.summand.exponent())};
     std::vector<recipe::check> checks;
     for (const requirement& need : term.needs) {
-      if (!root_of(need.value).has_observable || !scalars.nodes()[scalars(need.value)].varies()) {
+      if (!root_of(need.value).has_observable || !scalars.nodes()[scalars.checked(need.value)].varies()) {
         needs.push_back(need);
         continue;
       }

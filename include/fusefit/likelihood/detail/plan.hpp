@@ -66,7 +66,7 @@ public:
       if (share_ == one_node) dense_parts_.push_back({constraint, first_need_ + needs_.size()});
       for (const expression& residual : constraint->residuals()) need_finite(residual);
     }
-    for (const requirement& need : needs_) prepared_.push_back(scalars_(need.value));
+    for (const requirement& need : needs_) prepared_.push_back(scalars_.checked(need.value));
   }
 
   [[nodiscard]] const std::vector<parameter>& parameters() const { return scalars_.parameters(); }

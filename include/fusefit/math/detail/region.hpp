@@ -56,6 +56,8 @@ struct region {
   std::vector<windows> axes;
   double tolerance = default_tolerance;
   std::size_t most_panels = 30'000; ///< along one line, besides those that its cuts make
+  /// The survey fails if a boundary that can move lies along its lines, within this share of a range.
+  double steepest = 0;
 
   std::string subject{};            ///< what is integrated, for messages; empty within the library's closed forms
   std::vector<std::string> names{}; ///< of the axes

@@ -52,6 +52,10 @@ inline expression integral_over(const model_node& node, factored density, const 
   return integral.value * exp(integral.scale);
 }
 
+/// Observables named in `kept` stay, and so do those that the model is conditional on.
+inline expression marginal(const model_node& model, std::vector<observable> kept,
+                           const marginal_options& options = {});
+
 /// What is left of one node's density.
 class marginal_call {
 public:
@@ -75,7 +79,9 @@ public:
   void take(const expression& child) {
     result_ = is_sum() ? result_ + node_->weights[done_] * child : result_ * child;
     ++done_;
-    if (!shared_.empty()) result_ = integral_over(*node_, {result_}, shared_, std::max(1e-8, options_->tolerance));
+    if (!shared_.empty())
+      result_ = integral_over(*node_, factored_form(result_), shared_,
+                              std::max(loosest_tolerance(*node_), options_->tolerance));
   }
 
   [[nodiscard]] expression finish() const {
@@ -101,6 +107,11 @@ private:
   [[nodiscard]] expression of_shape(const model_node& shape) const {
     const std::vector<observable> axes = integrated(shape);
     if (axes.empty()) return density_of(shape).value();
+    if (shape.source) {
+      std::vector<observable> kept = shape.over;
+      std::erase_if(kept, [&](const observable& x) { return has_name(axes, x); });
+      return marginal(*shape.source, std::move(kept), {axes, options_->tolerance}) / shape.source->total;
+    }
     if (shape.log_integral) return exp(log_integral_over(shape, axes.front().windows()) - shape.log_norm);
     return integral_over(shape, density_of(shape), axes, std::max(shape.tolerance, options_->tolerance));
   }
@@ -113,9 +124,7 @@ private:
   std::size_t done_ = 0;
 };
 
-/// Observables named in `kept` stay, and so do those that the model is conditional on.
-inline expression marginal(const model_node& model, std::vector<observable> kept,
-                           const marginal_options& options = {}) {
+inline expression marginal(const model_node& model, std::vector<observable> kept, const marginal_options& options) {
   return run_nested(marginal_call{model, std::move(kept), options});
 }
 
@@ -123,15 +132,12 @@ inline expression marginal(const model_node& model, std::vector<observable> kept
 inline expression integral_where(const model_node& model, const expression& test) {
   const std::vector<observable> tested = observables_of({test});
   std::vector<observable> axes; // all those of the shapes that it cuts through
-  double tolerance = default_tolerance;
   for (const model_node* part : parts_of(model))
-    if (part->type == model_node::kind::shape && overlap(part->over, tested)) {
+    if (part->type == model_node::kind::shape && overlap(part->over, tested))
       for (const observable& x : part->over) enrol_observable(axes, x);
-      tolerance = std::max(tolerance, part->tolerance);
-    }
   if (axes.empty())
     throw usage_error(concat("the region depends on none of the model's observables, ", quoted_names(model.over)));
-  return integral_over(model, masked(factored_form(marginal(model, axes)), test), axes, tolerance);
+  return integral_over(model, masked(factored_form(marginal(model, axes)), test), axes, loosest_tolerance(model));
 }
 
 /// Throws unless each cut names one of the model's own observables, once.

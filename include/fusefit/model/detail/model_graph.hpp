@@ -46,6 +46,12 @@ public:
     return ids;
   }
 
+  /// For the value of a requirement. A survey's scale may differ between events, but whether it is finite does not.
+  node_id checked(const expression& e) {
+    const node_id id = import_(e);
+    return e.root().code == op::survey ? planned_.at(&e.root()).fault : id;
+  }
+
   [[nodiscard]] graph& nodes() { return nodes_; }
   [[nodiscard]] const graph& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<parameter>& parameters() const { return parameters_; }
@@ -72,10 +78,10 @@ private:
     std::size_t axis = 0;
   };
 
-  /// What stands for a survey's integral.
+  /// What a survey's plan gives besides its scale.
   struct planned {
-    node_id value = zero_node;
-    node_id logarithm = zero_node;
+    node_id integral = zero_node;
+    node_id fault = zero_node;
   };
 
   std::size_t column_of(const dummy& variable) {
@@ -96,10 +102,7 @@ private:
 
   node_id enter_integral(const term& t, const std::array<node_id, 3>& operands) {
     if (t.code == op::survey) return plan(t, operands[0], operands[1]);
-    if (t.code == op::integral) return planned_.at(&t.operands[1].root()).value;
-    const term& inner = t.operands.front().root();
-    return t.code == op::log && inner.code == op::integral ? planned_.at(&inner.operands[1].root()).logarithm
-                                                           : no_node;
+    return t.code == op::integral ? planned_.at(&t.operands[1].root()).integral : no_node;
   }
 
   /// One for all integrals over a sample, so that they share its passes.
@@ -153,10 +156,8 @@ private:
 
   node_id keep(const term& survey, const integral_value& found) {
     graph& g = nodes_;
-    const node_id scale = g[found.exponent].varies() ? zero_node : g.make(op::frozen, found.exponent);
-    const node_id rest = found.exponent == scale ? zero_node : g.subtract(found.exponent, scale);
-    planned_[&survey] = {with_exponent(g, found, scale).factor, g.add(g.make(op::log, found.factor), rest)};
-    return g.make(op::frozen, first_fault(g, found.fault, scale));
+    planned_[&survey] = {g.multiply(found.factor, g.make(op::unit, found.exponent)), found.fault};
+    return g.make(op::frozen, first_fault(g, found.fault, found.exponent));
   }
 
   std::vector<parameter> parameters_;

@@ -130,8 +130,9 @@ inline model_tree marginal_shape(const model_node& part, const std::vector<obser
                                " cannot be integrated out while '", x.name(), "' stays"));
   const expression density = marginal(part, shape.over) / part.total;
   shape.form = factored_form(density);
+  shape.source = share(part);
   shape.arguments = {density};
-  for (const model_node* below : parts_of(part)) shape.tolerance = std::max(shape.tolerance, below->tolerance);
+  shape.tolerance = loosest_tolerance(part);
   shape.claims = claims_of(part);
   shape.needs = needs_of(part);
   std::erase_if(shape.needs, [&](const requirement& need) {

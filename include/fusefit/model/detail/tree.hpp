@@ -51,6 +51,9 @@ struct model_node {
   std::size_t needs_of_form = 0; ///< the first so many; the others come from the normalisation
   std::vector<claim> claims{};
 
+  /// What a shape is left of, if observables were integrated out. Its own integrals are best taken of that.
+  model_tree source{};
+
   // A shape that is a coherent sum, perhaps times other factors, has its terms, and its form for any other
   // intensity.
   std::vector<named_amplitude> amplitudes{};
@@ -98,6 +101,12 @@ inline std::vector<requirement> needs_of(const model_node& root) {
   std::vector<requirement> needs;
   for (const model_node* part : parts_of(root)) append(needs, part->needs);
   return needs;
+}
+
+inline double loosest_tolerance(const model_node& root) {
+  double tolerance = 0;
+  for (const model_node* part : parts_of(root)) tolerance = max(tolerance, part->tolerance);
+  return tolerance;
 }
 
 inline std::vector<claim> claims_of(const model_node& root) {
