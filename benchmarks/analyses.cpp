@@ -77,7 +77,7 @@ void analyses() {
   for (const analysis& a : {angular_fit(100'000), dalitz_fit(100'000, 1'000'000)}) {
     const auto [theirs, nll] = rival_of(a.name);
     const double first = seconds_for([&] { (void)a.fit(); });
-    const double later = side_by_side({[&] { (void)a.fit(); }}).front();
+    const double later = side_by_side({[&] { (void)a.fit(); }}, 31).front();
     if (!std::isnan(nll)) check_agreement("JAX", nll, a.fit(), 2e-3);
     row({a.name, cell(1e3 * theirs), cell(1e3 * first), cell(1e3 * later), cell(theirs / first),
          cell(theirs / later)});

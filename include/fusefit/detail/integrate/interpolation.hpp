@@ -155,7 +155,7 @@ private:
                               const verdict& how) const {
     const node_id exponent = how.in_logarithms ? no_node : common_exponent(g, values);
     std::vector<node_id> heights;
-    node_id most = g.constant(how.least_size);
+    node_id most = g.constant(how.in_logarithms ? 0 : how.least_size);
     for (const integral_value& v : values) {
       heights.push_back(how.in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
                                           : with_exponent(g, v, exponent).factor);

@@ -12,6 +12,10 @@
 
 namespace fusefit::detail {
 
+inline bool has_quadrature_in(const expression& formula, const observable& x) {
+  return has_name(observables_of(nodes_of({formula}, op::survey)), x);
+}
+
 class fitted_model {
 public:
   /// Throws if the point is impossible. It does the model's own numerical integrals now, and never again.
@@ -40,8 +44,7 @@ public:
   /// The same, but a quadrature that depends on `x` is done for each row, and not interpolated.
   [[nodiscard]] std::vector<double> along(const observable& x, const expression& formula,
                                           const row_table& rows) const {
-    if (rows.size == 0 || !has_name(observables_of(nodes_of({formula}, op::survey)), x))
-      return on_rows(formula, rows);
+    if (rows.size == 0 || !has_quadrature_in(formula, x)) return on_rows(formula, rows);
     // The observables become parameters.
     std::vector<parameter> parameters = point_.parameters;
     planned_point at = point_.plan_for({formula});

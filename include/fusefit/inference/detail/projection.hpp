@@ -50,6 +50,8 @@ public:
 
   /// Then the model has no density in x, but only the sums of its sample's events in bins.
   [[nodiscard]] bool is_sampled() const { return sampled_shape_of(*root_, x_) != nullptr; }
+  /// Whether each point of a curve takes a quadrature.
+  [[nodiscard]] bool has_costly_curves() const { return has_quadrature_in(marginal(*root_, kept(), how_), x_); }
   [[nodiscard]] const model_node& model() const { return *root_; }
   [[nodiscard]] const dataset& events() const { return selected_; }
   [[nodiscard]] interval range() const { return span_of(x_); }
@@ -110,7 +112,8 @@ public:
       for (std::size_t c = 0; c < conditions.columns.size(); ++c) append(rows.columns[c], conditions.columns[c]);
       rows.columns.back().insert(rows.columns.back().end(), shares.size(), x);
     }
-    const std::vector<double> values = fitted_->along(x_, weight * marginal(part, {x_}, how_), rows);
+    const std::vector<double> values =
+        fitted_->along(x_, weight * marginal(part, {x_}, {how_.cuts, tolerance_of_curves}), rows);
     std::vector<double> curve;
     curve.reserve(at.size());
     for (std::size_t i = 0; i < at.size(); ++i)
@@ -123,6 +126,7 @@ public:
 private:
   /// Far below what any number of events could show.
   static constexpr double tolerance = 1e-8;
+  static constexpr double tolerance_of_curves = 1e-6;
 
   [[nodiscard]] std::size_t bin_of(const std::vector<double>& edges, double x) const {
     const std::size_t place = find_bin(edges, x);

@@ -28,12 +28,12 @@ inline mark as_whole_bin(const mark& bin, const windows& parts) {
 
 /// Evenly spaced points, and the quantiles of the events, which crowd into narrow peaks.
 inline std::vector<double> curve_points(const observable& x, const projection& view) {
+  const std::size_t steps = view.has_costly_curves() ? 160 : 400;
   std::vector<double> points;
-  for (const interval window : x.windows())
-    for (int i = 0; i <= 400; ++i) points.push_back(std::lerp(window.lo, window.hi, i / 400.0));
+  for (const interval window : x.windows()) append(points, projection::edges_of(window, steps));
   std::vector<double> events(view.events()[x].begin(), view.events()[x].end());
   std::ranges::sort(events);
-  for (std::size_t i = 0; i < events.size(); i += events.size() / 100 + 1) points.push_back(events[i]);
+  for (std::size_t i = 0; i < events.size(); i += 4 * events.size() / steps + 1) points.push_back(events[i]);
   std::ranges::sort(points);
   return points;
 }
