@@ -253,11 +253,11 @@ TEST_CASE("any shape can be conditional", "[backend]") {
   const numbers errors{0.02, 0.21, 0.5};
   const auto expected = [&](double lifetime) {
     double nll = 0;
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      const auto rate = [&, s = errors[i]](double u) {
+    for (std::size_t i = 0; const double s : errors) {
+      const auto rate = [&](double u) {
         return (1 - 0.1 * u) * std::exp(-u / lifetime) * normal_below(u / s - s / lifetime);
       };
-      nll += std::log(simpson(rate, 0, 5) / rate(times[i]));
+      nll += std::log(simpson(rate, 0, 5) / rate(times[i++]));
     }
     return nll;
   };
@@ -422,7 +422,9 @@ TEST_CASE("a model is normalised on a weighted sample in any number of observabl
   const ff::dataset plain{columns};
   const ff::parameter a{"a", 0.7};
   const ff::parameter b{"b", 0.4};
-  const auto formula = [](auto p, auto q, auto... x) { return p * sqrt((x + ...)) + 1 / (q + (x * ...)); };
+  const auto formula = [](const auto& p, const auto& q, const auto&... x) {
+    return p * sqrt((x + ...)) + 1 / (q + (x * ...));
+  };
   const auto at = [&](std::size_t e) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return formula(0.7, 0.4, values[I][e]...);

@@ -61,7 +61,7 @@ TEST_CASE("the ranks share the passes over a Monte Carlo sample") {
   if (is_last()) point.back() *= 2;
   CHECK_REFUSED(usage_error, like.nll(point), "other parameter values");
   const ff::pdf other = ff::normalised_on(dalitz::decay.phase_space(100, is_last() ? 1 : 2), dalitz::intensity());
-  CHECK_REFUSED(usage_error, ff::mpi::join({other, data}), "its model");
+  CHECK_REFUSED(model_error, ff::mpi::join({other, data}), "its model");
 }
 
 TEST_CASE("constraints count once, and intervals work") {

@@ -2,6 +2,7 @@
 
 #include <fusefit/amplitude/coherent_sum.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/detail/util/numbering.hpp>
 #include <fusefit/model/detail/shape_node.hpp>
 
 #include <algorithm>

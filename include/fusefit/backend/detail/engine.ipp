@@ -4,6 +4,7 @@
 #include <fusefit/backend/detail/scalar_loop.hpp>
 #include <fusefit/backend/engine.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/detail/util/text.hpp>
 
 #include <cstddef>
 #include <span>

@@ -122,7 +122,7 @@ private:
   /// Atoms without inputs are multiplied first, so that their product can be kept as one column.
   term term_of(std::vector<node_id> atoms, node_id coefficient) {
     graph& g = *g_;
-    std::stable_partition(atoms.begin(), atoms.end(), [&](node_id atom) { return !parts_.has_input(atom); });
+    std::ranges::sort(atoms, {}, [&](node_id atom) { return std::pair{parts_.has_input(atom), atom}; });
     term made{{coefficient, zero_node, g.make(op::abs, coefficient)}, {}};
     variable_set covered = 0;
     for (const node_id atom : atoms) {
