@@ -43,12 +43,14 @@ struct bounding_column {
   }
 };
 
-[[gnu::always_inline]] inline interval bound(const tape::step& s, interval a, interval b, interval c) {
+[[gnu::always_inline]] inline interval bound(const tape::step& s, const interval& a, const interval& b,
+                                             const interval& c) {
   // The commonest operations are spared a call.
   if (s.code == op::add) return operation<op::add>::bounds(a, b);
+  if (s.code == op::subtract) return operation<op::subtract>::bounds(a, b);
   if (s.code != op::multiply) return look_up_row<bounding_column>(s.code).bounds(a, b, c, s.values);
-  if (s.operands[0] == s.operands[1]) a = b = magnitude(a); // a square is never negative
-  return operation<op::multiply>::bounds(a, b);
+  if (s.operands[0] != s.operands[1]) return interval_product(a, b);
+  return interval_product(magnitude(a), magnitude(a)); // a square is never negative
 }
 
 class enclosure {
@@ -68,9 +70,10 @@ public:
     for (const tape::source& column : tape_.columns()) bounds_[column.place] = sides[column.number];
     for (const tape::step& s : tape_.steps()) {
       const auto [a, b, c] = s.operands;
-      bounds_[s.result] = is_on_one_branch_ && facts_of(s.code).discrete
-                              ? interval{point_[s.result], point_[s.result]}
-                              : bound(s, bounds_[a], bounds_[b], bounds_[c]);
+      const auto [lo, hi] = is_on_one_branch_ && facts_of(s.code).discrete
+                                ? interval{point_[s.result], point_[s.result]}
+                                : bound(s, bounds_[a], bounds_[b], bounds_[c]);
+      bounds_[s.result] = {lo, hi};
     }
   }
 

@@ -59,28 +59,36 @@ public:
   /// others are probed on a grid. Then they are halved, lowest bound first, and probed at their centres, until none
   /// is left or the budget is spent. With three axes or more, the grid is finer than many more boxes would be.
   std::optional<point> within(std::size_t formula, const std::vector<windows>& axes) {
-    const std::size_t budget = axes.size() < 3 ? 4000 : 400;
+    constexpr std::size_t steps_between_probes = 50;
+    const std::size_t budget = (axes.size() < 3 ? 80 : 8) * steps_between_probes;
     std::multimap<double, box> open;
-    std::optional<point> found;
-    point centre(axes.size());
+    std::vector<std::vector<double>> centres(axes.size()); // that wait to be probed, many at once
     const auto is_doubtful = [&](const box& sides) {
       if (is_clear(formula, sides)) return false;
       open.emplace(bounds_.bounds(formula).lo, sides);
-      for (std::size_t axis = 0; axis < sides.size(); ++axis) centre[axis] = sides[axis].middle();
-      if (!found && is_negative_at(formula, centre)) found = centre;
+      for (std::size_t axis = 0; axis < sides.size(); ++axis) centres[axis].push_back(sides[axis].middle());
       return true;
     };
-    for (const box& sides : boxes_of(axes))
-      if (is_doubtful(sides) && !found) found = among(formula, grid_in(sides));
-    for (std::size_t step = 0; step < budget && !open.empty() && !found && !axes.empty(); ++step) {
+    const auto probe_centres = [&] {
+      return among(formula, std::exchange(centres, decltype(centres)(axes.size())));
+    };
+    for (const box& sides : boxes_of(axes)) {
+      if (!is_doubtful(sides)) continue;
+      if (auto found = probe_centres()) return found;
+      if (auto found = among(formula, grid_in(sides))) return found;
+    }
+    for (std::size_t step = 1; step <= budget && !open.empty() && !axes.empty(); ++step) {
       box sides = std::move(open.extract(open.begin()).mapped());
       interval& side = sides[widest_side(sides, axes)];
       for (const interval half : halves(side)) {
         side = half;
         is_doubtful(sides);
       }
+      // Once no box is open, the centres that wait lie in boxes that are clear.
+      if (step % steps_between_probes != 0) continue;
+      if (auto found = probe_centres()) return found;
     }
-    return found;
+    return std::nullopt;
   }
 
 private:

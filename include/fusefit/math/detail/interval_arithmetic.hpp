@@ -13,7 +13,7 @@ namespace fusefit::detail {
 inline constexpr interval anything{-infinity, infinity};
 
 /// The narrowest interval that holds all these values.
-inline interval hull(std::initializer_list<double> values) {
+[[gnu::always_inline]] inline interval hull(std::initializer_list<double> values) {
   for (const double value : values)
     if (std::isnan(value)) return anything;
   return {std::min(values), std::max(values)};
@@ -27,7 +27,7 @@ inline interval monotonic(double (*function)(double), interval a, double start =
 /// The range of a comparison's result.
 inline interval truth(bool always, bool ever) { return {always ? 1.0 : 0.0, ever ? 1.0 : 0.0}; }
 
-inline interval interval_product(interval a, interval b) {
+[[gnu::always_inline]] inline interval interval_product(interval a, interval b) {
   const double w = a.lo * b.lo, x = a.lo * b.hi, y = a.hi * b.lo, z = a.hi * b.hi;
   if (!std::isnan((w + x) + (y + z))) [[likely]]
     return {std::min(std::min(w, x), std::min(y, z)), std::max(std::max(w, x), std::max(y, z))};
