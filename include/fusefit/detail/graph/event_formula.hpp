@@ -117,9 +117,10 @@ public:
     if (scores_) return *scores_;
     const node_id density = g_.multiply(factor_, g_.make(op::unit, exponent_));
     const node_id inverse = g_.make(op::frozen, g_.make(op::divide, one_node, factor_));
+    const node_id ratio = g_.multiply(inverse, density);
     std::vector<scaled> all;
     for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_))
-      all.push_back(g_.split(score));
+      all.push_back(g_.split(score == ratio && ratio != zero_node ? one_node : score));
     return scores_.emplace(std::move(all));
   }
 
@@ -129,11 +130,16 @@ public:
     const auto first_new = static_cast<node_id>(g_.size());
     forward_derivatives derive{g_, first_numbers(coefficients_)};
     std::vector<curvature> all;
-    for (std::size_t k = 0; k < coefficients_; ++k)
+    for (std::size_t k = 0; k < coefficients_; ++k) {
+      if (only_scales(k)) {
+        for (std::size_t l = 0; l <= k; ++l)
+          if (first[l].scale != zero_node) all.push_back({k, l, first[l]});
+        continue;
+      }
       for (const auto& [l, second] : derive(g_.multiply(first[k].scale, first[k].shape))) {
         if (l > k) break;
         // A sum is taken apart, because most of its terms are summed over the events anyway.
-        for (std::vector<scaled> parts{g_.split(second)}; !parts.empty();) {
+        for (std::vector<scaled> parts{only_scales(l) ? first[k] : g_.split(second)}; !parts.empty();) {
           const scaled part = parts.back();
           parts.pop_back();
           const node n = g_[part.shape];
@@ -143,6 +149,7 @@ public:
             for (const node_id operand : n.used()) parts.push_back(g_.split(g_.multiply(part.scale, operand)));
         }
       }
+    }
     return curvatures_.emplace(std::move(all));
   }
 
@@ -151,8 +158,10 @@ public:
     moment_list list;
     if (kind == pass_kind::value) return list;
     for (const node_id summand : summands_) list.add(summand);
-    for (std::size_t k = 0; k < coefficients_; ++k)
-      if (active[k] && scores()[k].scale != zero_node) list.add(scores()[k].shape);
+    for (const bool is_one : {false, true}) // at the end, a score of 1 costs the outer product next to nothing
+      for (std::size_t k = 0; k < coefficients_; ++k)
+        if (active[k] && scores()[k].scale != zero_node && (scores()[k].shape == one_node) == is_one)
+          list.add(scores()[k].shape);
     list.scores = list.moments;
     if (kind == pass_kind::hessian)
       for (const curvature& c : curvatures())
@@ -188,6 +197,9 @@ public:
   }
 
 private:
+  /// Whether ∂f/∂k is f, as for the logarithm of a normalisation. Its second derivatives are then the scores.
+  bool only_scales(std::size_t k) { return scores()[k].scale == one_node && scores()[k].shape == one_node; }
+
   /// Without weights, the factors go into a running product in place of a logarithm each.
   node_id fast_logarithm(recipe& r, copier& copy) const {
     for (const recipe::check& check : checks_) r.checks.push_back({copy(check.value), check.lo, check.hi});

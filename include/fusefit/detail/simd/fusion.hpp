@@ -30,6 +30,7 @@ template <pattern C> using plus_line = plus_product<C, U, offset>;
 template <pattern C> using plus_parabola = plus_product<C, U, squared<offset>>;
 using linear = plus_product<U, U, V>;
 using two_parabolas = plus_parabola<plus_parabola<U>>;
+template <pattern C> using plus_two_terms = plus_product<plus_product<C, U, V>, U, V>;
 using quadratic = plus_product<U, linear, V>;
 
 template <pattern P> inline constexpr fused_instruction loop{P::fits, map<P>};
@@ -51,6 +52,7 @@ inline constexpr std::array list{
     loop<binary<op::max, times<minus<U, V>, plus<U, V>>, U>>, loop<times<V, unary<op::sqrt, V>>>,
     // Sums and products.
     loop<times<U, times<V, V>>>,
+    loop<plus_two_terms<plus_two_terms<times<U, V>>>>, loop<plus_two_terms<plus_two_terms<V>>>, loop<plus_two_terms<V>>,
     loop<plus_product<times<U, V>, U, V>>, loop<plus_product<V, U, times<V, V>>>,
     loop<plus_product<U, V, V>>, loop<plus_product<V, U, V>>, loop<plus_product<V, V, V>>, loop<times<V, times<V, V>>>,
     // The scores of a Gaussian.

@@ -92,6 +92,8 @@ struct instruction {
   std::uint32_t varying = 0; ///< bit i says whether operand i has a number for each event
   std::uint32_t row = 0;     ///< the corner of a tile of the outer product
   std::uint32_t column = 0;
+  std::array<std::uint32_t, 2>
+      row_sums{}; ///< the totals that take the sum of a diagonal tile's first row, unless 0
   const lookup_table* values = nullptr;
 };
 

@@ -43,11 +43,12 @@ public:
     // Checks come first, so a rejected block has added nothing to any total.
     if (source.product != no_node) effect({multiply_up}, {vector(source.product)});
     for (std::uint32_t i = 0; i < source.stores.size(); ++i) effect({write_out, i}, {vector(source.stores[i])});
-    // The outer product goes first, so that sums find its vectors computed.
-    add_outer_product(source);
-    for (std::uint32_t i = 0; i < source.sums.size(); ++i) add_sum(i, source.sums[i]);
     program_.totals = source.totals();
     program_.packed_totals = source.left.size() <= most_packed_scores ? source.totals() : source.sums.size();
+    // The outer product goes first, so that sums find its vectors computed.
+    const std::size_t summed = add_outer_product(source);
+    for (std::uint32_t i = 0; i < source.sums.size(); ++i)
+      if (i == 0 || i > summed) add_sum(i, source.sums[i]);
   }
 
   program finish() && {
@@ -158,14 +159,23 @@ private:
 
   void add_sum(std::uint32_t total, node_id id) {
     if (id == zero_node) return;
-    if (computed(id) || !is_product(id) || g_.split(id).scale != one_node)
+    if (!g_[id].varies())
+      effect({add_up_uniform, total}, {uniform(id)});
+    else if (computed(id) || !is_product(id) || g_.split(id).scale != one_node)
       effect({add_up<false>, total}, {vector(id)});
     else
       effect({add_up<true>, total}, {vector(g_[id].operands[0]), vector(g_[id].operands[1])});
   }
 
-  void add_outer_product(const recipe& source) {
-    const std::size_t size = source.left.size();
+  /// The sums of its left operands come with it. They are often the sums from total 1 on, and it returns how many.
+  /// They are also its last row, where that has a right operand of 1.
+  std::size_t add_outer_product(const recipe& source) {
+    if (source.left.empty()) return 0;
+    const bool gives_sums = source.left.size() < source.sums.size() &&
+                            std::equal(source.left.begin(), source.left.end(), source.sums.begin() + 1);
+    const bool gives_last_row = source.right.back() == one_node && program_.packed_totals == program_.totals;
+    const std::size_t size = source.left.size() - (gives_last_row ? 1 : 0);
+    const auto last_row = static_cast<std::uint32_t>(program_.totals - source.left.size());
     for (std::uint32_t row = 0; row < size; row += tile)
       for (std::uint32_t column = 0; column <= row; column += tile) {
         std::vector<operand> operands;
@@ -176,9 +186,12 @@ private:
         effect({.run = tile_routine(std::min(tile, size - row), row == column),
                 .out = static_cast<std::uint32_t>(source.sums.size()),
                 .row = row,
-                .column = column},
+                .column = column,
+                .row_sums = {gives_sums ? 1 + row : 0, gives_last_row ? last_row + row : 0}},
                std::move(operands));
       }
+    if (gives_last_row) add_sum(static_cast<std::uint32_t>(program_.totals - 1), source.left.back());
+    return gives_sums ? size : 0;
   }
 
   void allocate_slots() {

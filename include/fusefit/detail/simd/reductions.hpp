@@ -64,6 +64,11 @@ void add_up(const instruction& ins, frame& f) {
   f.add_to_total(ins.out, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
+/// The same for a number that all events share.
+inline void add_up_uniform(const instruction& ins, frame& f) {
+  f.add_to_total(ins.out, pack(*f.registers[ins.in[0]] * (static_cast<double>(f.count) / lanes)));
+}
+
 /// The sums of a tile, a row of operands and one more fit the registers, and keep two multipliers busy.
 inline constexpr std::size_t tile = vector_registers == 32 ? 4 : 3;
 static_assert(2 * tile <= most_operands);
@@ -80,7 +85,8 @@ inline std::size_t total_of_entry(const instruction& tile_step, std::size_t r, s
       f.wide_totals[total_of_entry(ins, r, c)] += lane_sum(load(sums));
 }
 
-/// Adds one tile of the outer product to the totals. A tile on the diagonal is a triangle.
+/// Adds one tile of the outer product to the totals. A tile on the diagonal is a triangle, which leaves its loop
+/// the time to sum each row's left operand as well.
 template <std::size_t Rows, bool Diagonal>
 void add_tile(const instruction& ins, frame& f) {
   constexpr std::size_t columns = Diagonal ? Rows : tile;
@@ -98,9 +104,16 @@ void add_tile(const instruction& ins, frame& f) {
   for (std::size_t c = 0; c < columns; ++c) right[c] = f.padded(ins.in[tile + c], 0.0);
   std::array<std::array<pack, columns>, Rows> sums;
   each_entry([&](std::size_t r, std::size_t c) { sums[r][c] = pack(0.0); });
+  std::array<pack, Rows> row_sums;
+  row_sums.fill(pack(0.0));
   for (std::size_t i = 0; i < f.length; i += lanes)
     each_entry([&](std::size_t r, std::size_t c) {
       sums[r][c] = multiply_add(load(left[r] + i), load(right[c] + i), sums[r][c]);
+      if (Diagonal && c == r) row_sums[r] += load(left[r] + i);
+    });
+  for (const std::size_t first : ins.row_sums)
+    each_entry([&](std::size_t r, std::size_t c) {
+      if (Diagonal && c == r && first != 0) f.add_to_total(first + r, row_sums[r]);
     });
   if (f.wide_totals == nullptr) [[likely]] {
     each_entry([&](std::size_t r, std::size_t c) { f.add_to_total(total_of_entry(ins, r, c), sums[r][c]); });
