@@ -9,9 +9,10 @@ int main() try {
   bool all_valid = true;
   const auto fit_and_show = [&](const ff::any_model& model, const ff::dataset& data) {
     const ff::likelihood like{model, data};
-    const ff::fit_result result = ff::fit(like);
-    std::cout << model << '\n' << like.describe() << '\n' << result << '\n';
-    all_valid = all_valid && result.valid();
+    ff::fit_result found = ff::fit(like);
+    std::cout << model << '\n' << like.describe() << '\n' << found << '\n';
+    all_valid = all_valid && found.valid();
+    return found;
   };
 
   const ff::observable x{"x", -1, 1};
@@ -27,8 +28,8 @@ int main() try {
   const ff::dataset kept = events.within(in_pipe);
   const ff::expression share_in_core = ff::integral(inside, x * x + y * y < 0.25);
   // [region]
-  fit_and_show(inside, kept);
-  std::cout << "In the core: " << ff::fit(inside, kept).propagate(share_in_core).value << "\n\n";
+  const ff::fit_result result = fit_and_show(inside, kept);
+  std::cout << "In the core: " << result.propagate(share_in_core).value << "\n\n";
 
   const ff::observable t{"t", 0, 8};
   const ff::observable t_error{"t_error", 0.05, 0.5};

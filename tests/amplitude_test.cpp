@@ -41,8 +41,7 @@ ff::dataset dalitz_events(const std::string& name) {
 /// The sum of one series of a map.
 double total_of(const ff::figure& map, const std::string& series) {
   double sum = 0;
-  for (const std::string& line : reference::split(map.csv(), '\n'))
-    if (line.starts_with(series + ',')) sum += reference::number(reference::split(line, ',').back());
+  for (const numbers& row : series_of(map, series)) sum += row.back();
   return sum;
 }
 
@@ -230,14 +229,9 @@ TEST_CASE("amplitude fits have projections, maps, tests and profiles", "[slow]")
     CHECK(has(map.svg(), "a &#60; b"));
 
     double area = 0; // under the curve of one term
-    std::array<double, 2> last{};
-    for (const std::string& line : reference::split(ff::plot(model, data, result, decay.s23()).csv(), '\n')) {
-      if (!line.starts_with("rho,")) continue;
-      const std::array point{reference::number(reference::split(line, ',')[1]),
-                             reference::number(reference::split(line, ',')[4])};
-      area += last[0] == 0 ? 0 : (point[0] - last[0]) * (point[1] + last[1]) / 2;
-      last = point;
-    }
+    const std::vector<numbers> curve = series_of(ff::plot(model, data, result, decay.s23()), "rho");
+    for (std::size_t i = 1; i < curve.size(); ++i)
+      area += (curve[i][0] - curve[i - 1][0]) * (curve[i][3] + curve[i - 1][3]) / 2;
     CHECK_THAT(area * 50 / (decay.s23().max() - decay.s23().min()) / 5000,
                near(result.propagate(ff::fit_fraction(model, "rho")).value, 1e-3));
   }

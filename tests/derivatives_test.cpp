@@ -32,6 +32,40 @@ TEST_CASE("a Gaussian's scores and Hessian have their closed forms", "[backend]"
   CHECK(like.hessian(like.start()).isApprox(hessian / 4, 1e-13));
 }
 
+TEST_CASE("a polynomial of any degree has the closed forms of its derivatives, with weights or without") {
+  const ff::observable x{"x", 0, 1};
+  random_stream random{1, 0};
+  numbers values(301);
+  numbers weights(values.size());
+  for (double& value : values) value = random.uniform();
+  for (double& weight : weights) weight = std::floor(4 * random.uniform()) - 1;
+  std::vector<ff::expression> coefficients;
+  for (Eigen::Index degree = 1; degree <= 9; ++degree) {
+    coefficients.push_back(ff::parameter{"a" + std::to_string(degree), 1});
+    const ff::pdf model = ff::polynomial(x, coefficients);
+    const Eigen::ArrayXd powers = Eigen::ArrayXd::LinSpaced(degree, 1, static_cast<double>(degree));
+    const Eigen::VectorXd means = 1 / (powers + 1) / (1 + (1 / (powers + 1)).sum());
+    for (const bool weighted : {false, true}) {
+      INFO("degree " << degree << (weighted ? ", weighted" : ""));
+      Eigen::VectorXd gradient = Eigen::VectorXd::Zero(degree);
+      Eigen::MatrixXd outer = Eigen::MatrixXd::Zero(degree, degree);
+      Eigen::MatrixXd hessian = outer;
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const double weight = weighted ? weights[i] : 1;
+        const Eigen::VectorXd terms = Eigen::pow(values[i], powers);
+        const Eigen::VectorXd shares = terms / (1 + terms.sum());
+        gradient -= weight * (shares - means);
+        outer += weight * (shares - means) * (shares - means).transpose();
+        hessian += weight * (shares * shares.transpose() - means * means.transpose());
+      }
+      const ff::likelihood like{model, weighted ? events(x, values).with_weights(weights) : events(x, values)};
+      CHECK(like.gradient(like.start()).isApprox(gradient, 1e-11));
+      CHECK(like.score_outer_product(like.start()).isApprox(outer, 1e-11));
+      CHECK(like.hessian(like.start()).isApprox(hessian, 1e-11));
+    }
+  }
+}
+
 TEST_CASE("random trees have the gradient and Hessian of their differences") {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     const ff::any_model model = random_model{seed}.make();

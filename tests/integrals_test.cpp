@@ -161,6 +161,22 @@ TEST_CASE("a boundary may lie along either axis, or nearly") {
   }
 }
 
+TEST_CASE("a boundary may lie along two of three axes") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y{"y", -1, 1};
+  const ff::observable z{"z", -1, 1};
+  const ff::parameter c{"c", 0};
+  // ∫ exp(x + y + z) where x > c (y + z) + 0.2. Its derivatives have the moments of exp(y) on [-1, 1].
+  const double e = std::exp(1);
+  const std::array moments{e - 1 / e, 2 / e, e - 5 / e};
+  const double edge = std::exp(0.2 - 3);
+  const std::array expected{(1 / (e * e) - edge) * moments[0] * moments[0], -2 * edge * moments[0] * moments[1],
+                            -2 * edge * (moments[0] * moments[2] + moments[1] * moments[1])};
+  const auto all = ff::exponential(x, 1) * ff::exponential(y, 1) * ff::exponential(z, 1);
+  check_integral(ff::within(x > c * (y + z) + 0.2, all), {1, 1, 1}, expected);
+  check_integral(ff::within(y > c * (x + z) + 0.2, all), {1, 1, 1}, expected);
+}
+
 TEST_CASE("a narrow ridge may leave the range anywhere") {
   const ff::observable x{"x", 0, 1};
   const ff::observable y{"y", 0, 1};
@@ -241,6 +257,30 @@ TEST_CASE("an integral that does not exist is refused by name") {
     const ff::likelihood like = at_one_event(ff::shape({x, y}, formula), {0.1, 0.2});
     CHECK(like.nll() == infinity);
     CHECK(has(like.explain(), "shape(x, y): quadrature cannot reach"));
+  }
+}
+
+TEST_CASE("a fit that runs into an integral that cannot be done names it") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter power{"power", 0.2};
+  numbers values; // the quantiles for a power of -0.9
+  for (int i = 50; i < 1000; ++i) values.push_back(1 - std::pow(i / 1000.0, 10));
+  const ff::fit_result result = ff::fit(ff::shape(x, [&](auto u) { return pow(1 - u, power); }), events(x, values));
+  CHECK(result.status() == ff::fit_status::stalled);
+  CHECK(has(result.message(), "a step further, shape(x): quadrature cannot reach"));
+}
+
+TEST_CASE("a narrow negative dip between the events is found in any number of observables") {
+  const ff::observable x{"x", 0, 1};
+  const ff::observable y{"y", 0, 1};
+  const ff::observable z{"z", 0, 1};
+  for (const double depth : {0.9, 1.1}) {
+    const auto dip = [=](auto... u) { return 1 - depth * exp(-1e6 * (square(u - 0.3217) + ...)); };
+    for (const ff::pdf& shape : {ff::shape(x, dip), ff::shape({x, y}, dip), ff::shape({x, y, z}, dip)}) {
+      INFO(shape);
+      CHECK(ff::fit(ff::parameter{"n", 2} * shape, one_event(shape, {0.9, 0.9, 0.9})).status() ==
+            (depth > 1 ? ff::fit_status::negative_density : ff::fit_status::converged));
+    }
   }
 }
 

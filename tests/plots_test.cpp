@@ -1,22 +1,5 @@
 #include "support/checks.hpp"
 
-namespace {
-
-/// The rows of one series in a figure's CSV: x, x_low, x_high, y, y_low, y_high.
-std::vector<numbers> series_of(const ff::figure& shown, const std::string& name) {
-  std::vector<numbers> rows;
-  for (const std::string& line : reference::split(shown.csv(), '\n')) {
-    if (!line.starts_with(name + ',')) continue;
-    numbers& row = rows.emplace_back();
-    for (const std::string& cell : reference::split(line.substr(name.size() + 1), ','))
-      row.push_back(reference::number(cell));
-  }
-  REQUIRE(!rows.empty());
-  return rows;
-}
-
-} // namespace
-
 TEST_CASE("a decay is projected over a histogram of its errors") {
   const ff::observable t{"t", -1, 8};
   const ff::observable error{"error", 0.05, 0.55};
@@ -28,8 +11,7 @@ TEST_CASE("a decay is projected over a histogram of its errors") {
   const ff::fit_result result = ff::fit(model, data);
   CHECK(ff::chi_square(model, data, result, t).p_value > 0.01);
   double expected = 0;
-  for (const std::string& line : reference::split(ff::plot(model, data, result, t).csv(), '\n'))
-    if (line.starts_with("Expected,")) expected += reference::number(reference::split(line, ',')[4]);
+  for (const numbers& row : series_of(ff::plot(model, data, result, t), "Expected")) expected += row[3];
   CHECK_THAT(expected, near(20'000, 1e-3));
 }
 

@@ -54,6 +54,19 @@ inline double value_of(const ff::expression& e) {
   return ff::detail::parameter_point{ff::detail::parameters_of({e}), {}}.evaluate({e}).front();
 }
 
+/// The rows of one series in a figure's CSV: x, x_low, x_high, y, y_low, y_high.
+inline std::vector<numbers> series_of(const ff::figure& shown, const std::string& name) {
+  std::vector<numbers> rows;
+  for (const std::string& line : reference::split(shown.csv(), '\n')) {
+    if (!line.starts_with(name + ',')) continue;
+    numbers& row = rows.emplace_back();
+    for (const std::string& cell : reference::split(line.substr(name.size() + 1), ','))
+      row.push_back(reference::number(cell));
+  }
+  REQUIRE(!rows.empty());
+  return rows;
+}
+
 /// Simpson's rule: an independent check on the library's integrals.
 inline double simpson(const std::function<double(double)>& f, double lo, double hi, int steps = 20'000) {
   double sum = f(lo) + f(hi);

@@ -10,9 +10,7 @@ inline void check_ranges(const model_node& model, const dataset& data) {
   for (const observable& x : model.observables()) (void)data[x];
   for (const observable& x : model.over)
     if (const observable& kept = data.observables()[data.table().place(x)]; kept != x)
-      throw data_error(concat(
-          "observable '", x.name(), "' has the range ", range_text(x), " in the model, but ", range_text(kept),
-          " in the dataset: use one observable for both, or cut the events with dataset::within"));
+      throw data_error(ranges_differ(x, kept, "dataset"));
 }
 
 } // namespace fusefit::detail

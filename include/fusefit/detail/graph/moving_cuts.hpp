@@ -100,13 +100,7 @@ private:
 
   node_id told(cut_dummy what) { return g_->leaf(op::dummy, what.number()); }
 
-  node_id at(const point& where, node_id root) {
-    const graph& g = *g_;
-    return copier{g, *g_, [&](node_id id) {
-                    if (g[id].code == op::dummy) return where[g[id].datum];
-                    return g[id].per_point ? no_node : id;
-                  }}(root);
-  }
+  node_id at(const point& where, node_id root) { return with_dummies(*g_, where)(root); }
 
   /// δ of the cut on one side. Each step of Newton's method makes one more order of its derivatives exact.
   node_id shift_of_cut(std::size_t axis, std::size_t side) {

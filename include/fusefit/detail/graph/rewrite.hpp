@@ -150,6 +150,14 @@ inline copier with_columns(graph& g, std::function<node_id(std::size_t)> column)
           }};
 }
 
+/// The same for its dummies. The nodes of `point` must outlive the copier.
+inline copier with_dummies(graph& g, std::span<const node_id> point) {
+  return {g, g, [&g, point](node_id id) {
+            if (g[id].code == op::dummy) return point[g[id].datum];
+            return g[id].per_point ? no_node : id;
+          }};
+}
+
 /// Fast evaluation takes exponentials as they come. Careful evaluation first divides each sum of them by its
 /// largest term, so that none underflows; it is for the few events that need it.
 enum class evaluation : std::uint8_t { fast, careful };

@@ -103,7 +103,7 @@ public:
 
   /// The mean of branch_at() over a line.
   double mean_branch(std::span<const double> row, const std::vector<interval>& ranges) {
-    const interval whole{ranges.front().lo, ranges.back().hi};
+    const interval whole = span_of(ranges);
     double from = whole.lo;
     double sum = 0;
     for (const interval cut : (*this)(row, ranges))

@@ -29,8 +29,7 @@ public:
     reached_ = axes_->size() > 1 ? hill_.climb({}) : -infinity;
     boxes_.clear();
     sides start{};
-    for (std::size_t axis = 1; axis < axes_->size(); ++axis)
-      start[axis] = {(*axes_)[axis].front().lo, (*axes_)[axis].back().hi};
+    for (std::size_t axis = 1; axis < axes_->size(); ++axis) start[axis] = span_of((*axes_)[axis]);
     for (const piece& part : pieces) {
       start.front() = part.range;
       add(start);

@@ -24,7 +24,7 @@ public:
   hill(const graph& g, node_id height, const std::vector<windows>& axes)
       : height_(g, std::array{height}), used_(leaves_under(g, std::array{height}, op::column)),
         summit_(axes.size()), trial_(axes.size()), steps_(axes.size()) {
-    for (const windows& axis : axes) ranges_.push_back({axis.front().lo, axis.back().hi});
+    for (const windows& axis : axes) ranges_.push_back(span_of(axis));
     free_.reserve(used_.size());
   }
 

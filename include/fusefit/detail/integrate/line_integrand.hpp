@@ -21,7 +21,7 @@ class line_integrand {
 public:
   /// The graph's columns are the axes. No cut may run through a panel.
   line_integrand(const graph& g, node_id integrand, const region& over)
-      : axis_(over.axes.size() - 1), range_{over.axes.back().front().lo, over.axes.back().back().hi},
+      : axis_(over.axes.size() - 1), range_(span_of(over.axes.back())),
         has_switches_(!switches_of(g, std::array{integrand}).empty()),
         program_(assemble({.nodes = g, .stores = {integrand}})), bounds_(tape{g, std::array{integrand}}) {
     machine_.reserve(program_);

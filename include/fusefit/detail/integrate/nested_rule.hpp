@@ -82,9 +82,7 @@ private:
   };
 
   [[nodiscard]] bool is_innermost(std::size_t axis) const { return axis + 1 == lines_.size(); }
-  [[nodiscard]] interval range_of(std::size_t axis) const {
-    return {region_->axes[axis].front().lo, region_->axes[axis].back().hi};
-  }
+  [[nodiscard]] interval range_of(std::size_t axis) const { return span_of(region_->axes[axis]); }
 
   /// Integrates over an axis and those inside it, at `here_`, and adds the panels to the leaves.
   integral_estimate along(std::size_t axis, double tolerance, double negligible) {

@@ -23,9 +23,7 @@ struct oblique_integrand {
 /// The same integral, of formulas in dummies. The ends of the outer ranges become boundaries, which costs time.
 inline oblique_integrand with_oblique_lines(graph& g, const region& over, node_id factor, node_id exponent) {
   constexpr std::array slopes{0.0, 0.1370829, 0.2113249, 0.0871557}; // by the sum of two axes' numbers
-  const auto range = [&](std::size_t axis) {
-    return interval{over.axes[axis].front().lo, over.axes[axis].back().hi};
-  };
+  const auto range = [&](std::size_t axis) { return span_of(over.axes[axis]); };
   region wider = over;
   std::array<node_id, most_quadrature_axes> point{};
   node_id is_inside = one_node;
@@ -37,7 +35,7 @@ inline oblique_integrand with_oblique_lines(graph& g, const region& over, node_i
       const double slope = slopes[axis + inner] * range(axis).width() / range(inner).width();
       x = g.add(x, g.multiply(g.constant(slope),
                               g.subtract(g.leaf(op::dummy, inner), g.constant(range(inner).middle()))));
-      reach += slope * (wider.axes[inner].back().hi - wider.axes[inner].front().lo) / 2;
+      reach += slope * span_of(wider.axes[inner]).width() / 2;
     }
     wider.axes[axis] = {{range(axis).lo - reach, range(axis).hi + reach}};
     node_id in_a_window = zero_node;
@@ -47,11 +45,10 @@ inline oblique_integrand with_oblique_lines(graph& g, const region& over, node_i
                  g.make(op::min, g.make(op::less, g.constant(lo), x), g.make(op::less, x, g.constant(hi))));
     is_inside = g.make(op::min, is_inside, in_a_window);
   }
-  copier sheared{g, g, [&](node_id id) {
-                   return g[id].code == op::dummy ? point[g[id].datum] : (g[id].per_point ? no_node : id);
-                 }};
+  copier sheared = with_dummies(g, point);
   factor = g.make(op::select, is_inside, sheared(factor), zero_node);
-  if (g[exponent].per_point) exponent = g.make(op::select, is_inside, sheared(exponent), g.constant(-1e300));
+  if (g[exponent].per_point)
+    exponent = g.make(op::select, is_inside, sheared(exponent), g.constant(exponent_outside));
   return {factor, exponent, std::make_shared<const region>(std::move(wider))};
 }
 

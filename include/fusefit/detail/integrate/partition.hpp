@@ -243,7 +243,7 @@ private:
     cut_motion found = cut_motion::staying(axis, point, corner.middle());
     if (!moves_) return found;
     const windows& inner = lines_[axis + 1].whole;
-    double narrowest = 1e-4 * (inner.back().hi - inner.front().lo);
+    double narrowest = 1e-4 * span_of(inner).width();
     for (const double x : {corner.lo, corner.hi}) {
       point[axis] = x;
       for (const auto& [range, ends] : pieces(axis + 1, point)) {

@@ -35,7 +35,11 @@ public:
     std::vector<bool> at_limit(start_.size());
     for (Eigen::Index p = 0; p < std::ssize(at_limit) && here_.usable; ++p)
       at_limit[p] = touches_impossible_limit(p) && !land_on_limit(p);
-    return {.point = std::move(here_), .status = status, .distance = distance_, .at_limit = std::move(at_limit)};
+    return {.point = std::move(here_),
+            .status = status,
+            .distance = distance_,
+            .at_limit = std::move(at_limit),
+            .obstacle = std::move(obstacle_)};
   }
 
   /// Whether it ended with a positive Hessian, and with a curvature for every parameter that could move.
@@ -210,6 +214,7 @@ private:
     local_model trial = nll_(x, needs_hessian_ ? pass_kind::hessian : pass_kind::outer);
     const double gain = (here_.nll - trial.nll) / predicted;
     shy_of_limits_ = !trial.usable;
+    if (!trial.usable) obstacle_ = x;
     for (std::size_t p = 0; p < x.size() && !trial.usable; ++p)
       if (nll_.is_on_limit(p, x[p])) impossible_limits_[p] = x[p];
     if (!trial.usable || gain < steering::least_gain) {
@@ -219,6 +224,7 @@ private:
     damping_ =
         std::max(steering::least_damping, damping_ * std::max(0.1, 1 - std::pow(2 * std::min(gain, 1.0) - 1, 3)));
     growth_ = 4;
+    if (predicted > options_.tolerance) obstacle_.clear();
     here_ = gain > steering::stretching_gain && !is_newton_
                 ? stretched_step(here_.x, std::move(trial), nll_, options_.max_passes)
                 : std::move(trial);
@@ -261,6 +267,7 @@ private:
   std::vector<double> start_;
   std::vector<double> curvatures_;
   std::vector<double> impossible_limits_; ///< where each parameter lay on a limit in an impossible trial, or NaN
+  std::vector<double> obstacle_;          ///< the last impossible trial, unless the descent has moved on
   local_model here_;
   subspace moving_;
   Eigen::VectorXd slopes_;

@@ -41,8 +41,9 @@ struct minimum {
   fit_status status = fit_status::converged;
   double distance = infinity;
   std::size_t passes = 0;
-  std::size_t batches = 0;      ///< of a minimiser that stayed on a device; 0 for the host's loop
-  std::vector<bool> at_limit{}; ///< also a hair from a limit that is an impossible point
+  std::size_t batches = 0;        ///< of a minimiser that stayed on a device; 0 for the host's loop
+  std::vector<bool> at_limit{};   ///< also a hair from a limit that is an impossible point
+  std::vector<double> obstacle{}; ///< an impossible point that a step from here led to, if any did
   std::vector<roughness> rough{};
   terrain around{};
 };

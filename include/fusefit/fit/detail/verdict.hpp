@@ -25,8 +25,11 @@ inline std::string why_it_stopped(const likelihood& like, const minimum& found) 
     return fault.empty() ? "the derivatives are not finite at the start" : fault;
   }
   case fit_status::pass_limit: return concat("no minimum after ", found.passes, " passes");
-  case fit_status::stalled:
-    return "no step lowers the NLL; the minimum may lie at the edge of the possible points, or on a kink";
+  case fit_status::stalled: {
+    const std::string fault = found.obstacle.empty() ? "" : like.explain(found.obstacle);
+    return concat("no step lowers the NLL; the minimum may lie at the edge of the possible points, or on a kink",
+                  fault.empty() ? "" : "; a step further, ", fault);
+  }
   case fit_status::cancelled: return "the progress callback asked to stop";
   default: return {};
   }

@@ -53,7 +53,7 @@ public:
   envelope(enclosure& bounds, box sides, const std::vector<windows>& axes, const std::vector<std::size_t>& places,
            double goal, std::size_t most_boxes)
       : axes_(axes.size()) {
-    const double range = axes.front().back().hi - axes.front().front().lo;
+    const double range = span_of(axes.front()).width();
     const auto assess = [&](const box& part) {
       for (std::size_t i = 0; i < axes_; ++i)
         if (places[i] < sides.size()) sides[places[i]] = part[i];

@@ -37,7 +37,7 @@ public:
     machine runner;
     density(runner, columns, shares.size(), std::array{shares.data()});
     for (std::size_t event = 0; event < shares.size(); ++event) {
-      const double weight = sample_->weights != nullptr ? sample_->weights[event] : 1;
+      const double weight = sample_->weight(event);
       shares[event] = weight == 0 ? 0 : weight * shares[event];
       if (!(shares[event] >= 0 && std::isfinite(shares[event])))
         refuse("event ", event, " of its sample has a weight or a density that is negative or not finite");

@@ -169,8 +169,8 @@ private:
       for (c = 0; c < rows.columns.size(); ++c)
         rows.columns[c].push_back(c < sources.size() ? sources[c][event]
                                                      : conditions.columns[c - sources.size()][given]);
-      weights.push_back((sample.weights != nullptr ? sample.weights[event] : 1) / sample.total_weight *
-                        shares[given] * static_cast<double>(conditions.size));
+      weights.push_back(sample.weight(event) / sample.total_weight * shares[given] *
+                        static_cast<double>(conditions.size));
     }
     rows.size = weights.size();
     return {std::move(rows), std::move(weights)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/backend/engine.hpp>
+#include <fusefit/detail/util/polymorphic.hpp>
 
 #include <cstddef>
 #include <exception>
@@ -10,15 +11,8 @@
 namespace fusefit::detail {
 
 /// The other processes that hold events of the same likelihood. All of them make each call together.
-class peers {
+class peers : public polymorphic {
 public:
-  peers() = default;
-  peers(const peers&) = delete;
-  peers(peers&&) = delete;
-  peers& operator=(const peers&) = delete;
-  peers& operator=(peers&&) = delete;
-  virtual ~peers() = default;
-
   /// One process counts the yields and the constraints.
   [[nodiscard]] virtual bool is_first() const = 0;
 

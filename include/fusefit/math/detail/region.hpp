@@ -15,6 +15,9 @@ namespace fusefit::detail {
 using windows = std::vector<interval>;
 using box = std::vector<interval>;
 
+/// From the start of the first window to the end of the last.
+inline interval span_of(const windows& parts) { return {parts.front().lo, parts.back().hi}; }
+
 /// Every box that takes one window from each axis.
 inline std::vector<box> boxes_of(const std::vector<windows>& axes) {
   std::vector<box> boxes{{}};
@@ -33,11 +36,14 @@ inline std::array<interval, 2> halves(interval side) {
 
 /// The side of a box that takes the largest share of its axis.
 inline std::size_t widest_side(std::span<const interval> sides, const std::vector<windows>& axes) {
-  const auto share = [&](std::size_t i) { return sides[i].width() / (axes[i].back().hi - axes[i].front().lo); };
+  const auto share = [&](std::size_t i) { return sides[i].width() / span_of(axes[i]).width(); };
   std::size_t widest = 0;
   for (std::size_t i = 1; i < axes.size(); ++i) widest = share(i) > share(widest) ? i : widest;
   return widest;
 }
+
+/// The exponent of a density outside its region. It is finite, so that differences of exponents are numbers.
+inline constexpr double exponent_outside = -1e300;
 
 inline constexpr double default_tolerance = 1e-11;
 
@@ -49,6 +55,8 @@ struct sample_points {
   const double* weights = nullptr; ///< if there are any
   std::size_t size = 0;
   double total_weight = 0;
+
+  [[nodiscard]] double weight(std::size_t event) const { return weights != nullptr ? weights[event] : 1; }
 };
 
 /// What a survey integrates over: the windows of dummy variables 0, 1, ...

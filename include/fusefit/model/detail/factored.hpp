@@ -120,7 +120,7 @@ inline factored masked(factored density, const expression& test) {
   const std::vector<observable> tested = observables_of({test});
   density.factor = record(op::select, {test, density.factor, 0.0});
   for (expression& e : density.exponents)
-    if (overlap(observables_of({e}), tested)) e = record(op::select, {test, e, -1e300});
+    if (overlap(observables_of({e}), tested)) e = record(op::select, {test, e, exponent_outside});
   return density;
 }
 

@@ -121,7 +121,7 @@ private:
     }
     const auto [owner, axis] = dummies_[column - first_dummy];
     problem.conditions.push_back(owner->names[axis]);
-    problem.ranges.push_back({owner->axes[axis].front().lo, owner->axes[axis].back().hi});
+    problem.ranges.push_back(span_of(owner->axes[axis]));
   }
 
   /// Returns the scale.

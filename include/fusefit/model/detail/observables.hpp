@@ -20,6 +20,18 @@ inline observable as_observable(const expression& leaf) { return observable{know
 /// "[0, 1] and [2, 3]".
 std::string range_text(const observable& x);
 
+/// "x, y".
+inline std::string names_in(const std::vector<observable>& list) {
+  return join(list, ", ", [](const observable& x) { return x.name(); });
+}
+
+/// The complaint about a table, such as the "dataset", that `kept` its events in another range than a model has.
+inline std::string ranges_differ(const observable& x, const observable& kept, const char* table) {
+  return concat("observable '", x.name(), "' has the range ", range_text(x), " in the model, but ",
+                range_text(kept), " in the ", table,
+                ": use one observable for both, or cut the events with dataset::within");
+}
+
 /// "x = 1, y = 2".
 std::string place_text(const std::vector<observable>& observables, std::span<const double> at);
 
@@ -48,8 +60,7 @@ inline bool is_within(interval window, const observable& wider) {
   return false;
 }
 
-/// From the start of the first window to the end of the last.
-inline interval span_of(const observable& x) { return {x.windows().front().lo, x.windows().back().hi}; }
+inline interval span_of(const observable& x) { return span_of(x.windows()); }
 
 /// Adds `x` to the list if its name is new. Throws if one name has two ranges.
 void enrol_observable(std::vector<observable>& list, const observable& x);

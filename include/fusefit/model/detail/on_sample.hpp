@@ -58,8 +58,7 @@ inline double effective_sample_size(const model_node& shape, const parameter_poi
   double sum = 0;
   double squares = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const double term =
-        values[i] / top * (sample.weights != nullptr ? sample.weights[spread_event(sample, i, count)] : 1);
+    const double term = values[i] / top * sample.weight(spread_event(sample, i, count));
     sum += term;
     squares += term * term;
   }

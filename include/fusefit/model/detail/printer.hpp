@@ -3,6 +3,7 @@
 
 #include <fusefit/math/detail/operation_table.hpp>
 #include <fusefit/model/detail/declaration.hpp>
+#include <fusefit/model/detail/observables.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -105,10 +106,6 @@ private:
     case kind::marginal: return call("integrated_out", std::move(items));
     default: return infix(model.type == kind::sum ? "+" : "*", std::move(items), place);
     }
-  }
-
-  static std::string names_in(const std::vector<observable>& list) {
-    return join(list, ", ", [](const observable& x) { return x.name(); });
   }
 
   /// A shape that has no name of its own shows its formula in place of its arguments, and a coherent sum the

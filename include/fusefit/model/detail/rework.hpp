@@ -105,9 +105,7 @@ inline model_tree make_sampled(const std::shared_ptr<const sample_points>& sampl
         throw model_error(concat(
             before.name, " has to be normalised as a whole, but the sample has no column for '", x.name(), '\''));
       if (const observable& kept = columns[index_of_name(columns, x.name())]; kept != x)
-        throw model_error(concat(
-            "observable '", x.name(), "' has the range ", range_text(x), " in the model, but ", range_text(kept),
-            " in the sample: use one observable for both, or cut the events with dataset::within"));
+        throw model_error(ranges_differ(x, kept, "sample"));
     }
     model_node shape = unnormalised(before);
     shape.sample = sample;

@@ -95,8 +95,7 @@ inline model_tree with_intensity(model_node sum, const expression& intensity) {
 
 /// A shape's node, with no formula yet.
 inline model_node shape_node(const declaration& declared, std::vector<expression> arguments) {
-  model_node shape{.name = concat(declared.name, '(',
-                                  join(declared.over, ", ", [](const observable& x) { return x.name(); }), ')'),
+  model_node shape{.name = concat(declared.name, '(', names_in(declared.over), ')'),
                    .over = declared.over,
                    .given = observables_of(arguments),
                    .arguments = std::move(arguments)};

@@ -22,7 +22,7 @@ inline mark as_whole_bin(const mark& bin, const windows& parts) {
   for (const interval part : parts) covered += part.width();
   const double factor = bin.across.width() / covered;
   if (parts.empty() || factor < 1 + 1e-9) return bin;
-  const interval span{parts.front().lo, parts.back().hi};
+  const interval span = span_of(parts);
   return {span.middle(), factor * bin.y, span, {factor * bin.along.lo, factor * bin.along.hi}};
 }
 

@@ -114,7 +114,7 @@ private:
 
   static double volume_of(const std::vector<observable>& axes) {
     double volume = 1;
-    for (const observable& x : axes) volume *= x.windows().back().hi - x.windows().front().lo;
+    for (const observable& x : axes) volume *= span_of(x).width();
     return volume;
   }
 
