@@ -161,7 +161,7 @@ TEST_CASE("a boundary may lie along either axis, or nearly") {
   }
 }
 
-TEST_CASE("a boundary may lie along two of three axes") {
+TEST_CASE("a boundary may lie along two of three axes", "[slow]") {
   const ff::observable x{"x", -1, 1};
   const ff::observable y{"y", -1, 1};
   const ff::observable z{"z", -1, 1};
@@ -174,7 +174,28 @@ TEST_CASE("a boundary may lie along two of three axes") {
                             -2 * edge * (moments[0] * moments[2] + moments[1] * moments[1])};
   const auto all = ff::exponential(x, 1) * ff::exponential(y, 1) * ff::exponential(z, 1);
   check_integral(ff::within(x > c * (y + z) + 0.2, all), {1, 1, 1}, expected);
-  check_integral(ff::within(y > c * (x + z) + 0.2, all), {1, 1, 1}, expected);
+  // Here its edges lie along y. The integral is linear in c.
+  const auto sloping = ff::shape({x, y, z}, [](auto u, auto v, auto w) { return 2 + 0.4 * u * v + 0.5 * w; });
+  check_integral(ff::within(x > 0.13 + c * y + 0.3 * z, sloping), {0.95, 0, 0}, {3.38, -0.8 * 0.13 / 3, 0});
+}
+
+TEST_CASE("two corners of a boundary may meet the ends of a range at once") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y{"y", -1, 1};
+  const ff::observable z{"z", -1, 1};
+  // A plane cuts the volume Σ ±(u + v c + w - 0.13)³ / 6c from a cube, over the corners (u, v, w) above it.
+  const double far = 2.87;
+  const double close = 0.87;
+  const double volume = (std::pow(far, 3) - 3 * std::pow(close, 3)) / 6;
+  const double slope = (far * far - close * close) / 2 - volume;
+  check_integral(flat_where(x > 0.13 + ff::parameter{"c", 1} * y + z, {x, y, z}), {0.95, 0, 0},
+                 {volume, slope, far - 3 * close - 2 * slope});
+}
+
+TEST_CASE("a boundary that moves may pass between two windows") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y = ff::observable{"y", -1, 1}.within({{-1, -0.5}, {0.5, 1}});
+  check_integral(flat_where(x > ff::parameter{"t", 0.13} + 0.1 * y, {x, y}), {0.95, 0.7}, {0.87, -1, 0});
 }
 
 TEST_CASE("a narrow ridge may leave the range anywhere") {
@@ -409,6 +430,34 @@ TEST_CASE("what is integrated out may have far tails, roots at its ends, or go i
 
   const ff::pdf half = ff::integrated_out({y}, ff::integrated_out({z}, flat_where(x + y + z < 0, {x, y, z})));
   CHECK_THAT(at_one_event(half, {1}).nll(), near(std::log(24), 1e-8));
+}
+
+TEST_CASE("what is integrated out keeps its digits in a steep tail that ends in a zero") {
+  const ff::observable x{"x", -1, 1};
+  const ff::observable y{"y", -1, 1};
+  const ff::parameter sigma{"sigma", 0.4};
+  const ff::pdf disc = ff::within(x * x + y * y < 1, ff::gaussian(x, 0, sigma) * ff::gaussian(y, 0, sigma));
+  for (const double at : {0.9, 0.9999}) {
+    const auto expected = [&](double s) {
+      const double chord = 2 * normal_below(std::sqrt(1 - at * at) / s) - 1;
+      return at * at / (2 * s * s) - std::log(normal_density(0, 0, s) * chord / -std::expm1(-0.5 / (s * s)));
+    };
+    const ff::likelihood like = at_one_event(ff::integrated_out({y}, disc), {at});
+    for (const double s : {0.4, 0.2, 0.114, 0.02}) {
+      INFO(at << ' ' << s);
+      const double step = 1e-4 * s;
+      CHECK_THAT(like.nll(numbers{s}), near(expected(s), 1e-7));
+      CHECK_THAT(like.hessian(numbers{s})(0, 0),
+                 close_to((expected(s + step) - 2 * expected(s) + expected(s - step)) / (step * step), 1e-5));
+    }
+  }
+}
+
+TEST_CASE("a formula's overall size does not matter") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter a{"a", 0.4};
+  for (const double size : {1e-200, 1e200})
+    check_integral(ff::shape(x, [&](auto u) { return size * (1 + a * u); }), {0}, {1.2, 0.5, 0});
 }
 
 TEST_CASE("events are drawn from a density that has a pole at each end") {

@@ -116,7 +116,10 @@ public:
   const std::vector<scaled>& scores() {
     if (scores_) return *scores_;
     const node_id density = g_.multiply(factor_, g_.make(op::unit, exponent_));
-    const node_id inverse = g_.make(op::frozen, g_.make(op::divide, one_node, factor_));
+    // The scale is inverted apart, so that the squares of the scores stay in range whatever its size.
+    const auto [scale, shape] = g_.split(factor_);
+    const auto inverted = [&](node_id x) { return g_.make(op::frozen, g_.make(op::divide, one_node, x)); };
+    const node_id inverse = g_.multiply(inverted(g_.make(op::select, scale, scale, one_node)), inverted(shape));
     const node_id ratio = g_.multiply(inverse, density);
     std::vector<scaled> all;
     for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_))

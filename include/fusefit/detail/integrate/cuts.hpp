@@ -103,12 +103,18 @@ public:
 
   /// The mean of branch_at() over a line.
   double mean_branch(std::span<const double> row, const std::vector<interval>& ranges) {
-    const interval whole = span_of(ranges);
-    double from = whole.lo;
+    const std::vector<interval>& cuts = (*this)(row, ranges);
+    auto cut = cuts.begin();
     double sum = 0;
-    for (const interval cut : (*this)(row, ranges))
-      sum += branch_at(cut.lo) * (cut.hi - std::exchange(from, cut.hi));
-    return (sum + branch_at(whole.hi) * (whole.hi - from)) / whole.width();
+    double length = 0;
+    for (const interval range : ranges) {
+      double from = range.lo;
+      for (; cut != cuts.end() && cut->hi <= range.hi; ++cut)
+        sum += branch_at(cut->lo) * (cut->hi - std::exchange(from, cut->hi));
+      sum += branch_at(range.hi) * (range.hi - from);
+      length += range.width();
+    }
+    return sum / length;
   }
 
   /// On the line of the last search: the number of a bin, or else 0 or 1.

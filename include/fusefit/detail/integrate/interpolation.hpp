@@ -67,19 +67,18 @@ public:
 private:
   /// Calls may find this many times the error that was planned for.
   static constexpr double slack = 30;
-  /// A piece this narrow, as a share of the range, lies on a root or a step and is taken as it comes.
-  static constexpr double narrowest = 1e-12;
 
-  /// The share of the largest value that no polynomial need be better than.
+  /// The share of the largest value that a polynomial need not be better than next to a zero.
   static constexpr double rounding = 3e-13;
 
   /// What the integrals at the nodes of a grid show.
   struct verdict {
     bool is_finite = true;
     bool is_good = false;
+    bool is_positive = true;
     bool in_logarithms = true;
-    double least_size = 0; ///< that the error is measured by, where the values cancel
-    double depth = 1;      ///< about the least of some positive values over the largest
+    std::vector<double> sizes{};       ///< that the error is measured by, where the values cancel
+    std::vector<std::size_t> rising{}; ///< the nodes in the order of those
     std::size_t worst_axis = 0;
   };
 
@@ -153,53 +152,85 @@ private:
   /// The error is relative to the integral's own value where that is positive, and else to its size.
   [[nodiscard]] trial try_fit(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values,
                               const verdict& how) const {
+    const auto times = [&](double share, node_id x) { return g.multiply(g.constant(share), x); };
     const node_id exponent = how.in_logarithms ? no_node : common_exponent(g, values);
+    const double largest_size = max(how.sizes[how.rising.back()], smallest);
     std::vector<node_id> heights;
-    node_id most = g.constant(how.in_logarithms ? 0 : how.least_size);
+    node_id most = g.constant(how.is_positive ? 0 : 1e-2 * largest_size);
     for (const integral_value& v : values) {
       heights.push_back(how.in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
                                           : with_exponent(g, v, exponent).factor);
       most = g.make(op::max, most, g.make(op::abs, heights.back()));
     }
-    const double share = how.in_logarithms ? rounding : std::max(rounding, tolerance_ * how.depth);
-    const node_id unit = g.add(g.constant(how.in_logarithms ? tolerance_ : 0), g.multiply(g.constant(share), most));
+    node_id unit = g.add(g.constant(tolerance_), times(rounding, most));
+    if (!how.in_logarithms) {
+      const auto allowed_at = [&](std::size_t rank) {
+        const std::size_t j = how.rising[rank];
+        return times(tolerance_, how.is_positive ? heights[j] : times(how.sizes[j] / largest_size, most));
+      };
+      // The lowest nodes may lie next to a zero. The quartile does not, so a steep tail keeps its digits.
+      unit = g.make(op::min, g.make(op::max, times(10, allowed_at(0)), times(rounding, most)),
+                    allowed_at(values.size() / 4));
+    }
     return {chebyshev_fit{g, grid, std::move(heights)}, exponent, unit};
   }
 
   verdict judge(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values) {
     const auto number = [&](node_id id) { return g[id].number(); };
-    verdict found;
+    verdict found{.rising = first_numbers(values.size())};
     const node_id top = common_exponent(g, values);
-    bool is_positive = true;
-    interval heights{infinity, 0};
     for (const integral_value& v : values) {
-      const integral_value scaled = with_exponent(g, v, top);
       found.is_finite = found.is_finite && v.fault == zero_node;
-      is_positive = is_positive && number(v.factor) > 1e-3 * number(v.size);
-      found.least_size = max(found.least_size, 1e-2 * number(scaled.size));
-      heights = {min(heights.lo, number(scaled.factor)), max(heights.hi, number(scaled.factor))};
+      found.is_positive = found.is_positive && number(v.factor) > 1e-3 * number(v.size);
+      found.sizes.push_back(number(with_exponent(g, v, top).size));
     }
-    if (is_positive) found.depth = min(1.0, 10 * heights.lo / heights.hi);
+    if (!found.is_finite) return found;
+    std::ranges::sort(found.rising, {}, [&](std::size_t j) { return found.sizes[j]; });
     // An integral that falls to 0 at the end of a piece has no smooth logarithm, but may be smooth itself.
     for (const bool in_logarithms : {true, false}) {
-      if (!found.is_finite || found.is_good || (in_logarithms && !is_positive)) continue;
+      if (found.is_good || (in_logarithms && !found.is_positive)) continue;
       found.in_logarithms = in_logarithms;
       const trial t = try_fit(g, grid, values, found);
-      found.is_good = number(t.fit.error()) <= number(t.unit) && holds_at_peaks(g, grid, t);
+      found.is_good = number(t.fit.error()) <= number(t.unit) && holds_at_blind_spots(g, grid, t);
       for (std::size_t axis = 0; axis < grid.sides.size(); ++axis)
         if (number(t.fit.error_along(axis)) > number(t.fit.error_along(found.worst_axis))) found.worst_axis = axis;
     }
     return found;
   }
 
-  bool holds_at_peaks(graph& g, const chebyshev_grid& grid, const trial& t) {
-    for (const double x : peaks_) {
-      if (!grid.sides.front().contains(x)) continue;
-      const integral_value found = t.at(g, {g.constant(x)});
-      const node_id miss = g.subtract(with_exponent(g, measure(g, {x}), found.exponent).factor, found.factor);
-      if (!(std::abs(g[miss].number()) <= slack * g[t.unit].number())) return false;
+  [[nodiscard]] bool is_end(std::size_t axis, double x) const {
+    return x == what_.ranges[axis].hi || contains(cuts_[axis], x);
+  }
+
+  /// Where the nodes could miss something: at peaks, and next to a cut or an end, where the integral may drop to 0.
+  [[nodiscard]] std::vector<std::vector<double>> blind_spots(const box& sides) const {
+    std::vector<std::vector<double>> spots;
+    for (const double x : peaks_)
+      if (sides.front().contains(x)) spots.push_back({x});
+    std::vector<double> inside;
+    for (const interval side : sides) inside.push_back(inside_of(side));
+    for (std::size_t axis = 0; axis < sides.size(); ++axis) {
+      const auto [lo, hi] = sides[axis];
+      const double step = 100 * finest_along(axis, lo);
+      if (hi - lo < 1e4 * step) continue;
+      if (is_end(axis, lo)) spots.emplace_back(inside)[axis] = lo + step;
+      if (is_end(axis, hi)) spots.emplace_back(inside)[axis] = hi - step;
     }
-    return true;
+    return spots;
+  }
+
+  bool holds_at_blind_spots(graph& g, const chebyshev_grid& grid, const trial& t) {
+    return std::ranges::all_of(blind_spots(grid.sides), [&](const std::vector<double>& spot) {
+      const integral_value found = t.at(g, constants(g, spot));
+      const integral_value measured = measure(g, spot);
+      const node_id miss = g.subtract(with_exponent(g, measured, found.exponent).factor, found.factor);
+      return measured.fault != zero_node || std::abs(g[miss].number()) <= slack * g[t.unit].number();
+    });
+  }
+
+  /// A piece this narrow lies on a root or a step, and is taken as it comes.
+  [[nodiscard]] double finest_along(std::size_t axis, double x) const {
+    return 1e-12 * what_.ranges[axis].width() + 1e3 * resolution_at(x, what_.ranges[axis]);
   }
 
   /// From the cheapest on. Next to a cut or an end the integral may start like a root, which crowded nodes follow.
@@ -209,9 +240,8 @@ private:
     std::vector<chebyshev_grid> grids;
     for (const std::size_t order : orders[sides.size() - 1]) grids.push_back({sides, order});
     if (sides.size() > 1 || has_moving_cuts_) return grids;
-    const auto is_end = [&](double x) { return x == what_.ranges.front().hi || contains(cuts_.front(), x); };
-    if (is_end(sides.front().lo)) grids.push_back({sides, grids.back().order, crowding::low});
-    if (is_end(sides.front().hi)) grids.push_back({sides, grids.back().order, crowding::high});
+    if (is_end(0, sides.front().lo)) grids.push_back({sides, grids.back().order, crowding::low});
+    if (is_end(0, sides.front().hi)) grids.push_back({sides, grids.back().order, crowding::high});
     return grids;
   }
 
@@ -230,8 +260,7 @@ private:
       found = judge(scratch, grid, values);
       if (!found.is_finite || ++trials_ > most_trials) return std::nullopt;
       const interval side = sides[found.worst_axis];
-      const interval whole = what_.ranges[found.worst_axis];
-      if (found.is_good || side.width() < narrowest * whole.width() + 1e3 * resolution_at(side.lo, whole))
+      if (found.is_good || side.width() < finest_along(found.worst_axis, side.lo))
         return piece_of(grid, scratch, std::move(values), found);
     }
     return on_both(sides, found.worst_axis, sides[found.worst_axis].middle());

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -112,6 +113,9 @@ private:
         }
       l.panels.push_back({{{from, part.range.hi}}, {from == part.range.lo, true}, number});
     }
+    // The widest go first. Their size tells the slivers, whose inner lines are all rounding, what is negligible.
+    if (!is_innermost(axis))
+      std::ranges::sort(l.panels, std::greater{}, [](const rated_panel& p) { return p.points.side.width(); });
     for (rated_panel& p : l.panels) {
       assess(axis, p);
       l.size += p.found.size;
@@ -170,7 +174,9 @@ private:
       return;
     }
     const line& l = lines_[axis];
-    const double negligible = std::max(l.tolerance * l.size, l.negligible) / (4 * range_of(axis).width());
+    const auto negligible = [&] {
+      return std::max(l.tolerance * std::max(l.size, p.found.size), l.negligible) / (4 * range_of(axis).width());
+    };
     std::array<double, panel::order> places{};
     std::array<double, panel::order> terms{};
     p.points.lay_out(places.data(), terms.data());
@@ -179,14 +185,14 @@ private:
       here_.line[axis] = places[i];
       here_.pieces[axis] = p.piece;
       const std::size_t first = leaves_.size();
-      const integral_estimate inner = along(axis + 1, l.tolerance / 4, negligible);
+      const integral_estimate inner = along(axis + 1, l.tolerance / 4, negligible());
       for (leaf_panel& leaf : std::span{leaves_}.subspan(first)) leaf.weight *= terms[i];
       p.found.add(inner, terms[i]);
       terms[i] *= inner.value;
     }
     p.leaves = leaves_.size() - p.first_leaf;
     p.found.error += rule_error(terms, p.found.size);
-    for (const double end : {-1.0, 1.0}) p.found.error += missed_at_end(axis, p.points, end, terms, negligible);
+    for (const double end : {-1.0, 1.0}) p.found.error += missed_at_end(axis, p.points, end, terms, negligible());
   }
 
   /// Where a narrow ridge leaves the region, the inner integral has a step that no cut marks. Between two points it

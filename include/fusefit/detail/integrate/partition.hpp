@@ -80,7 +80,7 @@ public:
       if (switches_[k].axes.back() == axis && switches_[k].is_curved())
         l.pattern = scramble(l.pattern + std::bit_cast<std::uint64_t>(
                                              searches_[k].cuts.branch_at(inside_of(l.pieces.front().range))));
-    l.is_known = l.is_same_everywhere && !l.has_corners;
+    l.is_known = l.has_corners ? axis == 0 && !has_given_up() : l.is_same_everywhere;
     return l.pieces;
   }
 
@@ -159,7 +159,10 @@ private:
       const cut last = end_at(window.hi);
       cut below = first;
       const auto add_piece = [&](const cut& above) {
-        l.pieces.push_back({{below.range.hi, above.range.lo}, {below.motion, above.motion}});
+        piece& made = l.pieces.emplace_back(piece{{below.range.hi, above.range.lo}, {below.motion, above.motion}});
+        // A piece may be little wider than the blur of its corners, and must stretch by its own width.
+        if (below.is_corner) made.ends[0].point[axis] = made.range.lo;
+        if (above.is_corner) made.ends[1].point[axis] = made.range.hi;
         l.pattern = scramble(l.pattern + above.name + 1);
         below = above;
       };
@@ -172,14 +175,21 @@ private:
     }
   }
 
-  /// That of the line inside `axis` at x. Its corners say how the lines inside it change, but not how they start.
+  /// That of the line inside `axis` at x. Its corners say where the lines inside it change, but not from what to
+  /// what.
   std::uint64_t pattern_at(std::size_t axis, coordinates point, double x) {
     ++patterns_;
     point[axis] = x;
-    const interval first = pieces(axis + 1, point).front().range;
-    const std::uint64_t own = lines_[axis + 1].pattern;
-    if (axis + 2 == lines_.size()) return own;
-    return own + scramble(pattern_at(axis + 1, point, inside_of(first)));
+    const std::vector<piece>& parts = pieces(axis + 1, point);
+    std::uint64_t pattern = lines_[axis + 1].pattern;
+    if (axis != 0 || lines_.size() == 2) return pattern;
+    for (const piece& part : parts) pattern = scramble(pattern) + pattern_at(1, point, inside_of(part.range));
+    return pattern;
+  }
+
+  /// The i-th of some even steps that avoid round numbers.
+  static double probe_in(interval window, int i, int steps) {
+    return window.lo + window.width() * (i + 1 / pi) / steps;
   }
 
   /// Compares the inner lines at some even steps, and through the middle of each island.
@@ -190,7 +200,7 @@ private:
     for (hill& h : islands_)
       if (h.depends_on(axis) && h.climb(std::span{through}.first(axis)) > 0) l.probes.push_back(h.summit(axis));
     for (const interval window : l.whole)
-      for (int i = 0; i < steps; ++i) l.probes.push_back(window.lo + window.width() * (i + 1 / pi) / steps);
+      for (int i = 0; i < steps; ++i) l.probes.push_back(probe_in(window, i, steps));
     std::sort(l.probes.begin(), l.probes.end());
     for (const interval window : l.whole) {
       const double margin = 100 * sharpness * window.width();
@@ -213,6 +223,7 @@ private:
     if (first == last || cuts.size() > most_corners || has_given_up()) return;
     if (part.width() <= sharpness * window.width() + 2 * resolution_at(part.middle(), window)) {
       look_for_steep_boundary(axis, through, part.middle(), steepest_ * window.width());
+      if (axis + 3 == lines_.size()) look_for_steep_edge(through, part.middle(), steepest_ * window.width());
       cuts.push_back({part, motion_of_corner(axis, through, part), 0, true});
       return;
     }
@@ -236,6 +247,22 @@ private:
     }
   }
 
+  /// With three axes, the edge in which two boundaries meet can lie along the middle lines as well. Many of the
+  /// innermost lines then change near one corner of the outermost axis.
+  void look_for_steep_edge(coordinates point, double corner, double reach) {
+    constexpr int steps = 24;
+    int changed = 0;
+    for (const interval window : lines_[1].whole)
+      for (int i = 0; i < steps && moves_ && reach > 0; ++i) {
+        const auto pattern = [&](double x) {
+          point[0] = x;
+          return pattern_at(1, point, probe_in(window, i, steps));
+        };
+        changed += pattern(corner - reach) != pattern(corner + reach) ? 1 : 0;
+      }
+    is_steep_ = is_steep_ || changed > 2;
+  }
+
   /// At a corner one piece of an inner line shrinks to nothing. The corner moves so that its two ends stay
   /// together. That is right to first order, which is enough for second derivatives too, as the inner integral does
   /// not jump.
@@ -248,7 +275,8 @@ private:
       point[axis] = x;
       for (const auto& [range, ends] : pieces(axis + 1, point)) {
         const double weight = 1 / (ends[1].normal[axis] - ends[0].normal[axis]);
-        if (range.width() >= narrowest || !std::isnormal(weight)) continue;
+        const bool is_parallel = !std::isnormal(weight) || std::abs(weight * ends[0].normal[axis]) > 1e9;
+        if (range.width() >= narrowest || is_parallel) continue;
         narrowest = range.width();
         found = {};
         found.add(ends[1], weight);

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -94,16 +95,31 @@ private:
   /// each such term at about its own size.
   void resolve_absent_terms(double size) {
     const std::span<double> amounts = std::span{inputs_}.last(scales_.size());
+    const auto resolves = [&](line_integrand& integrand) {
+      cuts_.set_inputs(inputs_); // with a new budget
+      return refine(integrand) == nested_rule::outcome::reached;
+    };
     bool has_run = false;
     for (std::size_t i = 0; i < scales_.size(); ++i) {
-      if (inputs_[scales_[i]] != 0) continue;
+      if (inputs_[scales_[i]] != 0 || !is_in_value(i)) continue;
       has_run = true;
       amounts[i] = 1;
-      const bool is_fine = refine(absent_term(i)) == nested_rule::outcome::reached && rule_.total().size > 0;
+      const bool is_fine = resolves(absent_term(i)) && rule_.total().size > 0;
       // An odd share, so that it cancels nothing.
       amounts[i] = is_fine ? (size > 0 ? size : 1) / (pi * rule_.total().size) : 0;
     }
-    if (has_run && refine(absent_term(scales_.size())) != nested_rule::outcome::reached) refine(integrand_);
+    if (has_run && !resolves(absent_term(scales_.size()))) resolves(integrand_);
+  }
+
+  /// The integrand's derivatives in the scales.
+  const sparse_gradient& slopes() {
+    if (!slopes_) slopes_ = forward_derivatives{fast_, scales_}(scaled_);
+    return *slopes_;
+  }
+
+  /// Not so a scale that only moves a boundary.
+  bool is_in_value(std::size_t scale) {
+    return std::ranges::binary_search(slopes(), scale, {}, &sparse_gradient::value_type::first);
   }
 
   /// The term of one scale; or after the last, the integrand with all of them.
@@ -111,7 +127,7 @@ private:
     absent_.resize(scales_.size() + 1);
     if (absent_[which]) return *absent_[which];
     node_id sum = which < scales_.size() ? zero_node : scaled_;
-    for (const auto& [i, slope] : sparse_gradient{forward_derivatives{fast_, scales_}(scaled_)}) {
+    for (const auto& [i, slope] : slopes()) {
       const node_id amount = fast_.leaf(op::input, coefficients().size() + 1 + i);
       if (i == which || which == scales_.size())
         sum = fast_.add(sum, fast_.make(op::select, amount, fast_.multiply(amount, slope), zero_node));
@@ -131,6 +147,7 @@ private:
   peak_finder peaks_;
   nested_rule rule_{region_, cuts_, peaks_};
   std::vector<std::size_t> scales_; ///< the coefficients that multiply a term, and depend on a parameter
+  std::optional<sparse_gradient> slopes_;
   std::vector<std::unique_ptr<line_integrand>> absent_;
 };
 

@@ -13,7 +13,12 @@ struct scaled_integral {
   expression value;
   expression scale;
 
-  [[nodiscard]] expression logarithm() const { return scale + log(value); }
+  /// Its derivatives divide by the square of the value, so one that all events share is brought near 1 first.
+  [[nodiscard]] expression logarithm() const {
+    if (value.root().has_observable) return scale + log(value);
+    const expression unit = record(op::frozen, select(value > 0.0 && value < infinity, value, 1.0));
+    return scale + log(unit) + log(value / unit);
+  }
 };
 
 /// The integral of `factor * exp(exponent)`, given in terms of the dummy variables 0, 1, ... of the region.
