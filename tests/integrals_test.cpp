@@ -453,6 +453,38 @@ TEST_CASE("what is integrated out keeps its digits in a steep tail that ends in 
   }
 }
 
+TEST_CASE("what is integrated out may fall to 0 like any power, which may be free") {
+  const ff::observable x{"x", 0, 1};
+  const ff::observable y{"y", 0, 1};
+  for (const double start : {1.0, 2.5, 8.0}) {
+    const ff::parameter power{"power", start};
+    const auto wedge = ff::within(y > x, ff::shape({x, y}, [&](auto u, auto v) { return pow(v - u, power); }));
+    const ff::pdf model = ff::integrated_out({y}, wedge); // (p + 2) (1 - x)^(p + 1)
+    for (const double at : {0.3, 0.999}) {
+      INFO(start << ' ' << at);
+      const ff::likelihood like = at_one_event(model, {at});
+      CHECK_THAT(like.nll(), near(-std::log(start + 2) - (start + 1) * std::log(1 - at), 1e-8));
+      CHECK_THAT(like.gradient(like.start())(0), near(-1 / (start + 2) - std::log(1 - at), 1e-7));
+      CHECK_THAT(like.hessian(like.start())(0, 0), near(1 / ((start + 2) * (start + 2)), 1e-6));
+    }
+  }
+}
+
+TEST_CASE("a term that is absent has its derivative next to a zero of what is integrated out") {
+  const ff::observable x{"x", 0, 1};
+  const ff::observable y{"y", 0, 1};
+  for (const double start : {0.0, 0.5}) {
+    const ff::parameter a{"a", start};
+    const auto wedge = ff::within(y > x, ff::shape({x, y}, [&](auto u, auto v) { return sin(v - u + a); }));
+    // The density is (cos a - cos(d + a)) / (cos a + sin a - sin(1 + a)), for d = 1 - x.
+    for (const double d : {0.7, 0.001}) {
+      const double expected = (1 - std::cos(1)) / (1 - std::sin(1)) - std::sin(d) / (1 - std::cos(d));
+      CHECK_THAT(at_one_event(ff::integrated_out({y}, wedge), {1 - d}).gradient(numbers{0})(0),
+                 close_to(expected, 1e-6));
+    }
+  }
+}
+
 TEST_CASE("a formula's overall size does not matter") {
   const ff::observable x{"x", 0, 1};
   const ff::parameter a{"a", 0.4};

@@ -3,6 +3,8 @@
 
 #include <fusefit/detail/graph/graph.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -41,6 +43,23 @@ inline std::vector<node_id> cutting_switches_of(const graph& g, std::span<const 
     if (g[id].varies() && !facts_of(g[id].code).discrete && (g[id].used().empty() || has_smooth_operand(id)))
       smooth.enrol(id);
   std::erase_if(found, [&](node_id id) { return !has_smooth_operand(id); });
+  return found;
+}
+
+/// A condition may take only a few values, as a tag does, and a formula may then treat one of them in a way that no
+/// node would show. These are the comparisons that can: tests for equality, and those of a condition with a number.
+inline std::vector<node_id> exact_tests(const graph& g, std::span<const node_id> roots, std::size_t axes) {
+  std::vector<node_id> found;
+  for (const node_id id : g.needed(roots, [](const node& n) { return n.code == op::shift; })) {
+    const node& n = g[id];
+    if (!n.varies() || (n.code != op::equal && n.code != op::less && n.code != op::less_equal)) continue;
+    const auto is_bare = [&](node_id operand) {
+      return g[operand].code == op::column || g[operand].code == op::constant;
+    };
+    if ((n.code == op::equal || (is_bare(n.operands[0]) && is_bare(n.operands[1]))) &&
+        std::ranges::min(leaves_under(g, std::array{id}, op::column)) >= axes)
+      found.push_back(id);
+  }
   return found;
 }
 

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct chebyshev_grid {
   box sides;
   std::size_t order = 0;
   crowding towards = crowding::none; ///< on each side
+  /// An end of a lone side, where the values are the logarithms of a power of the distance times a smooth function.
+  /// One more point, the last, lies close to it and tells the power.
+  std::optional<double> zero{};
 
   [[nodiscard]] std::size_t stride(std::size_t axis) const {
     std::size_t step = 1;
@@ -24,6 +28,7 @@ struct chebyshev_grid {
     return step;
   }
   [[nodiscard]] std::size_t size() const { return stride(sides.size()); }
+  [[nodiscard]] std::size_t points() const { return size() + (zero ? 1 : 0); }
   [[nodiscard]] std::size_t digit(std::size_t number, std::size_t axis) const {
     return number / stride(axis) % order;
   }
@@ -32,6 +37,7 @@ struct chebyshev_grid {
   }
 
   [[nodiscard]] std::vector<double> point(std::size_t number) const {
+    if (zero && number == size()) return {std::lerp(*zero, sides.front().middle(), 2e-4)};
     std::vector<double> at;
     for (const interval side : sides)
       at.push_back(panel{side, towards}.at(std::cos(angle(digit(number, at.size())))).x);
@@ -49,8 +55,12 @@ class chebyshev_fit {
 public:
   chebyshev_fit(graph& g, chebyshev_grid grid, std::vector<node_id> values)
       : g_(&g), grid_(std::move(grid)), coefficients_(std::move(values)) {
+    if (grid_.zero) take_out_power();
     for (std::size_t axis = 0; axis < grid_.sides.size(); ++axis) transform(axis);
   }
+
+  /// That of the distance from the grid's zero; else 0.
+  [[nodiscard]] node_id power() const { return power_; }
 
   /// About the largest error: the sizes of the coefficients of the two highest degrees, and of those left out.
   [[nodiscard]] node_id error() const {
@@ -74,7 +84,7 @@ public:
       while (t.size() < grid_.order)
         t.push_back(g.subtract(g.multiply(g.constant(2), g.multiply(u, t.back())), t[t.size() - 2]));
     }
-    node_id sum = zero_node;
+    node_id sum = g.multiply(power_, log_distance(point.front()));
     for (std::size_t j = 0; j < grid_.size(); ++j) {
       if (grid_.degree(j) >= grid_.order) continue;
       node_id term = coefficients_[j];
@@ -86,6 +96,30 @@ public:
   }
 
 private:
+  /// From the grid's zero, if it has one. It stays finite, or an event that lies there would have no derivatives.
+  [[nodiscard]] node_id log_distance(node_id x) const {
+    if (!grid_.zero) return zero_node;
+    graph& g = *g_;
+    const node_id distance = g.make(op::abs, g.subtract(x, g.constant(*grid_.zero)));
+    return g.make(op::log, g.make(op::max, distance, g.constant(smallest)));
+  }
+
+  /// No polynomial follows a logarithm to the last point. So the power is what one misses there of the values, over
+  /// what one misses of the logarithm.
+  void take_out_power() {
+    graph& g = *g_;
+    const auto place = [&](std::size_t j) { return g.constant(grid_.point(j).front()); };
+    const auto missed = [&](const std::vector<node_id>& values) {
+      const chebyshev_fit plain{g, {grid_.sides, grid_.order}, values};
+      return g.subtract(values.back(), plain.at({place(grid_.size())}));
+    };
+    std::vector<node_id> logarithms;
+    for (std::size_t j = 0; j < grid_.points(); ++j) logarithms.push_back(log_distance(place(j)));
+    power_ = g.make(op::divide, missed(coefficients_), missed(logarithms));
+    for (std::size_t j = 0; j < grid_.size(); ++j)
+      coefficients_[j] = g.subtract(coefficients_[j], g.multiply(power_, logarithms[j]));
+  }
+
   /// From -1 to 1.
   [[nodiscard]] node_id variable(node_id x, interval side) const {
     graph& g = *g_;
@@ -124,6 +158,7 @@ private:
   graph* g_;
   chebyshev_grid grid_;
   std::vector<node_id> coefficients_;
+  node_id power_ = zero_node;
 };
 
 } // namespace fusefit::detail

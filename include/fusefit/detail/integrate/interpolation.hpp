@@ -2,41 +2,23 @@
 //
 // The pieces and their degrees are chosen for one set of inputs. The integrals at the nodes are done in each call,
 // and so is the check that the polynomials are still good enough. Where the integral is positive its logarithm is
-// interpolated, which keeps the relative error small however far it falls.
+// interpolated, which keeps the relative error small however far it falls. Where it falls to 0 like a power, that
+// power is taken out first.
 #pragma once
 
-#include <fusefit/detail/integrate/chebyshev_fit.hpp>
-#include <fusefit/detail/integrate/integral_nodes.hpp>
+#include <fusefit/detail/integrate/piece_fit.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
 inline constexpr std::size_t most_interpolated_conditions = 3;
-
-/// A condition may take only a few values, as a tag does, and a formula may then treat one of them in a way that no
-/// node would show. These are the comparisons that can: tests for equality, and those of a condition with a number.
-inline std::vector<node_id> exact_tests(const graph& g, std::span<const node_id> roots, std::size_t axes) {
-  std::vector<node_id> found;
-  for (const node_id id : g.needed(roots, [](const node& n) { return n.code == op::shift; })) {
-    const node& n = g[id];
-    if (!n.varies() || (n.code != op::equal && n.code != op::less && n.code != op::less_equal)) continue;
-    const auto is_bare = [&](node_id operand) {
-      return g[operand].code == op::column || g[operand].code == op::constant;
-    };
-    if ((n.code == op::equal || (is_bare(n.operands[0]) && is_bare(n.operands[1]))) &&
-        std::ranges::min(leaves_under(g, std::array{id}, op::column)) >= axes)
-      found.push_back(id);
-  }
-  return found;
-}
 
 class interpolation {
 public:
@@ -67,32 +49,15 @@ public:
 private:
   /// Calls may find this many times the error that was planned for.
   static constexpr double slack = 30;
-
-  /// The share of the largest value that a polynomial need not be better than next to a zero.
-  static constexpr double rounding = 3e-13;
+  /// A power that changes by more than this may have lost its leading term.
+  static constexpr double most_drift = 0.25;
 
   /// What the integrals at the nodes of a grid show.
   struct verdict {
-    bool is_finite = true;
+    fit_method how;
     bool is_good = false;
-    bool is_positive = true;
-    bool in_logarithms = true;
-    std::vector<double> sizes{};       ///< that the error is measured by, where the values cancel
-    std::vector<std::size_t> rising{}; ///< the nodes in the order of those
     std::size_t worst_axis = 0;
-  };
-
-  /// The polynomial of one piece, and the error that it may have.
-  struct trial {
-    chebyshev_fit fit;
-    node_id exponent; ///< of a polynomial that is no logarithm, else `no_node`
-    node_id unit;
-
-    [[nodiscard]] integral_value at(graph& g, const std::vector<node_id>& point) const {
-      const node_id value = fit.at(point);
-      return exponent == no_node ? integral_value{.exponent = value}
-                                 : integral_value{value, exponent, g.make(op::abs, value)};
-    }
+    double power = 0;
   };
 
   [[nodiscard]] std::vector<node_id> stand_ins() const {
@@ -149,53 +114,42 @@ private:
     for (const piece& part : cuts.pieces(0, {})) cuts_.back().push_back(part.range.lo);
   }
 
-  /// The error is relative to the integral's own value where that is positive, and else to its size.
-  [[nodiscard]] trial try_fit(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values,
-                              const verdict& how) const {
-    const auto times = [&](double share, node_id x) { return g.multiply(g.constant(share), x); };
-    const node_id exponent = how.in_logarithms ? no_node : common_exponent(g, values);
-    const double largest_size = max(how.sizes[how.rising.back()], smallest);
-    std::vector<node_id> heights;
-    node_id most = g.constant(how.is_positive ? 0 : 1e-2 * largest_size);
-    for (const integral_value& v : values) {
-      heights.push_back(how.in_logarithms ? g.add(g.make(op::log, v.factor), v.exponent)
-                                          : with_exponent(g, v, exponent).factor);
-      most = g.make(op::max, most, g.make(op::abs, heights.back()));
-    }
-    node_id unit = g.add(g.constant(tolerance_), times(rounding, most));
-    if (!how.in_logarithms) {
-      const auto allowed_at = [&](std::size_t rank) {
-        const std::size_t j = how.rising[rank];
-        return times(tolerance_, how.is_positive ? heights[j] : times(how.sizes[j] / largest_size, most));
-      };
-      // The lowest nodes may lie next to a zero. The quartile does not, so a steep tail keeps its digits.
-      unit = g.make(op::min, g.make(op::max, times(10, allowed_at(0)), times(rounding, most)),
-                    allowed_at(values.size() / 4));
-    }
-    return {chebyshev_fit{g, grid, std::move(heights)}, exponent, unit};
-  }
-
   verdict judge(graph& g, const chebyshev_grid& grid, const std::vector<integral_value>& values) {
     const auto number = [&](node_id id) { return g[id].number(); };
-    verdict found{.rising = first_numbers(values.size())};
-    const node_id top = common_exponent(g, values);
-    for (const integral_value& v : values) {
-      found.is_finite = found.is_finite && v.fault == zero_node;
-      found.is_positive = found.is_positive && number(v.factor) > 1e-3 * number(v.size);
-      found.sizes.push_back(number(with_exponent(g, v, top).size));
-    }
-    if (!found.is_finite) return found;
-    std::ranges::sort(found.rising, {}, [&](std::size_t j) { return found.sizes[j]; });
+    verdict found{{grid, node_sizes{g, values}, tolerance_}};
     // An integral that falls to 0 at the end of a piece has no smooth logarithm, but may be smooth itself.
     for (const bool in_logarithms : {true, false}) {
-      if (found.is_good || (in_logarithms && !found.is_positive)) continue;
-      found.in_logarithms = in_logarithms;
-      const trial t = try_fit(g, grid, values, found);
-      found.is_good = number(t.fit.error()) <= number(t.unit) && holds_at_blind_spots(g, grid, t);
+      if (found.is_good || (in_logarithms ? !found.how.planned.is_positive : grid.zero.has_value())) continue;
+      found.how.in_logarithms = in_logarithms;
+      const piece_fit fit{g, found.how, values};
+      const chebyshev_fit& polynomial = fit.polynomial();
+      found.is_good = number(polynomial.error()) <= number(fit.allowed_error()) &&
+                      holds_at_blind_spots(g, grid, fit) && (!grid.zero || stays_a_power(g, found.how));
+      found.power = number(polynomial.power());
       for (std::size_t axis = 0; axis < grid.sides.size(); ++axis)
-        if (number(t.fit.error_along(axis)) > number(t.fit.error_along(found.worst_axis))) found.worst_axis = axis;
+        if (number(polynomial.error_along(axis)) > number(polynomial.error_along(found.worst_axis)))
+          found.worst_axis = axis;
     }
     return found;
+  }
+
+  static bool is_tolerable(const graph& g, node_id error, const piece_fit& fit) {
+    return std::abs(g[error].number()) <= slack * g[fit.allowed_error()].number();
+  }
+
+  /// A term that is absent at these inputs may fall more slowly than the rest. The derivatives would then be wrong.
+  bool stays_a_power(graph& g, const fit_method& how) {
+    if (what_.is_fixed) return true;
+    std::vector<double> inputs = what_.inputs;
+    for (double step = 1e-6; double& input : inputs) input += (input == 0 ? 1 : input) * (step += 1e-6);
+    inputs.emplace_back();
+    std::vector<integral_value> values;
+    for (std::size_t j = 0; j < how.grid.points(); ++j) {
+      inputs.back() = how.grid.point(j).front();
+      values.push_back(measure_(g, inputs));
+    }
+    const piece_fit nudged{g, how, values};
+    return is_tolerable(g, nudged.polynomial().error(), nudged);
   }
 
   [[nodiscard]] bool is_end(std::size_t axis, double x) const {
@@ -203,7 +157,8 @@ private:
   }
 
   /// Where the nodes could miss something: at peaks, and next to a cut or an end, where the integral may drop to 0.
-  [[nodiscard]] std::vector<std::vector<double>> blind_spots(const box& sides) const {
+  [[nodiscard]] std::vector<std::vector<double>> blind_spots(const chebyshev_grid& grid) const {
+    const box& sides = grid.sides;
     std::vector<std::vector<double>> spots;
     for (const double x : peaks_)
       if (sides.front().contains(x)) spots.push_back({x});
@@ -213,18 +168,18 @@ private:
       const auto [lo, hi] = sides[axis];
       const double step = 100 * finest_along(axis, lo);
       if (hi - lo < 1e4 * step) continue;
-      if (is_end(axis, lo)) spots.emplace_back(inside)[axis] = lo + step;
-      if (is_end(axis, hi)) spots.emplace_back(inside)[axis] = hi - step;
+      if (is_end(axis, lo) && grid.zero != lo) spots.emplace_back(inside)[axis] = lo + step;
+      if (is_end(axis, hi) && grid.zero != hi) spots.emplace_back(inside)[axis] = hi - step;
     }
     return spots;
   }
 
-  bool holds_at_blind_spots(graph& g, const chebyshev_grid& grid, const trial& t) {
-    return std::ranges::all_of(blind_spots(grid.sides), [&](const std::vector<double>& spot) {
-      const integral_value found = t.at(g, constants(g, spot));
+  bool holds_at_blind_spots(graph& g, const chebyshev_grid& grid, const piece_fit& fit) {
+    return std::ranges::all_of(blind_spots(grid), [&](const std::vector<double>& spot) {
+      const integral_value found = fit.at(constants(g, spot));
       const integral_value measured = measure(g, spot);
       const node_id miss = g.subtract(with_exponent(g, measured, found.exponent).factor, found.factor);
-      return measured.fault != zero_node || std::abs(g[miss].number()) <= slack * g[t.unit].number();
+      return measured.fault != zero_node || is_tolerable(g, miss, fit);
     });
   }
 
@@ -233,11 +188,32 @@ private:
     return 1e-12 * what_.ranges[axis].width() + 1e3 * resolution_at(x, what_.ranges[axis]);
   }
 
+  /// The ends of a piece at which a positive integral falls to 0, and which no input can move.
+  std::vector<double> zeros_of(const box& sides) {
+    std::vector<double> zeros;
+    if (sides.size() > 1 || has_moving_cuts_) return zeros;
+    for (const double end : {sides.front().lo, sides.front().hi}) {
+      if (!is_end(0, end)) continue;
+      graph g;
+      const auto near_end = [&](double share) {
+        return measure(g, {std::lerp(end, sides.front().middle(), share)});
+      };
+      const integral_value outer = near_end(1e-5);
+      const double inner = g[with_exponent(g, near_end(1e-6), outer.exponent).factor].number();
+      if (inner > 0 && inner < 0.8 * g[outer.factor].number()) zeros.push_back(end);
+    }
+    return zeros;
+  }
+
   /// From the cheapest on. Next to a cut or an end the integral may start like a root, which crowded nodes follow.
-  [[nodiscard]] std::vector<chebyshev_grid> grids_for(const box& sides) const {
+  /// Next to a zero, only a narrow piece may be anything but a power, since the values there would lose digits.
+  [[nodiscard]] std::vector<chebyshev_grid> grids_for(const box& sides, const std::vector<double>& zeros) const {
     const std::array<std::vector<std::size_t>, most_interpolated_conditions> orders{
         {{8, 16, 28}, {8, 14, 20}, {7, 11}}};
     std::vector<chebyshev_grid> grids;
+    for (const std::size_t order : orders.front())
+      if (zeros.size() == 1) grids.push_back({sides, order, crowding::none, zeros.front()});
+    if (!zeros.empty() && sides.front().width() > what_.ranges.front().width() / 64) return grids;
     for (const std::size_t order : orders[sides.size() - 1]) grids.push_back({sides, order});
     if (sides.size() > 1 || has_moving_cuts_) return grids;
     if (is_end(0, sides.front().lo)) grids.push_back({sides, grids.back().order, crowding::low});
@@ -251,19 +227,19 @@ private:
       const auto last = std::lower_bound(first, cuts_[axis].end(), sides[axis].hi);
       if (first != last) return on_both(sides, axis, first[(last - first) / 2]);
     }
-    verdict found;
-    for (const chebyshev_grid& grid : grids_for(sides)) {
-      if (integrals_ + grid.size() > most_integrals()) return std::nullopt;
+    std::size_t worst = 0;
+    for (const chebyshev_grid& grid : grids_for(sides, zeros_of(sides))) {
+      if (integrals_ + grid.points() > most_integrals() || ++trials_ > most_trials) return std::nullopt;
       graph scratch;
       std::vector<integral_value> values;
-      for (std::size_t j = 0; j < grid.size(); ++j) values.push_back(measure(scratch, grid.point(j)));
-      found = judge(scratch, grid, values);
-      if (!found.is_finite || ++trials_ > most_trials) return std::nullopt;
-      const interval side = sides[found.worst_axis];
-      if (found.is_good || side.width() < finest_along(found.worst_axis, side.lo))
-        return piece_of(grid, scratch, std::move(values), found);
+      for (std::size_t j = 0; j < grid.points(); ++j)
+        if (values.emplace_back(measure(scratch, grid.point(j))).fault != zero_node) return std::nullopt;
+      const verdict found = judge(scratch, grid, values);
+      worst = found.worst_axis;
+      if (found.is_good || (!grid.zero && sides[worst].width() < finest_along(worst, sides[worst].lo)))
+        return piece_of(scratch, std::move(values), found);
     }
-    return on_both(sides, found.worst_axis, sides[found.worst_axis].middle());
+    return on_both(sides, worst, sides[worst].middle());
   }
 
   std::optional<integral_value> on_both(box sides, std::size_t axis, double at) {
@@ -278,10 +254,10 @@ private:
     return either_of(g, test, *below, *above);
   }
 
-  integral_value piece_of(const chebyshev_grid& grid, const graph& scratch, std::vector<integral_value> values,
-                          const verdict& found) {
+  integral_value piece_of(const graph& scratch, std::vector<integral_value> values, const verdict& found) {
     graph& g = *g_;
-    integrals_ += grid.size();
+    const chebyshev_grid& grid = found.how.grid;
+    integrals_ += grid.points();
     node_id fault = zero_node;
     for (std::size_t j = 0; j < values.size(); ++j) {
       integral_value& v = values[j];
@@ -290,11 +266,14 @@ private:
               : integral_at(constants(g, grid.point(j)), false);
       fault = first_fault(g, fault, v.fault);
     }
-    const trial t = try_fit(g, grid, values, found);
+    const piece_fit fit{g, found.how, values};
     std::vector<node_id> columns;
     for (const std::size_t column : what_.conditions) columns.push_back(g.leaf(op::column, column));
-    integral_value value = t.at(g, columns);
-    const node_id stale = fault_beyond(g, t.fit.error(), g.multiply(g.constant(slack), t.unit));
+    integral_value value = fit.at(columns);
+    const node_id drift = g.make(op::abs, g.subtract(fit.polynomial().power(), g.constant(found.power)));
+    const node_id most_error = g.multiply(g.constant(slack), fit.allowed_error());
+    const node_id stale = first_fault(g, fault_beyond(g, drift, g.constant(most_drift)),
+                                      fault_beyond(g, fit.polynomial().error(), most_error));
     value.fault = first_fault(g, fault, found.is_good ? stale : zero_node);
     return value;
   }
