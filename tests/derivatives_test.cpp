@@ -52,7 +52,7 @@ TEST_CASE("a polynomial of any degree has the closed forms of its derivatives, w
       Eigen::MatrixXd hessian = outer;
       for (std::size_t i = 0; i < values.size(); ++i) {
         const double weight = weighted ? weights[i] : 1;
-        const Eigen::VectorXd terms = Eigen::pow(values[i], powers);
+        const Eigen::VectorXd terms = powers.unaryExpr([&](double power) { return std::pow(values[i], power); });
         const Eigen::VectorXd shares = terms / (1 + terms.sum());
         gradient -= weight * (shares - means);
         outer += weight * (shares - means) * (shares - means).transpose();
