@@ -15,7 +15,8 @@ struct operation_case {
   std::array<double, 3> slopes;
 };
 
-// Values and slopes from 40-digit arithmetic. Look-ups read the table {0, 1, 2.5, 4}.
+// Values and slopes from 40-digit arithmetic. Look-ups read the table {0, 1, 2.5, 4}. A series is
+// 0.75 + t / 2 on [0, 1], and 1.75 + t + t² + t^15 on [1, 3].
 const std::vector<operation_case> operation_cases{
     {op::add, {1.5, -0.25}, 1.25, {1.0, 1.0}},
     {op::subtract, {1.5, -0.25}, 1.75, {1.0, -1.0}},
@@ -58,6 +59,12 @@ const std::vector<operation_case> operation_cases{
     {op::erfcx, {12.0}, 0.04685422101489376, {-0.003877862738062271}},
     {op::dawson, {0.3}, 0.28263166502131193, {0.8304210009872128}},
     {op::dawson, {4.2}, 0.12276081600652292, {-0.031190854454792548}},
+    {op::erfcx_real, {0.0, 1.7}, 0.05557621261148308, {0.30094073972714686, -0.18895912287904246}},
+    {op::erfcx_imag, {0.0, 1.7}, -0.4203882078890175, {0.18895912287904246, 0.30094073972714686}},
+    {op::erfcx_real, {0.6, -0.4}, 0.5222462879809148, {-0.36737985858169153, 0.21634138597964683}},
+    {op::erfcx_imag, {0.6, -0.4}, 0.16787970367090418, {-0.21634138597964683, -0.36737985858169153}},
+    {op::erfcx_real, {25.0, 40.0}, 0.006341882437139736, {0.00011100873896390399, -0.00022806123524781537}},
+    {op::erfcx_imag, {25.0, 40.0}, -0.01014245067471862, {0.00022806123524781537, 0.00011100873896390399}},
     {op::less, {1, 2}, 1, {}},
     {op::less, {2, 2}, 0, {}},
     {op::less_equal, {2, 2}, 1, {}},
@@ -73,12 +80,24 @@ const std::vector<operation_case> operation_cases{
     {op::bin, {-3}, 0, {}},
     {op::entry, {2}, 2.5, {}},
     {op::entry, {7}, 4, {}},
+    {op::series, {0.25}, 0.5, {1}},
+    {op::series, {2.5}, 2.5 + 1.0 / 32768, {2 + 15.0 / 16384}},
+    {op::series_slope, {2.5}, 2 + 15.0 / 16384, {2 + 210.0 / 8192}},
+    {op::series_curvature, {2.5}, 2 + 210.0 / 8192, {}},
 };
 
 ff::expression applied(op code, std::vector<ff::expression> operands) {
   operands.resize(ff::detail::arity(code));
   ff::detail::attachment attached;
   if (ff::detail::is_lookup(code)) attached.table = std::make_shared<const numbers>(numbers{0, 1, 2.5, 4});
+  if (code == op::series || code == op::series_slope || code == op::series_curvature) {
+    using ff::detail::piecewise;
+    std::vector<piecewise::polynomial> pieces{{0.75, 0.5}, {1.75, 1, 1}};
+    pieces.back().back() = 1;
+    numbers table(piecewise::length(2));
+    piecewise::write(numbers{0, 1, 3}, pieces, table);
+    attached.table = std::make_shared<const numbers>(table);
+  }
   return ff::detail::record(code, operands, attached);
 }
 

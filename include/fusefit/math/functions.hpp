@@ -144,6 +144,8 @@ using fusefit::sqrt;
 inline expression frozen(const expression& x) { return record(op::frozen, x); }
 inline expression erfcx(const expression& x) { return record(op::erfcx, x); }
 inline expression dawson(const expression& x) { return record(op::dawson, x); }
+inline expression erfcx_real(const expression& x, const expression& y) { return record(op::erfcx_real, x, y); }
+inline expression erfcx_imag(const expression& x, const expression& y) { return record(op::erfcx_imag, x, y); }
 inline expression voigt(const expression& x, const expression& y) { return record(op::voigt, x, y); }
 
 } // namespace detail

@@ -254,6 +254,27 @@ FUNCTION real table_entry(__global const double* values, int size, real index) {
   for (int lane = 0; lane < WIDTH; ++lane) lanes[lane] = values[(int)fmin(fmax(lanes[lane], 0.0), size - 1.0)];
   return load_real(lanes);
 }
+
+// A piecewise polynomial, or its derivative of some order. math/detail/piecewise.hpp describes the table.
+FUNCTION real piecewise(__global const double* table, int size, real x, int order) {
+  const int pieces = (int)table[0];
+  double lanes[WIDTH], found[WIDTH];
+  store_real(x, lanes);
+  store_real(find_bin(table + 1, pieces + 1, x), found);
+  for (int lane = 0; lane < WIDTH; ++lane) {
+    const int piece = (int)found[lane];
+    const double lo = table[1 + piece], hi = table[2 + piece];
+    const double t = fmin(fmax(((lanes[lane] - lo) - (hi - lanes[lane])) / (hi - lo), -1.0), 1.0);
+    double sum = 0;
+    for (int k = 15; k >= order; --k) {
+      double c = table[2 + pieces + 16 * piece + k];
+      for (int j = 0; j < order; ++j) c *= (k - j) * 2 / (hi - lo);
+      sum = sum * t + c;
+    }
+    lanes[lane] = sum;
+  }
+  return load_real(lanes);
+}
 )cl";
 
 inline constexpr std::string_view minimise = R"cl(

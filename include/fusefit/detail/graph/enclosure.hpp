@@ -127,7 +127,7 @@ private:
     if (s.code == op::add || s.code == op::multiply || (is_on_one_branch_ && facts_of(s.code).switches))
       return true;
     return look_up_row<bounding_column>(s.code).gentle(
-        {bounds_[s.operands[0]], bounds_[s.operands[1]], bounds_[s.result]});
+        {bounds_[s.operands[0]], bounds_[s.operands[1]], bounds_[s.result], s.values});
   }
 
   [[nodiscard]] double hidden_in(const tape::step& s) const {

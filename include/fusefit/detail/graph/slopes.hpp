@@ -30,6 +30,8 @@ public:
   friend symbol exp(symbol a) { return make(op::exp, a); }
   friend symbol sin(symbol a) { return make(op::sin, a); }
   friend symbol cos(symbol a) { return make(op::cos, a); }
+  friend symbol erfcx_real(symbol a, symbol b) { return make(op::erfcx_real, a, b); }
+  friend symbol erfcx_imag(symbol a, symbol b) { return make(op::erfcx_imag, a, b); }
   // clang-format on
 
   friend symbol slope_of_formula(op code, symbol a, symbol b, std::size_t operand) {
@@ -70,6 +72,10 @@ struct differentiation_column {
     }
   }
 
+  static node_id looked_up_slope(graph& g, node_id id, std::size_t /*operand*/) {
+    return g.make(row::slope_op, g.attached(id), g[id].operands[0]);
+  }
+
   static branch<node_id> taken(graph& g, node_id id) {
     const auto operand = [&](std::size_t i) { return symbol{g, g[id].operands[i]}; };
     const auto nodes = [&](const branch<symbol>& fork) {
@@ -83,6 +89,7 @@ struct differentiation_column {
 
   static constexpr differentiation entry() {
     if constexpr (has_slopes<row>) return {.slope = slope};
+    if constexpr (has_slope_op<row>) return {.slope = looked_up_slope};
     if constexpr (has_branches<row>) return {.taken = taken};
     return {};
   }

@@ -54,6 +54,37 @@ inline void read_entries(const instruction& ins, frame& f) {
     index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
 }
 
+/// Among a few pieces, counting the edges below a point is quicker than a search.
+template <std::size_t Order>
+void sum_series(const instruction& ins, frame& f) {
+  constexpr std::size_t most_to_count = 8 * lanes;
+  const piecewise curve{*ins.values};
+  const std::span<const double> edges = curve.edges();
+  const double* const in = f.registers[ins.in[0]];
+  double* const out = f.slot(ins.out);
+  if (curve.pieces() > most_to_count) {
+    std::transform(in, in + f.length, out,
+                   [&](double x) { return series_derivative<Order>::value(*ins.values, x); });
+    return;
+  }
+  for (std::size_t i = 0; i < f.length; i += lanes) {
+    const pack x = load(in + i);
+    pack piece(0x1p52); // which leaves the count in the lowest bits
+    pack lo(edges[0]);
+    pack hi(edges[1]);
+    for (std::size_t k = 1; k < curve.pieces(); ++k) {
+      const pack_mask is_below = x < pack(edges[k]);
+      piece = select(is_below, piece, piece + pack(1.0));
+      lo = select(is_below, lo, pack(edges[k]));
+      hi = select(is_below, hi, pack(edges[k + 1]));
+    }
+    const std::array pieces = to_array(piece);
+    const std::array t = to_array(piecewise::local(lo, hi, x));
+    for (std::size_t lane = 0; lane < lanes; ++lane)
+      out[i + lane] = curve.at<Order>(std::bit_cast<std::uint64_t>(pieces[lane]) & mantissa_bits, t[lane]);
+  }
+}
+
 /// The loop of a look-up in this table.
 template <op Code>
 instruction::routine loop_for_table(const lookup_table&) = delete;
@@ -66,6 +97,21 @@ inline instruction::routine loop_for_table<op::bin>(const lookup_table& edges) {
 template <>
 inline instruction::routine loop_for_table<op::entry>(const lookup_table& /*values*/) {
   return read_entries;
+}
+
+template <>
+inline instruction::routine loop_for_table<op::series>(const lookup_table& /*table*/) {
+  return sum_series<0>;
+}
+
+template <>
+inline instruction::routine loop_for_table<op::series_slope>(const lookup_table& /*table*/) {
+  return sum_series<1>;
+}
+
+template <>
+inline instruction::routine loop_for_table<op::series_curvature>(const lookup_table& /*table*/) {
+  return sum_series<2>;
 }
 
 template <op Code>

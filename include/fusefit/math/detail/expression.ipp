@@ -17,7 +17,7 @@ namespace detail {
 
 [[gnu::noinline]] FUSEFIT_INLINE expression as_expression(term root) {
   root.has_observable = root.code == op::observable;
-  root.has_survey = root.code == op::survey;
+  root.has_survey = root.code == op::survey || root.code == op::tabulated;
   for (const expression& operand : root.operands) {
     root.has_observable |= operand.root().has_observable;
     root.has_survey |= operand.root().has_survey;
@@ -50,7 +50,7 @@ FUSEFIT_INLINE expression placeholder(op code, std::size_t n) {
 
 [[gnu::noinline]] FUSEFIT_INLINE std::vector<expression> nodes_of(const std::vector<expression>& roots, op code) {
   term_list all{code == op::observable ? &term::has_observable
-                                       : (code == op::survey ? &term::has_survey : nullptr)};
+                                       : (is_quadrature(code) ? &term::has_survey : nullptr)};
   for (const expression& root : roots) all.add(root);
   std::vector<expression> found;
   for (const term_list::entry& listed : all)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/math/constants.hpp>
+#include <fusefit/math/detail/op.hpp>
 #include <fusefit/math/interval.hpp>
 
 #include <algorithm>
@@ -46,6 +47,7 @@ inline interval interval_sine(interval a) {
 /// The ranges of an operation's first two operands, and of its result.
 struct ranges_at_step {
   interval a, b, result;
+  const lookup_table* table = nullptr; ///< of a look-up
 };
 
 /// An operation is gentle over some ranges if a few samples there show all that it does. Each has one of these
@@ -60,6 +62,9 @@ inline bool brief(const ranges_at_step& at) { return at.a.width() <= 8; }
 inline bool clear_of_zero(const ranges_at_step& at) { return is_clear_of_zero(at.a); }
 inline bool clear_of_minus_one(const ranges_at_step& at) { return is_clear_of_zero({1 + at.a.lo, 1 + at.a.hi}); }
 inline bool brief_or_clear_of_zero(const ranges_at_step& at) { return brief(at) || clear_of_zero(at); }
+inline bool both_brief_or_clear_of_zero(const ranges_at_step& at) {
+  return brief_or_clear_of_zero(at) && brief_or_clear_of_zero({at.b, at.a, at.result});
+}
 inline bool divisor_is_clear_of_zero(const ranges_at_step& at) { return is_clear_of_zero(at.b); }
 inline bool of_one_sign(const ranges_at_step& at) { return at.a.lo >= 0 || at.a.hi <= 0; }
 inline bool operands_never_meet(const ranges_at_step& at) { return at.a.hi <= at.b.lo || at.b.hi <= at.a.lo; }

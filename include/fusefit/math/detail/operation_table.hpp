@@ -44,6 +44,9 @@ concept has_slopes = (Row::facts.arity == 1 && requires(double x) { Row::slope(x
                      });
 
 template <class Row>
+concept has_slope_op = requires { op{Row::slope_op}; };
+
+template <class Row>
 concept has_no_slope = Row::has_no_slope;
 
 constexpr bool is_computed(const op_facts& facts) {
@@ -59,7 +62,7 @@ constexpr op_facts checked_facts() {
       static_assert(has_value<Row>, "fusefit: an operation needs its value");
       static_assert(!has_value<Row> || has_simd_form<Row>,
                     "fusefit: an operation's value must take SIMD packs too");
-      static_assert(has_slopes<Row> || has_branches<Row> || has_no_slope<Row>,
+      static_assert(has_slopes<Row> || has_branches<Row> || has_slope_op<Row> || has_no_slope<Row>,
                     "fusefit: an operation needs its derivative");
       static_assert(has_bounds<Row>, "fusefit: an operation needs its bounds, and a rule for where it is gentle");
       static_assert(!Row::facts.kernel.empty(), "fusefit: an operation needs its kernel text");

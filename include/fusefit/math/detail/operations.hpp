@@ -4,14 +4,17 @@
 //   facts    its name, its number of operands, and its text in a device's kernel
 //   value    written once for doubles and SIMD packs
 //   a derivative, in terms of the operands and the result y:
-//            `slope`, or `slope_in_a` and `slope_in_b`; the branch that is `taken`; or `has_no_slope`
+//            `slope`, or `slope_in_a` and `slope_in_b`; the branch that is `taken`; or `has_no_slope`;
+//            or for a look-up, the `slope_op` that reads the same table
 //   bounds   an interval that holds its value for all operands in the given ones
 //   gentle   where a few samples show all that it does
 #pragma once
 
+#include <fusefit/detail/math/complex_erfcx.hpp>
 #include <fusefit/detail/math/special.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
 #include <fusefit/math/detail/op.hpp>
+#include <fusefit/math/detail/piecewise.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -280,6 +283,31 @@ template <> struct operation<op::voigt> {
   static constexpr auto gentle = gentle_if::flat_or_very_brief;
 };
 
+/// The real or the imaginary part of erfcx(a + ib), for a >= 0. There it is no larger than 1 or 0.76 / |z|, and
+/// its derivative than 1.13 or 1.1 / |z|².
+template <bool IsReal> struct part_of_erfcx {
+  template <real T> static T part(const complex_of<T>& z) { return IsReal ? z.re : z.im; }
+  template <real T> static T value(T a, T b) { return part(complex_erfcx<T>({a, b})); }
+  template <real T> static complex_of<T> derivative(T a, T b) { return complex_erfcx_slope<T>({a, b}, {erfcx_real(a, b), erfcx_imag(a, b)}); }
+  template <real T> static T slope_in_a(T a, T b, T) { return part(derivative(a, b)); }
+  template <real T> static T slope_in_b(T a, T b, T) { return IsReal ? -1 * derivative(a, b).im : derivative(a, b).re; }
+  static interval bounds(interval a, interval b) {
+    a = {max(a.lo, 0.0), max(a.hi, 0.0)};
+    const double nearest = std::hypot(a.lo, magnitude(b).lo);
+    const double size = min(1.0, 0.76 / nearest);
+    const double reach = min(1.13, 1.1 / (nearest * nearest)) * std::hypot(a.width(), b.width()) / 2;
+    const double middle = value(a.middle(), b.middle());
+    return {max(-size, middle - reach), min(size, middle + reach)};
+  }
+  static constexpr auto gentle = gentle_if::both_brief_or_clear_of_zero;
+};
+template <> struct operation<op::erfcx_real> : part_of_erfcx<true> {
+  static constexpr op_facts facts{.name = "erfcx_real", .arity = 2, .kernel = "scaled_erfc_real(#a, #b)", .composite = true};
+};
+template <> struct operation<op::erfcx_imag> : part_of_erfcx<false> {
+  static constexpr op_facts facts{.name = "erfcx_imag", .arity = 2, .kernel = "scaled_erfc_imag(#a, #b)", .composite = true};
+};
+
 // Markers, which steer differentiation.
 
 /// Its operand, with no derivative.
@@ -331,6 +359,29 @@ template <> struct operation<op::entry> {
   static constexpr auto gentle = gentle_if::never;
 };
 
+/// A piecewise polynomial, or one of its derivatives. Its pieces join smoothly, and none has a narrow peak.
+template <std::size_t Order> struct series_derivative {
+  static double value(const lookup_table& table, double a) {
+    const piecewise curve{table};
+    const std::size_t piece = curve.piece_of(a);
+    return curve.at<Order>(piece, curve.local(piece, a));
+  }
+  static interval bounds(const lookup_table& table, interval a) { return piecewise{table}.bounds<Order>(a); }
+  static bool gentle(const ranges_at_step& at) { return piecewise{*at.table}.piece_of(at.a.hi) <= piecewise{*at.table}.piece_of(at.a.lo) + 1; }
+};
+template <> struct operation<op::series> : series_derivative<0> {
+  static constexpr op_facts facts{.name = "series", .kind = op_kind::lookup, .arity = 1, .kernel = "piecewise(#t, #a, 0)"};
+  static constexpr op slope_op = op::series_slope;
+};
+template <> struct operation<op::series_slope> : series_derivative<1> {
+  static constexpr op_facts facts{.name = "series_slope", .kind = op_kind::lookup, .arity = 1, .kernel = "piecewise(#t, #a, 1)"};
+  static constexpr op slope_op = op::series_curvature;
+};
+template <> struct operation<op::series_curvature> : series_derivative<2> {
+  static constexpr op_facts facts{.name = "series_curvature", .kind = op_kind::lookup, .arity = 1, .kernel = "piecewise(#t, #a, 2)"};
+  static constexpr bool has_no_slope = true;
+};
+
 // Quadrature over the dummy variables of an attached region.
 
 /// Chooses the points for ∫ a exp(b), and gives a scale for b; that is not finite if it cannot reach the accuracy.
@@ -342,6 +393,15 @@ template <> struct operation<op::survey> {
 /// ∫ a, on the points of survey b.
 template <> struct operation<op::integral> {
   static constexpr op_facts facts{.name = "integral", .kind = op_kind::quadrature, .arity = 2};
+};
+
+/// ln ∫ a exp(b) over dummy 0, where dummy 1 is c. It stands in expressions only: see detail/integrate/tabulation.hpp.
+template <> struct operation<op::tabulated> {
+  static constexpr op_facts facts{.name = "tabulated", .kind = op_kind::quadrature, .arity = 3};
+};
+/// How far input a is from its value when survey b filled its tables, which is 0; or the c-th derivative of that.
+template <> struct operation<op::change> {
+  static constexpr op_facts facts{.name = "change", .kind = op_kind::quadrature, .arity = 3};
 };
 
 // Leaves. Parameters and observables stand in expressions only. A graph has inputs, which are the same for all

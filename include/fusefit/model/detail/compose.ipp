@@ -63,16 +63,28 @@ FUSEFIT_INLINE built_model build(declaration::kind type, const std::vector<built
   return build({.type = type, .name = std::move(label), .arguments = std::move(arguments)}, children);
 }
 
-FUSEFIT_INLINE built_model build(declaration declared, const std::vector<built_model>& children) {
-  std::vector<model_tree> trees;
+inline void adopt(declaration& declared, const std::vector<built_model>& children) {
   for (const built_model& child : children) {
     declared.children.push_back(child.declared);
     declared.parts += child.declared->parts;
-    trees.push_back(child.lowered);
   }
   if (declared.parts > most_model_parts)
     throw model_error(concat("a model can have at most ", most_model_parts,
                              " shapes, products, yields and sums, each counted as often as it is used"));
+}
+
+FUSEFIT_INLINE built_model build_function(declaration declared, const std::vector<built_model>& children,
+                                          model_tree lowered) {
+  declared.type = declaration::kind::function;
+  adopt(declared, children);
+  return keep_together(std::move(declared), std::move(lowered));
+}
+
+FUSEFIT_INLINE built_model build(declaration declared, const std::vector<built_model>& children) {
+  adopt(declared, children);
+  std::vector<model_tree> trees;
+  trees.reserve(children.size());
+  for (const built_model& child : children) trees.push_back(child.lowered);
   model_tree lowered = lower(declared, std::move(trees));
   return keep_together(std::move(declared), std::move(lowered));
 }

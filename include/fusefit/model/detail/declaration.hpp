@@ -47,6 +47,7 @@ struct declaration {
     region,   ///< one child, normalised where its argument is not 0
     sampled,  ///< one child, normalised on a sample
     marginal, ///< one child, with the observables in `over` integrated out
+    function, ///< what the function `name` makes of `over`, its children, its arguments and its tables
   };
 
   kind type = kind::shape;
@@ -87,7 +88,10 @@ built_model build_shape(declaration shape, shape_formulas formulas);
 built_model build_own_shape(declaration shape);
 built_model build_own_shape(declaration shape, const expression& antiderivative);
 
-/// Anything but a shape.
+/// For a declaration of the kind `function`, which its maker has lowered.
+built_model build_function(declaration declared, const std::vector<built_model>& children, model_tree lowered);
+
+/// Anything else.
 built_model build(declaration declared, const std::vector<built_model>& children);
 built_model build(declaration::kind type, const std::vector<built_model>& children,
                   std::vector<expression> arguments = {}, std::string label = {});

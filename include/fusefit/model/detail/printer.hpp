@@ -89,7 +89,7 @@ private:
 
   void spell(const declaration& model, binding place) {
     using kind = declaration::kind;
-    if (model.type == kind::shape) return spell_shape(model);
+    if (model.type == kind::shape || model.type == kind::function) return spell_shape(model);
     std::vector<piece> items;
     if (model.type == kind::label) items.push_back({concat('"', model.name, '"')});
     if (model.type == kind::sampled) items.push_back({concat('{', model.sample->size, " events}")});
@@ -113,6 +113,7 @@ private:
   void spell_shape(const declaration& shape) {
     std::vector<piece> items;
     for (const observable& x : shape.over) items.push_back(of(x));
+    for (const auto& child : shape.children) items.push_back(of(*child));
     for (const named_amplitude& term : shape.amplitudes) items.push_back({concat('"', term.name, '"')});
     if (shape.formula && shape.name == "shape") {
       items.push_back(of(shape.formula->density));

@@ -1,0 +1,97 @@
+// A piecewise polynomial in one table: the number of pieces, their edges, and then the coefficients of each piece.
+// Those are by rising powers of a variable that runs from -1 to 1 along the piece. More numbers may follow, unused.
+#pragma once
+
+#include <fusefit/detail/math/pack.hpp>
+#include <fusefit/math/detail/interval_arithmetic.hpp>
+#include <fusefit/math/detail/op.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <span>
+
+namespace fusefit::detail {
+
+/// Reads such a table. Beyond the edges it is as at the nearer one.
+class piecewise {
+public:
+  static constexpr std::size_t terms = 16;
+  using polynomial = std::array<double, terms>;
+
+  explicit piecewise(const lookup_table& table)
+      : edges_(&table[1], static_cast<std::size_t>(table.front()) + 1), coefficients_(&edges_.back() + 1) {}
+
+  /// How many numbers a table of so many pieces takes.
+  static constexpr std::size_t length(std::size_t pieces) { return 2 + pieces * (1 + terms); }
+
+  /// Fills the start of a table. There is one more edge than pieces.
+  static void write(std::span<const double> edges, std::span<const polynomial> pieces, std::span<double> table) {
+    table.front() = static_cast<double>(pieces.size());
+    auto next = std::ranges::copy(edges, table.begin() + 1).out;
+    for (const polynomial& piece : pieces) next = std::ranges::copy(piece, next).out;
+  }
+
+  [[nodiscard]] std::span<const double> edges() const { return edges_; }
+  [[nodiscard]] std::size_t pieces() const { return edges_.size() - 1; }
+  [[nodiscard]] std::size_t piece_of(double x) const { return find_bin(edges_, x); }
+
+  /// The variable of a piece.
+  template <arithmetic T>
+  static T local(T lo, T hi, T x) {
+    return min(max(((x - lo) - (hi - x)) / (hi - lo), T(-1.0)), T(1.0));
+  }
+  [[nodiscard]] double local(std::size_t piece, double x) const {
+    return local(edges_[piece], edges_[piece + 1], x);
+  }
+
+  /// The value, or a derivative in x, where a piece's variable is t.
+  template <std::size_t Order>
+  [[nodiscard, gnu::always_inline]] double at(std::size_t piece, double t) const {
+    const polynomial c = derivative<Order>(piece);
+    const double square = t * t;
+    const double fourth = square * square;
+    std::array<double, 4> sums{}; // four short chains, in place of one long one
+    for (std::size_t j = 0; j < 4; ++j)
+      sums[j] = ((c[12 + j] * fourth + c[8 + j]) * fourth + c[4 + j]) * fourth + c[j];
+    return (sums[0] + square * sums[2]) + t * (sums[1] + square * sums[3]);
+  }
+
+  template <std::size_t Order>
+  [[nodiscard]] interval bounds(interval x) const {
+    interval all{infinity, -infinity};
+    for (std::size_t piece = piece_of(x.lo), last = piece_of(x.hi); piece <= last; ++piece) {
+      const interval part = bounds_of(derivative<Order>(piece), {local(piece, x.lo), local(piece, x.hi)});
+      all = {std::min(all.lo, part.lo), std::max(all.hi, part.hi)};
+    }
+    return all;
+  }
+
+private:
+  [[nodiscard]] double stretch(std::size_t piece) const { return 2 / (edges_[piece + 1] - edges_[piece]); }
+
+  template <std::size_t Order>
+  [[nodiscard, gnu::always_inline]] polynomial derivative(std::size_t piece) const {
+    polynomial c;
+    std::copy_n(coefficients_ + piece * terms, terms, c.begin());
+    for (std::size_t round = 0; round != Order; ++round)
+      for (std::size_t k = 1; k <= terms; ++k)
+        c[k - 1] = k < terms ? static_cast<double>(k) * stretch(piece) * c[k] : 0;
+    return c;
+  }
+
+  /// From the Taylor series about the middle of the range.
+  static interval bounds_of(polynomial c, interval t) {
+    for (std::size_t done = 0; done + 1 < terms; ++done)
+      for (std::size_t k = terms - 1; k > done; --k) c[k - 1] += t.middle() * c[k];
+    double reach = 0;
+    for (std::size_t k = terms - 1; k > 0; --k) reach = (reach + std::abs(c[k])) * t.width() / 2;
+    return hull({c.front() - reach, c.front() + reach});
+  }
+
+  std::span<const double> edges_;
+  const double* coefficients_;
+};
+
+} // namespace fusefit::detail
