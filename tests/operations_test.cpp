@@ -75,6 +75,7 @@ const std::vector<operation_case> operation_cases{
     {op::select, {0, 0.5, 3}, 3, {0, 0, 1}},
     {op::frozen, {0.7}, 0.7, {}},
     {op::shift, {0.7}, 0.7, {}},
+    {op::sealed, {0.7}, 0.7, {1}},
     {op::unit, {0.7}, 1, {1}},
     {op::bin, {2.5}, 2, {}},
     {op::bin, {-3}, 0, {}},

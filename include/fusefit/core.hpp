@@ -13,7 +13,13 @@
 #include <fusefit/likelihood/likelihood.hpp>
 #include <fusefit/likelihood/log_density.hpp>
 #include <fusefit/likelihood/plain_nll.hpp>
+#include <fusefit/model/category.hpp>
 #include <fusefit/shapes/all.hpp>
+#include <fusefit/shapes/b_decay.hpp>
+#include <fusefit/shapes/convolution.hpp>
+#include <fusefit/shapes/discrete.hpp>
+#include <fusefit/shapes/simultaneous.hpp>
+#include <fusefit/shapes/spline.hpp>
 
 #ifdef FUSEFIT_DEFINITIONS
 #include <fusefit/backend/detail/backend.ipp>
@@ -30,10 +36,16 @@
 #include <fusefit/likelihood/detail/log_density.ipp>
 #include <fusefit/likelihood/detail/plain_nll.ipp>
 #include <fusefit/math/detail/expression.ipp>
+#include <fusefit/model/detail/category.ipp>
 #include <fusefit/model/detail/compose.ipp>
 #include <fusefit/model/detail/observable.ipp>
 #include <fusefit/model/detail/parameter.ipp>
+#include <fusefit/shapes/detail/b_decay.ipp>
+#include <fusefit/shapes/detail/convolution.ipp>
+#include <fusefit/shapes/detail/discrete.ipp>
 #include <fusefit/shapes/detail/functions.ipp>
 #include <fusefit/shapes/detail/histogram.ipp>
 #include <fusefit/shapes/detail/renormalise.ipp>
+#include <fusefit/shapes/detail/simultaneous.ipp>
+#include <fusefit/shapes/detail/spline.ipp>
 #endif

@@ -4,6 +4,7 @@
 #include <fusefit/inference.hpp>
 #include <fusefit/plot/figure.hpp>
 #include <fusefit/plot/fit_plot.hpp>
+#include <fusefit/plot/share_plots.hpp>
 #include <fusefit/plot/study_plots.hpp>
 #include <fusefit/toys.hpp>
 
@@ -11,5 +12,6 @@
 #include <fusefit/plot/detail/figure.ipp>
 #include <fusefit/plot/detail/fit_plot.ipp>
 #include <fusefit/plot/detail/map_plot.ipp>
+#include <fusefit/plot/detail/share_plots.ipp>
 #include <fusefit/plot/detail/study_plots.ipp>
 #endif

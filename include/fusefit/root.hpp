@@ -21,7 +21,7 @@ struct root_options {
 };
 
 /// Reads a leaf of any numeric type for each observable, from a tree or a chain and their friends. It reads all
-/// entries, whatever entry list is set.
+/// entries, whatever entry list is set. A category's leaf may hold labels instead, as C strings or `std::string`.
 inline dataset read_root(TTree& tree, const std::vector<observable>& observables,
                          const root_options& options = {}) {
   const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/data/detail/number_range.hpp>
+#include <fusefit/model/category.hpp>
 #include <fusefit/model/observable.hpp>
 
 #include <concepts>
@@ -10,7 +11,9 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 namespace fusefit {
 
@@ -28,7 +31,21 @@ public:
   template <detail::expiring_numbers R>
   column(const observable& of, R&& values) : column(detail::kept_alive(std::forward<R>(values)), of) {}
 
+  /// The states of a category, as whole numbers or booleans. It copies them.
+  template <std::ranges::input_range R>
+    requires std::integral<std::ranges::range_value_t<R>>
+  column(const category& of, const R& numbers)
+      : column(of, std::vector<double>(std::ranges::begin(numbers), std::ranges::end(numbers))) {}
+
+  /// The same as labels. Throws a data_error, which names the row, for an unknown one.
+  template <std::ranges::input_range R>
+    requires std::convertible_to<std::ranges::range_reference_t<const R>, std::string_view>
+  column(const category& of, const R& labels)
+      : column(of, numbers_of(of, {std::ranges::begin(labels), std::ranges::end(labels)})) {}
+
 private:
+  static std::vector<double> numbers_of(const category& of, const std::vector<std::string>& labels);
+
   friend dataset;
 
   template <detail::number_range R>

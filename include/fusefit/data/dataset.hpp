@@ -18,7 +18,7 @@ namespace fusefit {
 class dataset {
 public:
   /// `dataset{{m, masses}, {t, times}, weights(w)}` copies the values. Throws a data_error for a value that is not
-  /// finite, columns of unequal length, or two columns of one name.
+  /// finite, an unknown state, columns of unequal length, or two columns of one name.
   dataset(std::initializer_list<column> columns);
   /// The same from a list that is made at run time.
   explicit dataset(const std::vector<column>& columns);

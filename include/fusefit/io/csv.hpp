@@ -18,10 +18,11 @@ struct csv_options {
 };
 
 /// Reads the columns that have these observables' names, in any letter case, and keeps the events in their ranges.
-/// The file streams, and a line may have up to 1 MiB. Titles and comments may stand above the header.
+/// A category takes labels or numbers. The file streams, and a line may have up to 1 MiB. Titles and comments may
+/// stand above the header.
 ///
-/// Throws a data_error, which names the line and the cause, for a missing column, a bad row, or a comma that could
-/// mark either decimals or thousands.
+/// Throws a data_error, which names the line and the cause, for a missing column, a bad row, an unknown state, or a
+/// comma that could mark either decimals or thousands.
 dataset read_csv(std::istream& in, const std::vector<observable>& observables, const csv_options& options = {});
 
 /// The same from a file, whose name then starts each message.

@@ -142,6 +142,7 @@ using fusefit::select;
 using fusefit::sqrt;
 
 inline expression frozen(const expression& x) { return record(op::frozen, x); }
+inline expression sealed(const expression& x) { return record(op::sealed, x); }
 inline expression erfcx(const expression& x) { return record(op::erfcx, x); }
 inline expression dawson(const expression& x) { return record(op::dawson, x); }
 inline expression erfcx_real(const expression& x, const expression& y) { return record(op::erfcx_real, x, y); }

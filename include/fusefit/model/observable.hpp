@@ -14,11 +14,20 @@ struct observable_options {
   std::string unit{};  ///< such as "GeV"
 };
 
+namespace detail {
+/// One of the values that a category can have.
+struct state_info {
+  std::string label;
+  double value = 0;
+};
+} // namespace detail
+
 struct detail::observable_info {
   std::string name;
   interval range;
   std::vector<interval> windows;
   observable_options options;
+  std::vector<state_info> states{}; ///< of a category, by rising value. Each of its windows is one such value.
 };
 
 /// A measured quantity and the closed range in which it is fitted. The name ties it to a dataset's column.
@@ -31,6 +40,7 @@ public:
   explicit observable(detail::known_leaf found) : expression(found.leaf) {}
 
   /// The same observable, cut down to some windows of its range, such as two sidebands. They must not overlap.
+  /// A category keeps the states whose values lie in them.
   [[nodiscard]] observable within(std::vector<interval> windows) const;
 
   /// That of its column in a dataset.

@@ -6,6 +6,7 @@
 #include <fusefit/plot/figure.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,15 +14,19 @@ namespace fusefit {
 
 /// What the plot of a fit shows.
 struct plot_options {
-  std::size_t bins = 50;          ///< of equal width
-  std::vector<observable> cuts{}; ///< narrower windows of the other observables
-  bool log_y = false;             ///< a logarithmic axis for the events
-  bool pulls = true;              ///< a panel below, with the signed root of each bin's share of the chi-square
+  std::size_t bins = 50; ///< of equal width
+  std::vector<observable>
+      cuts{};             ///< narrower windows of the other observables, or some states, as `tag.only({"B"})`
+  bool log_y = false;     ///< a logarithmic axis for the events
+  bool pulls = true;      ///< a panel below, with the signed root of each bin's share of the chi-square
   bool components = true; ///< the terms of the outermost sum, which `ff::named` labels, or of a coherent sum
   std::string title{};    ///< above the plot; none if empty
+  std::optional<condition> where{}; ///< a cut of any form on the model's observables, such as `x * x + y * y < 1`
+  double band = 0; ///< the half-width of a band about the fitted curve, in errors propagated linearly; none if 0
 };
 
-/// The events and the fitted model, projected on `x`. Give `x.within(...)` to zoom in.
+/// The events and the fitted model, projected on `x`. Give `x.within(...)` to zoom in. If `x` reaches beyond the
+/// windows of a fit to sidebands, the curve goes on there, beside any events that `data` has.
 figure plot(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
             const plot_options& options = {});
 

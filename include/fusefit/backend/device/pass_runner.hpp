@@ -34,6 +34,7 @@ public:
       sweep& loop = sweep_for(part.loop);
       if (const std::size_t count = part.loop->formula->coefficients(); count != 0)
         send(part.first_coefficient, count, loop.constants());
+      loop.send_tables();
       totals_place totals{numbers, first_total + 2 * part.first_total};
       for (const slice& events : slices_[s]) loop.queue(events, exchange_, totals);
     });

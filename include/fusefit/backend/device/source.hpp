@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,6 +54,14 @@ public:
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<double>& tables() const { return tables_; }
+
+  /// Those of them that each call fills anew, and where they start.
+  [[nodiscard]] std::vector<std::pair<std::size_t, std::shared_ptr<const lookup_table>>> changing_tables() const {
+    std::vector<std::pair<std::size_t, std::shared_ptr<const lookup_table>>> found;
+    for (std::size_t i = 0; i < known_tables_.size(); ++i)
+      if (known_tables_[i].over) found.emplace_back(table_starts_[i], known_tables_[i].table);
+    return found;
+  }
 
   void add(std::string_view more) { text_ += more; }
   void define(std::string_view name, const std::string& value) {

@@ -15,6 +15,7 @@
 #include <limits>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail::device {
@@ -65,6 +66,12 @@ public:
   /// The coefficients go at the start of this.
   [[nodiscard]] memory& constants() { return *constants_; }
 
+  /// Queues copies of the tables that each call fills anew.
+  void send_tables() {
+    for (const auto& [start, table] : changing_tables_)
+      tables_->write(start, std::span{*table}.first(piecewise::length(piecewise{*table}.pieces())));
+  }
+
   /// Queues the events of a slice, in as many launches as a display's watchdog demands.
   void queue(const slice& events, exchange& shared, totals_place& totals) {
     const std::size_t most = most_groups_for(events.events);
@@ -89,7 +96,7 @@ private:
               kernel_->group_size(loop->kind == pass_kind::value ? queue.limits().value_group
                                                                  : queue.limits().derivative_group)),
         event_work_(tile_.rounds() * program.source.work() + loop->totals()),
-        tables_(queue.upload(program.source.tables())) {
+        tables_(queue.upload(program.source.tables())), changing_tables_(program.source.changing_tables()) {
     const work_limits& limits = queue.limits();
     if (tile_.local_bytes() > limits.local_bytes)
       throw backend_error(concat(queue.info().describe(), ": its local memory cannot hold the ", tile_.scores(),
@@ -138,6 +145,7 @@ private:
   tile_layout tile_;
   std::size_t event_work_; ///< roughly, in instructions
   buffer tables_;
+  std::vector<std::pair<std::size_t, std::shared_ptr<const lookup_table>>> changing_tables_;
   buffer constants_;
   std::size_t most_groups_ = 1;
 };

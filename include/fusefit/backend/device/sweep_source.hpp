@@ -36,6 +36,7 @@ public:
 
   [[nodiscard]] const std::vector<node_id>& derivatives() const { return derivatives_; }
   [[nodiscard]] const std::vector<double>& tables() const { return writer_.tables(); }
+  [[nodiscard]] auto changing_tables() const { return writer_.changing_tables(); }
   /// Roughly the instructions for one event.
   [[nodiscard]] std::size_t work() const { return work_; }
 

@@ -5,6 +5,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/math/compensated.hpp>
 #include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -27,7 +28,23 @@ inline double typical_weight(std::span<const double> weights) {
   return squares > 0 ? squares / sizes : 1;
 }
 
+inline std::string row_text(const std::string& column, std::size_t row) {
+  return concat("column '", column, "', row ", row, " (counting from 0): ");
+}
+
 } // namespace detail
+
+FUSEFIT_INLINE std::vector<double> column::numbers_of(const category& of, const std::vector<std::string>& labels) {
+  std::vector<double> numbers;
+  for (const std::string& label : labels) {
+    const std::optional<double> value = detail::value_of_label(of, label);
+    if (!value)
+      throw data_error(detail::row_text(of.name(), numbers.size()) +
+                       detail::is_no_state(detail::excerpt(label), of));
+    numbers.push_back(*value);
+  }
+  return numbers;
+}
 
 FUSEFIT_INLINE dataset::dataset(std::initializer_list<column> columns) : dataset(gather(columns, false, 0)) {}
 
@@ -67,11 +84,8 @@ FUSEFIT_INLINE dataset dataset::where(const condition& region) const {
   const std::vector<double> holds =
       detail::event_function{{region.indicator()}, declared, detail::evaluation::careful}(*this, size()).front();
   detail::event_table kept{observables(), weighted()};
-  for (std::size_t event = 0; event < size(); ++event) {
-    if (holds[event] == 0) continue;
-    for (std::size_t c = 0; c < kept.owned.size(); ++c) kept.owned[c].push_back(table_->columns[c][event]);
-    ++kept.size;
-  }
+  for (std::size_t event = 0; event < size(); ++event)
+    if (holds[event] != 0) kept.copy_row(*table_, event);
   kept.dropped = dropped() + size() - kept.size;
   return dataset{std::move(kept)};
 }
@@ -88,7 +102,7 @@ FUSEFIT_INLINE dataset dataset::reweighted(const column& new_weights) const {
   return gather(all, false, dropped());
 }
 
-/// Throws for a value that is not finite. Returns whether all lie in the range.
+/// Throws for a value that is not finite, or no state. Returns whether all lie in the range.
 FUSEFIT_INLINE bool dataset::validate(const column& c, const column& first) {
   if (c.size() != first.size())
     throw data_error(detail::concat("column '", c.name(), "' has ", c.size(), " values, but '", first.name(),
@@ -98,8 +112,9 @@ FUSEFIT_INLINE bool dataset::validate(const column& c, const column& first) {
   for (std::size_t row = 0; row < c.size(); ++row) {
     if (range.contains(c[row])) continue;
     if (!std::isfinite(c[row]))
-      throw data_error(detail::concat("column '", c.name(), "', row ", row, " (counting from 0): ", c[row],
-                                      " is not a finite number"));
+      throw data_error(detail::concat(detail::row_text(c.name(), row), c[row], " is not a finite number"));
+    if (c.of_ && !detail::can_hold(*c.of_, c[row]))
+      throw data_error(detail::row_text(c.name(), row) + detail::is_no_state(detail::to_text(c[row]), *c.of_));
     inside = inside && c.of_ && c.of_->contains(c[row]);
   }
   return inside;

@@ -56,6 +56,12 @@ struct event_table {
     return found;
   }
 
+  /// From a table that has the same columns.
+  void copy_row(const event_table& from, std::size_t row) {
+    for (std::size_t c = 0; c < owned.size(); ++c) owned[c].push_back(from.columns[c][row]);
+    ++size;
+  }
+
   /// Keeps or drops one row of finite numbers.
   void add_row(std::span<const double> row) {
     for (std::size_t i = 0; i < observables.size(); ++i)

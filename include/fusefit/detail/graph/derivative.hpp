@@ -107,6 +107,10 @@ private:
     const auto of = [&](node_id id) -> const sparse_gradient& { return memo(id).slopes; };
     if (n.code == op::integral)
       return merge(of(ready.operands[0]), {}, [&](node_id x, node_id) { return integral_of(g, x, n.operands[1]); });
+    if (n.code == op::change)
+      return merge(of(n.operands[0]), {}, [&](node_id, node_id) {
+        return g.make(op::change, n.operands[0], n.operands[1], g.add(n.operands[2], one_node));
+      });
     bool moves = false;
     for (const node_id operand : n.used()) moves |= !of(operand).empty();
     if (!moves) return {};

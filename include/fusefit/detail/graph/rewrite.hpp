@@ -77,7 +77,7 @@ class copier {
 public:
   using rule = std::function<node_id(node_id)>;
 
-  /// With `drops_markers`, the copy of a `frozen` or a `shift` is that of its operand.
+  /// With `drops_markers`, the copy of a `frozen`, a `shift` or a `sealed` is that of its operand.
   copier(const graph& source, graph& target, rule replace, bool drops_markers = false)
       : source_(&source), target_(&target), replace_(std::move(replace)), drops_markers_(drops_markers) {}
 
@@ -128,7 +128,7 @@ private:
     const auto [a, b, c] = ready.copies;
     if (n.code == op::constant) return target_->constant(n.number());
     if (arity(n.code) == 0) return target_->leaf(n.code, n.datum);
-    if (drops_markers_ && (n.code == op::frozen || n.code == op::shift)) return a;
+    if (drops_markers_ && (n.code == op::frozen || n.code == op::shift || n.code == op::sealed)) return a;
     return has_attachment(n.code) ? target_->make(n.code, source_->attached(ready.id), a, b)
                                   : target_->make(n.code, a, b, c);
   }

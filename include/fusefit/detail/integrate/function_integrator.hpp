@@ -13,6 +13,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -28,6 +29,7 @@ struct integral_problem {
   std::shared_ptr<const region> sample{};        ///< the same for all integrals over one sample, if this is one
   std::vector<std::string> conditions{};         ///< the names of the columns that follow the axes
   box ranges{};                                  ///< of those
+  std::vector<windows> states{};                 ///< of those; empty unless it is a category
   std::size_t inputs = 0;                        ///< of the graph
   std::function<std::vector<double>()> values{}; ///< of the inputs, to plan for
   bool is_checked = false; ///< whether calls at other values find out if the plan still suits them
@@ -153,15 +155,33 @@ private:
     return {*what_->over, std::move(columns), tolerance_};
   }
 
-  /// Events for which the two sides of an exact test are equal get an integral of their own.
+  function replaced(const function& in, node_id old, node_id by) {
+    graph& g = *g_;
+    copier copy{g, g, [&](node_id id) { return id == old ? by : (g[id].varies() ? no_node : id); }};
+    const node_id factor = copy(in.factor);
+    return {in.axes, factor, copy(in.exponent)};
+  }
+
+  /// Each state of a category gets an integral of its own.
   integral_value integrate(const function& f) {
+    graph& g = *g_;
+    for (const std::size_t column : leaves_under(g, std::array{f.factor, f.exponent}, op::column)) {
+      if (column < what_->axes() || what_->states[column - what_->axes()].empty()) continue;
+      const node_id category = g.leaf(op::column, column);
+      std::optional<integral_value> value;
+      for (const interval state : what_->states[column - what_->axes()]) {
+        const integral_value own = integrate(replaced(f, category, g.constant(state.lo)));
+        value = value ? either_of(g, g.make(op::less, category, g.constant(state.lo)), *value, own) : own;
+      }
+      return value.value_or(integral_value{});
+    }
+    return integrate_with_ties(f);
+  }
+
+  /// Events for which the two sides of an exact test are equal get an integral of their own.
+  integral_value integrate_with_ties(const function& f) {
     constexpr std::size_t most_tests = 1000;
     graph& g = *g_;
-    const auto replaced = [&](const function& in, node_id old, node_id by) {
-      copier copy{g, g, [&](node_id id) { return id == old ? by : (g[id].varies() ? no_node : id); }};
-      const node_id factor = copy(in.factor);
-      return function{in.axes, factor, copy(in.exponent)};
-    };
     const std::vector<node_id> tests = what_->conditions.empty()
                                            ? std::vector<node_id>{}
                                            : exact_tests(g, std::array{f.factor, f.exponent}, what_->axes());
@@ -178,7 +198,7 @@ private:
       const node_id b = g[test].operands[1 - first];
       const bool is_one_value = g[a].code == op::column && !g[b].varies();
       const node_id is_tie = g.make(op::equal, a, b);
-      integral_value tie = integrate(
+      integral_value tie = integrate_with_ties(
           is_one_value ? replaced(f, a, b) : replaced(f, test, g[test].code == op::less ? zero_node : one_node));
       // No event need have that value, so only such events are refused if the integral does not exist there.
       tie.factor = g.make(op::select, tie.fault, g.constant(not_a_number), tie.factor);

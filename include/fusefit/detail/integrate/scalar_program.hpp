@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/graph/tape.hpp>
 #include <fusefit/detail/integrate/sums.hpp>
+#include <fusefit/detail/integrate/tabulation.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -30,6 +31,11 @@ public:
     numbering surveyed;
     std::vector<const survey*> surveys;
     for (const auto& [stage, survey_id, members] : group_quadratures(g, roots)) {
+      if (g.attached(survey_id).over->tables) {
+        add_tabulation(g, survey_id, members);
+        append(roots, members);
+        continue;
+      }
       const std::shared_ptr<const sample_points>& sample = g.attached(survey_id).over->sample;
       if (sample && members.front() == survey_id) continue; // it has no panels to choose
       stages_.resize(std::max(stages_.size(), stage));
@@ -53,14 +59,19 @@ public:
     }
     tape_ = tape{g, roots};
     values_ = tape_.initial();
+    for (const tabulation& t : tabulations_)
+      for (const node_id id : t.ones) values_[tape_.place(id)] = 1;
   }
 
   /// The tape, if it is all there is to run.
-  [[nodiscard]] const tape* plain_tape() const { return stages_.empty() ? &tape_ : nullptr; }
+  [[nodiscard]] const tape* plain_tape() const {
+    return stages_.empty() && tabulations_.empty() ? &tape_ : nullptr;
+  }
 
   /// The values of the roots. They stay valid until the next run.
   std::span<const double> run(std::span<const double> inputs) {
     tape_.set_inputs(values_, inputs);
+    for (const tabulation& t : tabulations_) values_[tape_.place(t.stamp)] = t.source->fill(inputs, t.wanted);
     tape_.run(values_);
     for (std::vector<job>& stage : stages_) {
       for (job& j : stage) perform(j);
@@ -80,6 +91,26 @@ private:
     std::vector<double> results{};
     bool is_done = false; ///< for those inputs
   };
+
+  /// Tables depend on the inputs alone, so they are filled first.
+  struct tabulation {
+    node_id stamp = zero_node;
+    std::shared_ptr<table_source> source;
+    wanted_tables wanted{};
+    std::vector<node_id> ones{}; ///< the first derivatives of its changes. All others are 0.
+  };
+
+  void add_tabulation(const graph& g, node_id stamp, const std::vector<node_id>& members) {
+    if (members.front() == stamp) return tabulations_.push_back({stamp, g.attached(stamp).over->tables});
+    tabulation& t = *std::ranges::find(tabulations_, stamp, &tabulation::stamp);
+    for (const node_id id : members) {
+      const auto order = static_cast<std::size_t>(g[g[id].operands[2]].number());
+      t.wanted.order = std::max(t.wanted.order, order);
+      if (order == 1) t.ones.push_back(id);
+      if (order != 0) enrol<std::size_t>(t.wanted.inputs, g[g[id].operands[0]].datum);
+    }
+    std::ranges::sort(t.wanted.inputs);
+  }
 
   /// One survey; or the integrals on its points that run in one stage.
   struct quadrature_group {
@@ -121,6 +152,7 @@ private:
   tape tape_;
   std::vector<double> values_;
   std::vector<double> results_;
+  std::vector<tabulation> tabulations_;
   std::vector<std::vector<job>> stages_;
 };
 

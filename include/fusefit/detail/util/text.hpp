@@ -129,4 +129,13 @@ inline std::string pad_left(const std::string& text, std::size_t width) {
   return std::string(width - std::min(width, text.size()), ' ') + text;
 }
 
+/// A piece of a file that is safe to quote in a message.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 160;
+  std::string shown{text.substr(0, longest)};
+  for (char& c : shown)
+    if (c != '\t' && static_cast<unsigned char>(c) < ' ') c = '?';
+  return concat('\'', shown, text.size() > longest ? "...'" : "'");
+}
+
 } // namespace fusefit::detail

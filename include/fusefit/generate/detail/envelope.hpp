@@ -60,7 +60,7 @@ public:
       bounds.enclose(sides);
       cell c{part, std::max(0.0, bounds.bounds(0).hi) * (1 + 1e-9)};
       double volume = 1;
-      for (const interval side : part) volume *= side.width();
+      for (std::size_t i = 0; i < axes_; ++i) volume *= is_discrete(axes[i]) ? 1 : part[i].width();
       // At an integrable pole, such as that of 1 / sqrt(x), the last sliver is taken at its lowest value.
       const double least = std::max(0.0, bounds.bounds(0).lo);
       if (c.height == infinity && least * volume > 0 && least * volume < 1e-7 && least * range > 10 && axes_ == 1)
@@ -72,7 +72,7 @@ public:
     std::vector<cell> cells;
     for (const box& part : boxes_of(axes)) cells.push_back(assess(part));
     std::ranges::make_heap(cells, {}, &cell::waste);
-    while (total_mass(cells) > goal && cells.size() < most_boxes)
+    while (!std::ranges::all_of(axes, is_discrete) && total_mass(cells) > goal && cells.size() < most_boxes)
       for (std::size_t splits = 1 + cells.size() / 8; splits > 0; --splits) {
         std::ranges::pop_heap(cells, {}, &cell::waste);
         box part = std::move(cells.back().sides);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/generate/detail/sampler.hpp>
 #include <fusefit/generate/generate.hpp>
 
@@ -82,6 +83,7 @@ private:
 
   /// A numerical normalisation is known only within the ranges of its conditions.
   void check_conditions() const {
+    if (options_.conditions) check_states(root_->given, *options_.conditions);
     for (const requirement& need : needs_of(*root_))
       if (root_of(need.value).code == op::observable && has_name(root_->given, as_observable(need.value)))
         for (const double value : (*options_.conditions)[as_observable(need.value)])

@@ -36,6 +36,8 @@ public:
     point_.demand(needs);
   }
 
+  [[nodiscard]] const parameter_point& point() const { return point_; }
+
   /// A formula's value for each row.
   [[nodiscard]] std::vector<double> on_rows(const expression& formula, const row_table& rows) const {
     return event_function{{settled(formula)}, point_, evaluation::careful}(rows, rows.size).front();

@@ -85,6 +85,8 @@ FUSEFIT_INLINE chi_square_test chi_square(const any_model& model, const dataset&
 FUSEFIT_INLINE kolmogorov_test kolmogorov_smirnov(const any_model& model, const dataset& data,
                                                   const fit_result& result, const observable& x,
                                                   const std::vector<observable>& cuts) {
+  if (detail::is_category(x))
+    throw usage_error("the Kolmogorov-Smirnov test needs a continuous observable: for a category, use chi_square");
   const detail::projection view{model, data, result, x, cuts};
   const dataset& events = view.events();
   const double total = events.sum_of_weights();

@@ -79,13 +79,4 @@ inline std::optional<field_number> read_number(std::string_view field) {
   return number;
 }
 
-/// A piece of a file that is safe to quote in a message.
-inline std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 160;
-  std::string shown{text.substr(0, longest)};
-  for (char& c : shown)
-    if (c != '\t' && static_cast<unsigned char>(c) < ' ') c = '?';
-  return concat('\'', shown, text.size() > longest ? "...'" : "'");
-}
-
 } // namespace fusefit::detail

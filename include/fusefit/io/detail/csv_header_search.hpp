@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fusefit/io/detail/csv_header.hpp>
+#include <fusefit/io/detail/csv_state.hpp>
 #include <fusefit/io/detail/line_reader.hpp>
 
 #include <cstddef>
@@ -15,7 +16,10 @@ namespace fusefit::detail {
 
 class header_search {
 public:
-  header_search(const std::vector<std::string>& wanted, char separator) : wanted_(&wanted), separator_(separator) {}
+  /// `categories` has one for each wanted name, or else null.
+  header_search(const std::vector<std::string>& wanted, const std::vector<const observable*>& categories,
+                char separator)
+      : wanted_(&wanted), categories_(&categories), separator_(separator) {}
 
   /// Takes the file's next line. Returns whether it is the first row of numbers, which ends the search.
   bool ends_at(const std::string& line, std::size_t number) {
@@ -71,12 +75,17 @@ private:
   [[nodiscard]] bool holds_numbers(std::string_view line) const {
     std::vector<std::string_view> fields;
     if (split_fields(line, best_.separator, fields) != split_result::complete) return true;
-    for (const std::size_t place : best_.places)
-      if (place >= fields.size() || !read_number(fields[place])) return false;
+    for (std::size_t i = 0; const std::size_t place : best_.places) {
+      const observable* const category = (*categories_)[i++];
+      if (place >= fields.size()) return false;
+      if (!read_number(fields[place]) && (category == nullptr || !read_state(fields[place], *category)))
+        return false;
+    }
     return true;
   }
 
   const std::vector<std::string>* wanted_;
+  const std::vector<const observable*>* categories_;
   char separator_; ///< 0 if it is to be found
   csv_header best_;
   bool best_is_plain_ = false; ///< it has all the names, and is not a comment

@@ -25,7 +25,9 @@ public:
              const csv_options& options)
       : file_(in, std::move(name)), wanted_(column_names(observables, options.columns, options.weights)),
         table_(observables, !options.weights.empty()), separator_(checked_separator(options.separator)),
-        decimals_(options.decimal), totals_(wanted_.size()), numbers_(wanted_.size()) {}
+        decimals_(options.decimal), totals_(wanted_.size()), numbers_(wanted_.size()) {
+    for (std::size_t i = 0; i < wanted_.size(); ++i) categories_.push_back(category_of_column(table_, i));
+  }
 
   dataset read() && {
     for (bool more = skip_to_first_row(); more; more = next_line()) {
@@ -55,7 +57,7 @@ private:
   /// Finds the header on the way. False if no line is left to read.
   bool skip_to_first_row() {
     constexpr std::size_t most_lines = 1000;
-    header_search search{wanted_, separator_};
+    header_search search{wanted_, categories_, separator_};
     bool at_row = false;
     while (!at_row && file_.line() < most_lines && next_line()) at_row = search.ends_at(text_, line_);
     header_ = search.header(file_);
@@ -92,9 +94,16 @@ private:
 
   void add_event() {
     for (std::size_t i = 0; i < numbers_.size(); ++i)
-      numbers_[i] = number_in(fields_[header_.places[i]], wanted_[i]);
+      numbers_[i] = categories_[i] != nullptr ? state_in(fields_[header_.places[i]], *categories_[i])
+                                              : number_in(fields_[header_.places[i]], wanted_[i]);
     totals_.note(numbers_, fields_, line_);
     table_.add_row(numbers_);
+  }
+
+  double state_in(std::string_view field, const observable& category) const {
+    const std::optional<double> state = read_state(field, category);
+    if (!state) file_.fail(line_, is_no_state(field.empty() ? "an empty field" : excerpt(field), category));
+    return *state;
   }
 
   double number_in(std::string_view field, const std::string& column) {
@@ -110,7 +119,8 @@ private:
   line_reader file_;
   std::vector<std::string> wanted_;
   event_table table_;
-  char separator_; ///< 0 if it is to be found
+  std::vector<const observable*> categories_; ///< of each of `wanted_`; null for other columns
+  char separator_;                            ///< 0 if it is to be found
   decimal_mark decimals_;
   total_row_watch totals_;
   csv_header header_;

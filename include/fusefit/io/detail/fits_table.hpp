@@ -8,10 +8,12 @@
 
 #include <fitsio.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,12 +36,14 @@ public:
 
   [[nodiscard]] std::size_t rows() const { return static_cast<std::size_t>(rows_); }
 
-  int column(const std::string& name) {
+  /// That of a category may also hold text.
+  int column(const std::string& name, bool is_category = false) {
     const int number = column_number(name);
     int type = 0;
     long repeat = 0;
     fits_get_eqcoltype(file_.get(), number, &type, &repeat, nullptr, &status_);
     check(concat("column '", name, "' cannot be read"));
+    if (is_category && type == TSTRING) return number;
     if (repeat != 1 || type < 0 || type == TSTRING || type == TLOGICAL || type == TBIT || type == TCOMPLEX ||
         type == TDBLCOMPLEX)
       throw data_error(concat(name_, ": column '", name, "' does not hold one number in each row"));
@@ -53,6 +57,22 @@ public:
     fits_read_col(file_.get(), TDOUBLE, column, static_cast<LONGLONG>(first) + 1, 1, std::ssize(values), &undefined,
                   values.data(), &any, &status_);
     check(concat("cannot be read from row ", first + 1, " on"));
+  }
+
+  /// A cell of text; nothing in a column of numbers.
+  std::optional<std::string> text(int column, std::size_t row) {
+    int type = 0;
+    long repeat = 0;
+    long width = 0;
+    fits_get_eqcoltype(file_.get(), column, &type, &repeat, &width, &status_);
+    if (type != TSTRING) return std::nullopt;
+    std::string cell(static_cast<std::size_t>(std::max(repeat, width)) + 2, '\0');
+    char* start = cell.data();
+    int any = 0;
+    fits_read_col_str(file_.get(), column, static_cast<LONGLONG>(row) + 1, 1, 1, std::string{" "}.data(), &start,
+                      &any, &status_);
+    check(concat("cannot be read in row ", row + 1));
+    return std::string{trim(start)};
   }
 
 private:

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <fusefit/data/dataset.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace fusefit::detail {
@@ -22,11 +25,30 @@ inline std::vector<std::string> column_names(const std::vector<observable>& obse
   return names;
 }
 
+/// The category that the n-th of those is read for; null if it is any other column.
+inline const observable* category_of_column(const event_table& events, std::size_t n) {
+  return n < events.observables.size() && is_category(events.observables[n]) ? &events.observables[n] : nullptr;
+}
+
+/// The number of the state that has this label. Throws a data_error, which starts with `where()`, if none has.
 template <std::invocable Where>
-void check_finite(std::span<const double> row, const std::vector<std::string>& names, Where where) {
-  for (std::size_t c = 0; c < row.size(); ++c)
+double state_named(const observable& category, std::string_view label, Where where) {
+  if (const std::optional<double> value = value_of_label(category, label)) return *value;
+  throw data_error(where() + is_no_state(excerpt(label), category));
+}
+
+/// Adds a row, or throws a data_error that starts with `where()`.
+template <std::invocable Where>
+void add_checked_row(event_table& events, std::span<const double> row, const std::vector<std::string>& names,
+                     Where where) {
+  for (std::size_t c = 0; c < row.size(); ++c) {
     if (!std::isfinite(row[c]))
       throw data_error(concat(where(), ": column '", names[c], "' is undefined or not a finite number"));
+    if (const observable* const category = category_of_column(events, c);
+        category != nullptr && !can_hold(*category, row[c]))
+      throw data_error(concat(where(), ": ", is_no_state(to_text(row[c]), *category)));
+  }
+  events.add_row(row);
 }
 
 /// Adds the rows of some equally long columns. `where(i)` tells the place of row i in the file.
@@ -36,8 +58,7 @@ void add_columns(event_table& events, const std::vector<std::vector<double>>& co
   std::vector<double> row(columns.size());
   for (std::size_t i = 0; i < columns.front().size(); ++i) {
     for (std::size_t c = 0; c < row.size(); ++c) row[c] = columns[c][i];
-    check_finite(row, names, [&] { return where(i); });
-    events.add_row(row);
+    add_checked_row(events, row, names, [&] { return where(i); });
   }
 }
 

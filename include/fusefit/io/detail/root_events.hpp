@@ -18,7 +18,8 @@ inline void add_tree(event_table& events, TTree& tree, const std::vector<std::st
   check_files(tree);
   std::vector<TTree*> checked{&tree};
   std::vector<tree_column> columns;
-  for (const std::string& name : names) columns.emplace_back(tree, name, checked);
+  for (const std::string& name : names)
+    columns.emplace_back(tree, name, category_of_column(events, columns.size()), checked);
   std::vector<double> row(names.size());
   const Long64_t entries = tree.GetEntries();
   Long64_t entry = 0;
@@ -40,8 +41,7 @@ inline void add_tree(event_table& events, TTree& tree, const std::vector<std::st
       if (tree.LoadTree(entry) < 0) throw data_error("it cannot be loaded");
       std::ranges::transform(columns, row.begin(), &tree_column::value);
     });
-    check_finite(row, names, where);
-    events.add_row(row);
+    add_checked_row(events, row, names, where);
   }
 }
 
@@ -53,9 +53,16 @@ inline void add_ntuple(event_table& events, TKey& key, const std::vector<std::st
     throw data_error(source + ": this ROOT cannot read it; that takes ROOT 6.36 or later, with RNTuple");
   std::vector<std::vector<double>> columns(names.size(), std::vector<double>(piece));
   for (std::size_t first = 0; columns.front().size() == piece; first += piece) {
-    for (std::size_t c = 0; c < columns.size(); ++c)
-      if (const std::string fault = read(key, names[c], first, columns[c]); !fault.empty())
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const observable* const category = category_of_column(events, c);
+      std::vector<std::string> labels;
+      if (const std::string fault = read(key, names[c], first, columns[c], category != nullptr ? &labels : nullptr);
+          !fault.empty())
         throw data_error(concat(source, ": ", fault));
+      for (std::size_t i = 0; i < labels.size(); ++i)
+        columns[c][i] =
+            state_named(*category, labels[i], [&] { return concat(source, ", entry ", first + i, ": "); });
+    }
     add_columns(events, columns, names, [&](std::size_t i) { return concat(source, ", entry ", first + i); });
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/util/lists.hpp>
+#include <fusefit/io/detail/reading.hpp>
 #include <fusefit/io/detail/root_file.hpp>
 
 #include <TBranch.h>
@@ -14,6 +15,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -35,9 +37,10 @@ inline std::optional<leaf_match> match_of(const TLeaf& leaf, const std::string& 
 /// A named leaf of a tree or its friends. It is found anew whenever one of their chains moves to another file.
 class tree_column {
 public:
-  /// `checked` lists the trees whose files are known to be whole.
-  tree_column(TTree& tree, std::string name, std::vector<TTree*>& checked)
-      : tree_(&tree), name_(std::move(name)), checked_(&checked) {}
+  /// `checked` lists the trees whose files are known to be whole. A `category`, unless null, lets the leaf hold
+  /// text.
+  tree_column(TTree& tree, std::string name, const observable* category, std::vector<TTree*>& checked)
+      : tree_(&tree), name_(std::move(name)), category_(category), checked_(&checked) {}
 
   /// Throws unless the name means one leaf, of one number.
   TLeaf& leaf() {
@@ -54,7 +57,12 @@ public:
     if (entry < 0 || branch.GetEntry(entry, 1) <= 0)
       throw data_error(concat("leaf '", name_, "' cannot be read",
                               best_.front().rank.second == 0 ? "" : "; its friend tree may lack this entry"));
-    return best_.front().leaf->GetValue();
+    TLeaf& found = *best_.front().leaf;
+    if (!holds_labels(found)) return found.GetValue();
+    const auto* const text = dynamic_cast<TLeafC*>(&found);
+    const std::string_view label = text != nullptr ? std::string_view{text->GetValueString()}
+                                                   : *static_cast<const std::string*>(found.GetValuePointer());
+    return state_named(*category_, label, [] { return std::string{}; });
   }
 
 private:
@@ -70,6 +78,11 @@ private:
     std::string full_name;
   };
 
+  [[nodiscard]] bool holds_labels(TLeaf& found) const {
+    return category_ != nullptr &&
+           (dynamic_cast<TLeafC*>(&found) != nullptr || std::string_view{found.GetTypeName()} == "string");
+  }
+
   void find() {
     visits_.clear();
     best_.clear();
@@ -80,6 +93,7 @@ private:
           concat('\'', name_, "' is ambiguous: it could mean ",
                  join(best_, " or ", [](const candidate& c) { return concat('\'', c.full_name, '\''); })));
     TLeaf& found = *best_.front().leaf;
+    if (holds_labels(found)) return;
     const std::string type = found.GetTypeName();
     const bool is_number = type.ends_with("_t") || type == "double" || type == "float" || type == "int";
     if (!is_number || found.GetLeafCount() != nullptr || found.GetLenStatic() != 1 ||
@@ -125,6 +139,7 @@ private:
 
   TTree* tree_;
   std::string name_;
+  const observable* category_;
   std::vector<TTree*>* checked_;
   std::vector<visit> visits_;
   std::vector<candidate> best_;

@@ -17,8 +17,9 @@
 namespace fusefit::detail {
 
 /// Fills `values` from entry `first` on, and shortens them at the last entry. Returns what went wrong, if anything.
-using field_reader = std::string(TKey& key, const std::string& name, std::size_t first,
-                                 std::vector<double>& values);
+/// A field of strings goes into `labels` instead, unless that is null.
+using field_reader = std::string(TKey& key, const std::string& name, std::size_t first, std::vector<double>& values,
+                                 std::vector<std::string>* labels);
 
 inline constexpr const char* field_reader_source = R"cpp(
 #ifndef FUSEFIT_FIELD_READER
@@ -41,7 +42,8 @@ const std::map<std::string, double (*)(const void*)> numbers{
     {"ROOT::RNTupleCardinality<std::uint32_t>", as<std::uint32_t>},
     {"ROOT::RNTupleCardinality<std::uint64_t>", as<std::uint64_t>}};
 
-std::string read_field(TKey& key, const std::string& name, std::size_t first, std::vector<double>& values) try {
+std::string read_field(TKey& key, const std::string& name, std::size_t first, std::vector<double>& values,
+                       std::vector<std::string>* labels) try {
   const std::unique_ptr<ROOT::RNTuple> anchor{key.ReadObject<ROOT::RNTuple>()};
   if (!anchor) return "it cannot be read";
   const auto reader = ROOT::RNTupleReader::Open(*anchor);
@@ -51,7 +53,8 @@ std::string read_field(TKey& key, const std::string& name, std::size_t first, st
 
   const ROOT::RFieldDescriptor* field = &layout.GetFieldDescriptor(id);
   const auto number = numbers.find(field->GetTypeName());
-  bool single = number != numbers.end();
+  const bool is_text = labels != nullptr && field->GetTypeName() == "std::string";
+  bool single = is_text || number != numbers.end();
   while (single && field->GetParentId() != layout.GetFieldZeroId()) {
     field = &layout.GetFieldDescriptor(field->GetParentId());
     single = field->GetStructure() == ROOT::ENTupleStructure::kRecord;
@@ -63,7 +66,10 @@ std::string read_field(TKey& key, const std::string& name, std::size_t first, st
   values.resize(std::min<std::size_t>(values.size(), reader->GetNEntries() - first));
   for (double& value : values) {
     view(first++);
-    value = number->second(loaded);
+    if (is_text)
+      labels->push_back(*static_cast<const std::string*>(loaded));
+    else
+      value = number->second(loaded);
   }
   return {};
 } catch (const std::exception& fault) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fusefit/backend/detail/balance_state.hpp>
-#include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/likelihood/detail/call_at.hpp>
@@ -66,7 +65,6 @@ FUSEFIT_INLINE likelihood::likelihood() : likelihood(detail::likelihood_parts{})
 
 FUSEFIT_INLINE likelihood::likelihood(const any_model& model, const dataset& data, const backend& runs_on)
     : likelihood(detail::parts_for_model(model, data, runs_on)) {
-  detail::check_ranges(*model.tree(), data);
   state_->take_settings(settings_);
   state_->calls();
 }

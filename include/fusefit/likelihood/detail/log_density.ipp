@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/likelihood/log_density.hpp>
 #include <fusefit/model/detail/density.hpp>
@@ -21,6 +22,7 @@ FUSEFIT_INLINE std::vector<double> log_density(const any_model& model, const dat
   const detail::factored density = detail::density_of(root, needs);
   needs.push_back(detail::positive(root.total, "the total yield"));
   point.demand(needs);
+  detail::check_states(root.given, data);
 
   std::erase_if(needs, [](const detail::requirement& need) { return !detail::root_of(need.value).has_observable; });
   std::vector<expression> formulas{density.logarithm() - log(root.total)};

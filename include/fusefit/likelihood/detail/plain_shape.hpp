@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/likelihood/detail/plain_inputs.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <cstddef>
 #include <tuple>
@@ -70,6 +71,7 @@ public:
   plain_shape(const S& shape, plain_inputs& inputs, const observable& x, const Arguments&... arguments)
       : shape_(&shape), windows_(x.windows()), x_(inputs.values(x)),
         arguments_(bound_field<Arguments>{arguments, inputs}...) {
+    if (is_category(x)) throw usage_error(concat("plain_nll cannot sum over category '", x.name(), '\''));
     if constexpr (built_in_shape<S>) inputs.check(requirements_of(shape));
     is_conditional_ = std::apply([](const auto&... bound) { return (bound.varies() || ...); }, arguments_);
     if (is_conditional_) return;

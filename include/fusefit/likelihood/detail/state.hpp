@@ -95,11 +95,13 @@ struct likelihood_state {
   /// Compiled on first use, so that building a long sum term by term costs little.
   evaluator& calls();
 
-  /// Gives the only term other events, and keeps what has been compiled. No copy may be in use elsewhere.
-  void replace_data(const dataset& data) {
-    likelihood_term term = *parts.terms.front();
-    term.data = data;
-    parts.terms.front() = std::make_shared<const likelihood_term>(std::move(term));
+  /// Gives each term other events, and keeps what has been compiled. No copy may be in use elsewhere.
+  void replace_data(const std::vector<dataset>& data) {
+    for (std::size_t t = 0; t < parts.terms.size(); ++t) {
+      likelihood_term term = *parts.terms[t];
+      term.data = data[t];
+      parts.terms[t] = std::make_shared<const likelihood_term>(std::move(term));
+    }
     events = count_events();
     if (compiled) compiled->use_data(parts);
   }

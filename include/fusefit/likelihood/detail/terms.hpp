@@ -3,6 +3,8 @@
 
 #include <fusefit/backend/backend.hpp>
 #include <fusefit/data/dataset.hpp>
+#include <fusefit/data/detail/ranges.hpp>
+#include <fusefit/data/detail/split.hpp>
 #include <fusefit/likelihood/detail/dense_constraint.hpp>
 #include <fusefit/likelihood/detail/parameter_list.hpp>
 #include <fusefit/model/compose.hpp>
@@ -60,12 +62,14 @@ struct likelihood_parts {
   }
 
   /// The places of the parameters that are declared fixed, and are part of a numerical integral that has several
-  /// observables, conditions or a sample.
+  /// observables, conditions, a sample or a convolution.
   [[nodiscard]] std::vector<std::size_t> fixed_in_hard_integrals() const {
     std::vector<expression> formulas;
     for (const auto& term : terms)
       for (const model_node* shape : term->numerical_shapes)
-        if (shape->sample || shape->observables().size() > 1) formulas.push_back(shape->form.value());
+        if (shape->sample || shape->observables().size() > 1 ||
+            !nodes_of(shape->form.exponents, op::tabulated).empty())
+          formulas.push_back(shape->form.value());
     std::vector<std::size_t> places;
     for (const parameter& p : parameters_of(formulas))
       if (p.fixed()) places.push_back(parameters.place_of(p));
@@ -83,10 +87,9 @@ struct likelihood_parts {
   }
 };
 
-/// The likelihood of a model: one term, whose summand is the logarithm of the density.
-inline likelihood_parts parts_for_model(const any_model& whole, const dataset& data, const backend& runs_on) {
-  const model_tree& model = whole.tree();
-  likelihood_parts parts{.parameters = parameter_list{arguments_of(*model)}};
+/// The term of a model, whose summand is the logarithm of the density.
+inline likelihood_term term_for_model(const built_model& built, const dataset& data, const backend& runs_on) {
+  const model_tree& model = built.lowered;
   likelihood_term term{.name = model->name,
                        .summand = {},
                        .data = data,
@@ -94,7 +97,7 @@ inline likelihood_parts parts_for_model(const any_model& whole, const dataset& d
                        .needs = needs_of(*model),
                        .claims = claims_of(*model),
                        .model = model,
-                       .declared = whole.declared()};
+                       .declared = built.declared};
   term.summand = density_of(*model, term.needs);
   for (const model_node* part : parts_of(*model))
     if (part->is_numerical()) term.numerical_shapes.push_back(part);
@@ -102,7 +105,30 @@ inline likelihood_parts parts_for_model(const any_model& whole, const dataset& d
     term.yields = model->total;
     term.needs.push_back(not_negative(model->total, "the total yield"));
   }
-  parts.add(std::move(term));
+  return term;
+}
+
+/// The events of each term of a model's likelihood.
+inline std::vector<dataset> events_of_terms(const model_node& model, const dataset& data) {
+  return model.splitter ? split_by(*model.splitter, data) : std::vector{data};
+}
+
+/// The likelihood of a model: one term, or one for each state of a simultaneous model.
+inline likelihood_parts parts_for_model(const any_model& whole, const dataset& data, const backend& runs_on) {
+  const model_node& model = *whole.tree();
+  likelihood_parts parts{.parameters = parameter_list{arguments_of(model)}};
+  check_ranges(model, data);
+  if (!model.splitter) {
+    parts.add(term_for_model({whole.declared(), whole.tree()}, data, runs_on));
+    return parts;
+  }
+  for (const dataset& events : events_of_terms(model, data)) {
+    const std::size_t state = parts.terms.size();
+    likelihood_term term =
+        term_for_model({whole.declared()->children[state], model.by_state[state]}, events, runs_on);
+    term.name += concat(" in state '", model.children[state]->label, '\'');
+    parts.add(std::move(term));
+  }
   return parts;
 }
 

@@ -15,7 +15,7 @@ enum class op : std::uint8_t {
   add, subtract, multiply, divide, min, max, less, less_equal, equal, voigt, select,
   abs, sqrt, exp, expm1, log, log1p, sin, cos, atan, tanh, asinh, erf, erfc, erfcx, dawson,
   erfcx_real, erfcx_imag,
-  frozen, shift, unit,
+  frozen, shift, unit, sealed,
   bin, entry, series, series_slope, series_curvature,
   survey, integral, tabulated, change,
   constant, parameter, observable, input, column, dummy,

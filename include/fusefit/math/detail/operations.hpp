@@ -308,7 +308,7 @@ template <> struct operation<op::erfcx_imag> : part_of_erfcx<false> {
   static constexpr op_facts facts{.name = "erfcx_imag", .arity = 2, .kernel = "scaled_erfc_imag(#a, #b)", .composite = true};
 };
 
-// Markers, which steer differentiation.
+// Markers, which steer differentiation and integration.
 
 /// Its operand, with no derivative.
 template <> struct operation<op::frozen> {
@@ -331,6 +331,15 @@ template <> struct operation<op::unit> {
   template <real T> static T slope(T, T y) { return y; }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+};
+
+/// Its operand, which the plan of an integral must not multiply out, since its parts are much rougher than it is.
+template <> struct operation<op::sealed> {
+  static constexpr op_facts facts{.name = "sealed", .arity = 1, .kernel = "#a"};
+  template <real T> static T value(T a) { return a; }
+  template <real T> static T slope(T, T) { return 1.0; }
+  static interval bounds(interval a) { return hull({a.lo, a.hi}); }
+  static constexpr auto gentle = gentle_if::always;
 };
 
 // Look-ups.
@@ -395,9 +404,10 @@ template <> struct operation<op::integral> {
   static constexpr op_facts facts{.name = "integral", .kind = op_kind::quadrature, .arity = 2};
 };
 
-/// ln ∫ a exp(b) over dummy 0, where dummy 1 is c. It stands in expressions only: see detail/integrate/tabulation.hpp.
+/// The function of b that an attached recipe tabulates, whose parameters are those of a. It stands in expressions
+/// only: see detail/integrate/tabulation.hpp.
 template <> struct operation<op::tabulated> {
-  static constexpr op_facts facts{.name = "tabulated", .kind = op_kind::quadrature, .arity = 3};
+  static constexpr op_facts facts{.name = "tabulated", .kind = op_kind::quadrature, .arity = 2};
 };
 /// How far input a is from its value when survey b filled its tables, which is 0; or the c-th derivative of that.
 template <> struct operation<op::change> {

@@ -33,6 +33,10 @@ public:
     for (const polynomial& piece : pieces) next = std::ranges::copy(piece, next).out;
   }
 
+  static void write_constant(interval range, double value, std::span<double> table) {
+    write(std::array{range.lo, range.hi}, std::array<polynomial, 1>{{{value}}}, table);
+  }
+
   [[nodiscard]] std::span<const double> edges() const { return edges_; }
   [[nodiscard]] std::size_t pieces() const { return edges_.size() - 1; }
   [[nodiscard]] std::size_t piece_of(double x) const { return find_bin(edges_, x); }

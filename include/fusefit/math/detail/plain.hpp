@@ -74,6 +74,7 @@ inline plain plain_condition::indicator() const { return holds ? 1.0 : 0.0; }
 
 inline std::optional<double> constant_value(plain x) { return x.value; }
 inline plain frozen(plain x) { return x; }
+inline plain sealed(plain x) { return x; }
 plain erfcx(plain x);
 plain dawson(plain x);
 plain voigt(plain x, plain y);

@@ -18,6 +18,9 @@ using box = std::vector<interval>;
 /// From the start of the first window to the end of the last.
 inline interval span_of(const windows& parts) { return {parts.front().lo, parts.back().hi}; }
 
+/// The windows of a category are single points.
+inline bool is_discrete(const windows& parts) { return parts.front().width() == 0; }
+
 /// Every box that takes one window from each axis.
 inline std::vector<box> boxes_of(const std::vector<windows>& axes) {
   std::vector<box> boxes{{}};
@@ -36,7 +39,9 @@ inline std::array<interval, 2> halves(interval side) {
 
 /// The side of a box that takes the largest share of its axis.
 inline std::size_t widest_side(std::span<const interval> sides, const std::vector<windows>& axes) {
-  const auto share = [&](std::size_t i) { return sides[i].width() / span_of(axes[i]).width(); };
+  const auto share = [&](std::size_t i) {
+    return sides[i].width() > 0 ? sides[i].width() / span_of(axes[i]).width() : 0;
+  };
   std::size_t widest = 0;
   for (std::size_t i = 1; i < axes.size(); ++i) widest = share(i) > share(widest) ? i : widest;
   return widest;
@@ -59,6 +64,9 @@ struct sample_points {
   [[nodiscard]] double weight(std::size_t event) const { return weights != nullptr ? weights[event] : 1; }
 };
 
+struct table_recipe;
+class table_source;
+
 /// What a survey integrates over: the windows of dummy variables 0, 1, ...
 struct region {
   std::vector<windows> axes;
@@ -70,6 +78,8 @@ struct region {
   std::string subject{};            ///< what is integrated, for messages; empty within the library's closed forms
   std::vector<std::string> names{}; ///< of the axes
   std::shared_ptr<const sample_points> sample{}; ///< takes the place of quadrature
+  std::shared_ptr<const table_recipe> recipe{};  ///< of a `tabulated` expression
+  std::shared_ptr<table_source> tables{};        ///< of its survey in a graph, which fills them
 };
 
 } // namespace fusefit::detail

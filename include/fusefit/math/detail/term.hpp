@@ -19,7 +19,7 @@ struct region;
 /// What an operation refers to, besides its operands.
 struct attachment {
   std::shared_ptr<const lookup_table> table{}; ///< of a look-up
-  std::shared_ptr<const region> over{};        ///< of a survey; or of a dummy, if it says whose it is
+  std::shared_ptr<const region> over{};        ///< of a survey; or of a dummy or a table, if it belongs to one
 
   bool operator==(const attachment&) const = default;
 };

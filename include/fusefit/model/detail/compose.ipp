@@ -37,8 +37,7 @@ FUSEFIT_INLINE built_model build_shape(declaration shape, shape_formulas formula
   node.may_be_negative = formulas.may_be_negative;
   node.form = {formulas.density.factor, {formulas.density.exponent}};
   node.log_integral = std::move(formulas.log_integral);
-  node.needs = std::move(formulas.needs);
-  for (requirement& need : node.needs) need.rule = concat(node.name, ": ", need.rule);
+  add_needs(node, formulas.needs);
   return keep_together(std::move(shape), normalised(std::move(node)));
 }
 

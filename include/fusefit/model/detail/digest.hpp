@@ -84,7 +84,7 @@ private:
       add_windows(t.observable->windows);
     }
     if (t.attached.table) add_numbers(*t.attached.table);
-    if (t.code == op::survey) {
+    if (t.code == op::survey || t.code == op::tabulated) {
       if (t.attached.over->sample) add_sample(*t.attached.over->sample);
       add_number(t.attached.over->tolerance);
       for (const windows& axis : t.attached.over->axes) add_windows(axis);

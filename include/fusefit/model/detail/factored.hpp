@@ -5,8 +5,10 @@
 #include <fusefit/model/detail/exp_form.hpp>
 #include <fusefit/model/detail/observables.hpp>
 #include <fusefit/model/detail/quadrature.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -101,9 +103,52 @@ inline factored factored_form(const expression& formula) {
   return forms.back();
 }
 
+/// A sum as a balanced tree, which a device can add in a few steps.
+inline expression pairwise_sum(std::span<const expression> terms) {
+  if (terms.size() <= 1) return terms.empty() ? 0.0 : terms.front();
+  return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
+}
+
+/// A product as two: that of its factors which have some observables, and that of the others.
+inline std::array<expression, 2> parted(const expression& product, const std::vector<observable>& by) {
+  constexpr std::size_t most_factors = 256;
+  std::array<expression, 2> parts{1.0, 1.0};
+  std::vector waiting{product};
+  for (std::size_t seen = 0; !waiting.empty(); ++seen) {
+    const expression factor = std::move(waiting.back());
+    waiting.pop_back();
+    const bool has_them = overlap(observables_of({factor}), by);
+    if (has_them && factor.root().code == op::multiply && seen < most_factors)
+      append(waiting, {factor.root().operands[1], factor.root().operands[0]});
+    else
+      parts[has_them ? 0 : 1] *= factor;
+  }
+  return parts;
+}
+
+/// The sum of a density over the states of some categories. Factors without them stay outside it.
+inline factored summed_over(const factored& density, const std::vector<observable>& categories) {
+  if (categories.empty()) return density;
+  const expression exponent = density.exponent();
+  const bool shares_exponent = !overlap(observables_of({exponent}), categories);
+  const auto [inside, outside] = parted(density.factor, categories);
+  std::vector<expression> factors;
+  std::vector<factored> terms;
+  for (const std::vector<expression>& states : combinations_of(categories)) {
+    factors.push_back(substitute(inside, categories, states));
+    if (!shares_exponent) terms.push_back({factors.back(), {substitute(exponent, categories, states)}});
+  }
+  return outside * (shares_exponent ? factored{pairwise_sum(factors), density.exponents} : mixture_of(terms));
+}
+
 /// The integral of a density over the windows of some observables. `how` has all else that a region says. Other
 /// observables are its conditions, and may in turn be the axes of an integral around it.
-inline scaled_integral quadrature(const factored& density, const std::vector<observable>& axes, region how) {
+inline scaled_integral quadrature(factored density, std::vector<observable> axes, region how) {
+  if (!how.sample) {
+    density = summed_over(density, only_categories(axes));
+    axes = only_categories(std::move(axes), false);
+  }
+  if (axes.empty()) return {density.factor, density.exponent()};
   how.axes = windows_of(axes);
   for (const observable& x : axes) how.names.push_back(x.name());
   const auto over = std::make_shared<const region>(std::move(how));
@@ -122,12 +167,6 @@ inline factored masked(factored density, const expression& test) {
   for (expression& e : density.exponents)
     if (overlap(observables_of({e}), tested)) e = record(op::select, {test, e, exponent_outside});
   return density;
-}
-
-/// A sum as a balanced tree, which a device can add in a few steps.
-inline expression pairwise_sum(std::span<const expression> terms) {
-  if (terms.size() <= 1) return terms.empty() ? 0.0 : terms.front();
-  return pairwise_sum(terms.first(terms.size() / 2)) + pairwise_sum(terms.subspan(terms.size() / 2));
 }
 
 /// The logarithm of a sum of numbers that are the same for all points.

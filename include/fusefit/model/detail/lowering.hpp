@@ -186,7 +186,7 @@ inline model_tree joint_shape(const std::vector<model_tree>& factors) {
   const bool extended = std::exchange(joint.extended, false);
   joint.sample = sample_of_joint(joint);
   for (model_tree& factor : joint.children)
-    if (factor->is_numerical() && !overlap(factor->given, joint.over)) factor = share(unnormalised(*factor));
+    if (factor->has_costly_norm() && !overlap(factor->given, joint.over)) factor = share(unnormalised(*factor));
   inherit_amplitudes(joint);
   joint.needs = needs_of(joint);
   joint.claims = claims_of(joint);

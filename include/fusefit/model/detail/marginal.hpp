@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -47,8 +48,8 @@ inline expression integral_over(const model_node& node, factored density, const 
                                  range_text(whole), " in '", x.name(), '\''));
     if (x != whole) density = masked(std::move(density), substitute(lies_in(x).indicator(), {x}, {whole}));
   }
-  const scaled_integral integral =
-      quadrature(density, axes, {.axes = {}, .tolerance = tolerance, .subject = node.name, .sample = sample});
+  const scaled_integral integral = quadrature(
+      std::move(density), axes, {.axes = {}, .tolerance = tolerance, .subject = node.name, .sample = sample});
   return integral.value * exp(integral.scale);
 }
 
@@ -112,7 +113,9 @@ private:
       std::erase_if(kept, [&](const observable& x) { return has_name(axes, x); });
       return marginal(*shape.source, std::move(kept), {axes, options_->tolerance}) / shape.source->total;
     }
-    if (shape.log_integral) return exp(log_integral_over(shape, axes.front().windows()) - shape.log_norm);
+    const bool are_others_whole = std::ranges::equal(std::span{axes}.subspan(1), std::span{shape.over}.subspan(1));
+    if (shape.log_integral && are_others_whole)
+      return exp(log_integral_over(shape, axes.front().windows()) - shape.log_norm);
     return integral_over(shape, density_of(shape), axes, std::max(shape.tolerance, options_->tolerance));
   }
 
@@ -138,6 +141,21 @@ inline expression integral_where(const model_node& model, const expression& test
   if (axes.empty())
     throw usage_error(concat("the region depends on none of the model's observables, ", quoted_names(model.over)));
   return integral_over(model, masked(factored_form(marginal(model, axes)), test), axes, loosest_tolerance(model));
+}
+
+/// The marginal density of the events for which a test holds.
+inline expression marginal_where(const model_node& model, const std::vector<observable>& kept,
+                                 marginal_options options, const expression& test) {
+  if (constant_value(test) == 1) return marginal(model, kept, options);
+  std::vector<observable> axes; // the tested ones that go, with the windows of their cuts
+  for (const observable& x : model.over)
+    if (!has_name(kept, x) && has_name(observables_of({test}), x))
+      axes.push_back(has_name(options.cuts, x) ? options.cuts[index_of_name(options.cuts, x.name())] : x);
+  std::vector<observable> all = kept;
+  append(all, axes);
+  const factored inside = masked(factored_form(marginal(model, all, options)), test);
+  return axes.empty() ? inside.value()
+                      : integral_over(model, inside, axes, std::max(loosest_tolerance(model), options.tolerance));
 }
 
 /// Throws unless each cut names one of the model's own observables, once.

@@ -2,7 +2,9 @@
 
 #include <fusefit/detail/graph/rewrite.hpp>
 #include <fusefit/detail/integrate/integral_plan.hpp>
+#include <fusefit/detail/integrate/tabulation.hpp>
 #include <fusefit/model/detail/observables.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <array>
 #include <cstddef>
@@ -19,6 +21,12 @@ struct planned_point {
   std::vector<double> values{}; ///< the declared ones, if empty
   std::vector<bool> held{};     ///< those that will never have another, and so enter the graph as constants
   bool is_checked = false;      ///< whether an integral's scale is `needs_new_plan` where its way no longer suits
+};
+
+/// What a `tabulated` expression stands for. Each graph that it enters gets tables of its own.
+struct table_recipe : polymorphic {
+  [[nodiscard]] virtual std::shared_ptr<table_source>
+  tables(const region& over, const std::vector<parameter>& parameters, const planned_point& at) const = 0;
 };
 
 /// A graph whose inputs are parameters, and whose columns are observables, numbered as they turn up. Each integral
@@ -102,7 +110,26 @@ private:
 
   node_id enter_integral(const term& t, const std::array<node_id, 3>& operands) {
     if (t.code == op::survey) return plan(t, operands[0], operands[1]);
+    if (t.code == op::tabulated) return tabulate(t, operands[1]);
     return t.code == op::integral ? planned_.at(&t.operands[1].root()).integral : no_node;
+  }
+
+  /// An argument that is computed may leave the tables' range, and the function is NaN there.
+  node_id tabulate(const term& t, node_id x) {
+    graph& g = nodes_;
+    std::shared_ptr<const region>& filled = tabulated_[t.attached.over.get()];
+    if (!filled) {
+      const region& over = *t.attached.over;
+      filled =
+          std::make_shared<const region>(region{.axes = {}, .tables = over.recipe->tables(over, parameters_, at_)});
+      enrol(ways_, concat(over.subject, ": tabulated in each call, to a relative accuracy of ", over.tolerance));
+    }
+    const node_id value = tabulated_at(g, filled, x);
+    if (g[x].code == op::column) return value;
+    const interval range = filled->tables->range();
+    const node_id distance = g.make(op::abs, g.subtract(x, g.constant(range.middle())));
+    const node_id is_inside = g.make(op::less, distance, g.constant((0.5 + 1e-9) * range.width()));
+    return g.make(op::select, is_inside, value, g.constant(not_a_number));
   }
 
   /// One for all integrals over a sample, so that they share its passes.
@@ -117,11 +144,13 @@ private:
     if (column < first_dummy) {
       problem.conditions.push_back(observables_[column].name());
       problem.ranges.push_back(span_of(observables_[column]));
+      problem.states.push_back(is_category(observables_[column]) ? observables_[column].windows() : windows{});
       return;
     }
     const auto [owner, axis] = dummies_[column - first_dummy];
     problem.conditions.push_back(owner->names[axis]);
     problem.ranges.push_back(span_of(owner->axes[axis]));
+    problem.states.emplace_back();
   }
 
   /// Returns the scale.
@@ -168,6 +197,7 @@ private:
   std::map<std::pair<const region*, std::size_t>, std::size_t> dummy_places_;
   std::map<const term*, planned> planned_; ///< by survey
   std::map<const void*, std::shared_ptr<const region>> samples_;
+  std::map<const region*, std::shared_ptr<const region>> tabulated_; ///< by the region that has the recipe
   std::vector<std::string> ways_;
   graph nodes_;
   importer import_{

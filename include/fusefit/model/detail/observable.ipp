@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fusefit/detail/math/random.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/model/detail/observables.hpp>
+#include <fusefit/model/detail/states.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -21,9 +23,11 @@ inline expression checked_observable(observable_info declared) {
   const auto refuse = [&](interval range, const char* why) {
     throw model_error(concat("observable '", declared.name, "': [", range.lo, ", ", range.hi, "] ", why));
   };
-  if (declared.windows.empty()) refuse(declared.range, "needs at least one window");
+  if (declared.windows.empty())
+    refuse(declared.range, declared.states.empty() ? "needs at least one window" : "needs at least one state");
   double end_of_last = -infinity;
   for (const interval& window : declared.windows) {
+    if (!declared.states.empty()) break;
     if (!(window.lo < window.hi && std::isfinite(window.width()))) refuse(window, "is not a finite, rising range");
     if (window.lo < declared.range.lo || window.hi > declared.range.hi)
       refuse(window, "reaches outside the declared range");
@@ -34,6 +38,8 @@ inline expression checked_observable(observable_info declared) {
 }
 
 FUSEFIT_INLINE std::string range_text(const observable& x) {
+  const auto label = [&](interval point) { return find_state(x, point.lo)->label; };
+  if (is_category(x)) return concat('{', join(x.windows(), ", ", label), '}');
   return join(x.windows(), " and ", [](interval w) { return concat('[', w.lo, ", ", w.hi, ']'); });
 }
 
@@ -52,7 +58,7 @@ FUSEFIT_INLINE std::vector<windows> windows_of(const std::vector<observable>& ob
 FUSEFIT_INLINE std::vector<double> probe_point(const std::vector<observable>& observables, std::size_t n) {
   std::vector<double> point;
   for (const observable& x : observables) {
-    const interval window = x.windows()[n % x.windows().size()];
+    const interval window = x.windows()[(is_category(x) ? scramble(n + point.size()) : n) % x.windows().size()];
     const double turns = 0.53 + static_cast<double>(n) * std::sqrt(2.1 + static_cast<double>(point.size()));
     point.push_back(std::lerp(window.lo, window.hi, turns - std::floor(turns)));
   }
@@ -113,9 +119,14 @@ FUSEFIT_INLINE observable::observable(std::string name, double min, double max, 
     : expression(detail::checked_observable({std::move(name), {min, max}, {{min, max}}, std::move(options)})) {}
 
 FUSEFIT_INLINE observable observable::within(std::vector<interval> windows) const {
+  if (detail::is_category(*this))
+    for (const std::vector<interval> wanted = std::exchange(windows, {});
+         const detail::state_info& state : info().states)
+      if (std::ranges::any_of(wanted, [&](interval w) { return w.contains(state.value); }))
+        windows.push_back({state.value, state.value});
   std::sort(windows.begin(), windows.end(), [](interval a, interval b) { return a.lo < b.lo; });
   return detail::as_observable(
-      detail::checked_observable({name(), info().range, std::move(windows), info().options}));
+      detail::checked_observable({name(), info().range, std::move(windows), info().options, info().states}));
 }
 
 } // namespace fusefit

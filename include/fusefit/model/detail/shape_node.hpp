@@ -53,6 +53,7 @@ inline void need_quadratures(model_node& shape, const expression& formula) {
 inline model_tree normalised(model_node shape) {
   shape.needs_of_form = shape.needs.size();
   shape.has_sample = shape.sample != nullptr;
+  if (is_category(shape.over.front())) shape.log_integral = {};
   shape.log_norm = shape.log_integral ? log_integral_over(shape, shape.over.front().windows())
                                       : integral_like(shape, shape.form).logarithm();
   need_quadratures(shape, shape.log_norm);
@@ -67,10 +68,10 @@ inline model_tree normalised(model_node shape) {
   return share(std::move(shape));
 }
 
-/// A shape that is to be normalised anew, less any numerical normalisation that it has. One in closed form stays in
-/// the form, since it costs little and keeps that near 1.
+/// A shape that is to be normalised anew, less any numerical normalisation that it has. One in closed form that is
+/// the same for all events stays in the form, since it costs little and keeps that near 1.
 inline model_node unnormalised(model_node shape) {
-  if (shape.is_numerical())
+  if (shape.has_costly_norm())
     shape.needs.resize(shape.needs_of_form);
   else
     shape.form = density_of(shape);
@@ -93,18 +94,26 @@ inline model_tree with_intensity(model_node sum, const expression& intensity) {
   return share(std::move(sum));
 }
 
-/// A shape's node, with no formula yet.
-inline model_node shape_node(const declaration& declared, std::vector<expression> arguments) {
+/// A shape's node, with no formula yet. Of its own observables, the arguments may use only those `allowed`.
+inline model_node shape_node(const declaration& declared, std::vector<expression> arguments,
+                             const std::vector<observable>& allowed = {}) {
   model_node shape{.name = concat(declared.name, '(', names_in(declared.over), ')'),
                    .over = declared.over,
                    .given = observables_of(arguments),
                    .arguments = std::move(arguments)};
+  for (const observable& x : allowed) enrol_observable(shape.given, x); // the ranges must agree
+  std::erase_if(shape.given, [&](const observable& x) { return has_name(allowed, x); });
   if (overlap(shape.given, shape.over))
     throw model_error(shape.name + ": an argument depends on the shape's own observable");
   for (std::size_t i = 0; i < shape.over.size(); ++i)
     if (index_of_name(shape.over, shape.over[i].name()) != i)
       throw model_error(shape.name + ": an observable is listed twice");
   return shape;
+}
+
+/// Their messages will name the shape.
+inline void add_needs(model_node& shape, const std::vector<requirement>& needs) {
+  for (const requirement& need : needs) shape.needs.emplace_back(need).rule.insert(0, shape.name + ": ");
 }
 
 /// The node of a user's own formula, not yet normalised.

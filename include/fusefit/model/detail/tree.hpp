@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -43,7 +44,7 @@ struct model_node {
   // A shape's density is `form * exp(-log_norm)`. Without a formula for the integral that is done numerically: as a
   // mean over the sample if there is one, and else by quadrature.
   factored form{};
-  integral_formula log_integral{};
+  integral_formula log_integral{}; ///< along the first observable. Any others are categories, and summed over.
   std::shared_ptr<const sample_points> sample{};
   double tolerance = default_tolerance;
   expression log_norm = 0.0;
@@ -59,6 +60,11 @@ struct model_node {
   std::vector<named_amplitude> amplitudes{};
   std::function<factored(const expression& intensity)> form_for{};
 
+  /// A simultaneous model has a category, and a model for each of that one's windows. It is also their sum.
+  std::optional<observable> splitter{};
+  std::vector<model_tree> by_state{};
+
+  [[nodiscard]] bool has_costly_norm() const { return is_numerical() || log_norm.root().has_observable; }
   [[nodiscard]] bool is_numerical() const { return type == kind::shape && !log_integral; }
 
   [[nodiscard]] std::vector<observable> observables() const {

@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <vector>
 
 namespace fusefit::detail {
 
@@ -25,6 +26,12 @@ inline mark data_mark(const projected_bin& bin, bool weighted) {
   const double error = std::sqrt(bin.squares());
   return {bin.edges.middle(), bin.observed, bin.edges,
           weighted ? interval{bin.observed - error, bin.observed + error} : poisson_interval(bin.observed)};
+}
+
+inline series pulls_below(const series& points, const std::vector<double>& pulls) {
+  series bars{"Pull", series::style::bars, 1};
+  for (const mark& point : points.marks) bars.marks.push_back({point.x, pulls[bars.marks.size()], point.across});
+  return bars;
 }
 
 } // namespace fusefit::detail

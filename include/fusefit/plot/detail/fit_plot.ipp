@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/plot/detail/error_band.hpp>
 #include <fusefit/plot/detail/error_bars.hpp>
 #include <fusefit/plot/fit_plot.hpp>
 
@@ -21,13 +22,14 @@ inline mark as_whole_bin(const mark& bin, const windows& parts) {
   double covered = 0;
   for (const interval part : parts) covered += part.width();
   const double factor = bin.across.width() / covered;
-  if (parts.empty() || factor < 1 + 1e-9) return bin;
+  if (covered == 0 || factor < 1 + 1e-9) return bin;
   const interval span = span_of(parts);
   return {span.middle(), factor * bin.y, span, {factor * bin.along.lo, factor * bin.along.hi}};
 }
 
 /// Evenly spaced points, and the quantiles of the events, which crowd into narrow peaks.
-inline std::vector<double> curve_points(const observable& x, const projection& view) {
+inline std::vector<double> curve_points(const projection& view) {
+  const observable& x = view.along();
   const std::size_t steps = view.has_costly_curves() ? 160 : 400;
   std::vector<double> points;
   for (const interval window : x.windows()) append(points, projection::edges_of(window, steps));
@@ -77,7 +79,7 @@ inline std::vector<mark> steps_of(const std::vector<projected_bin>& bins, const 
   for (const projected_bin& bin : bins) {
     const windows parts = view.inside(bin.edges);
     const double height = as_whole_bin({0, bin.expected, bin.edges}, parts).y;
-    for (const interval part : parts)
+    for (const interval part : is_category(view.along()) && !parts.empty() ? windows{bin.edges} : parts)
       append(marks, {{.x = part.lo, .y = height, .starts_piece = !marks.empty() && marks.back().x < part.lo},
                      {part.hi, height}});
   }
@@ -92,51 +94,95 @@ inline double log_floor(const std::vector<projected_bin>& bins) {
   return std::isfinite(least) ? least / 5 : 0.1;
 }
 
+/// The curve of a part of a model, in events for each bin of this width.
+inline std::vector<mark> curve_of(const component& part, const projection& view, double width) {
+  const auto bins = static_cast<std::size_t>(std::round(view.range().width() / width));
+  if (view.is_sampled() || is_category(view.along()))
+    return steps_of(view.expectation(*part.model, part.weight, bins), view);
+  const std::vector<double> at = curve_points(view);
+  const std::vector<double> density = view.density(*part.model, part.weight, at);
+  std::vector<mark> marks;
+  for (std::size_t i = 0; i < at.size(); ++i)
+    marks.push_back({.x = at[i],
+                     .y = density[i] * width,
+                     .starts_piece = i > 0 && !view.along().contains(std::midpoint(at[i - 1], at[i]))});
+  return marks;
+}
+
+/// The part of x that lies in the windows of its namesake among some observables.
+inline observable common_part(const observable& x, const std::vector<observable>& others) {
+  if (!has_name(others, x) || is_category(x)) return x;
+  windows parts;
+  for (const interval window : x.windows())
+    append(parts, parts_inside(others[index_of_name(others, x.name())], window));
+  if (parts.empty())
+    throw usage_error(
+        concat("there is nothing to plot: ", range_text(x), " lies outside the range of '", x.name(), '\''));
+  return x.within(parts);
+}
+
+/// A fit along x: as it was made, where there are events, and over all of x. They differ for a fit to sidebands.
+struct fit_views {
+  projection fitted, with_events, whole;
+  bool is_continued = false;
+};
+
+inline fit_views views_of(const any_model& model, const dataset& data, const fit_result& result,
+                          const observable& x, const plot_options& options) {
+  const std::vector<observable>& over = model.tree()->over;
+  const observable inside = common_part(x, over);
+  const auto chosen = [&](const dataset& events) {
+    return selection{model.tree(), events, options.cuts, options.where};
+  };
+  if (inside == x) {
+    const projection view{chosen(data), result, x};
+    return {view, view, view};
+  }
+  const projection fitted{chosen(data.within({over[index_of_name(over, x.name())]})), result, inside};
+  const projection with_events = fitted.continued(common_part(x, data.observables()), data.within(options.cuts));
+  return {fitted, with_events, with_events.continued(x), true};
+}
+
 } // namespace detail
 
 FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fit_result& result,
                            const observable& x, const plot_options& options) {
   using namespace detail;
-  const projection view{model, data, result, x, options.cuts};
+  const fit_views views = views_of(model, data, result, x, options);
+  const projection& view = views.with_events;
   const std::vector<projected_bin> bins = view.bins(options.bins);
-  const double width = view.range().width() / static_cast<double>(options.bins);
+  const double width = view.range().width() / static_cast<double>(view.bin_count(options.bins));
+
+  const std::string per_bin =
+      is_category(x) ? "" : concat(" / ", significant(width, 3), x.unit().empty() ? "" : " ", x.unit());
   chart shown{.title = options.title,
-              .x = {.label = with_unit(x.label(), x.unit()), .range = view.range()},
-              .y = {.label = concat(data.weighted() ? "Weighted events" : "Events", " / ", significant(width, 3),
-                                    x.unit().empty() ? "" : " ", x.unit()),
+              .x = {.label = with_unit(x.label(), x.unit()), .range = views.whole.range()},
+              .y = {.label = (data.weighted() ? "Weighted events" : "Events") + per_bin,
                     .logarithmic = options.log_y,
                     .from_zero = true}};
-
   series points{"Data", series::style::points};
   series expected{"Expected"};
-  series pulls{"Pull", series::style::bars, 1};
-  const std::vector<double> pull_of_bin = pulls_of(bins, data.weighted());
   for (const projected_bin& bin : bins) {
     const windows parts = view.inside(bin.edges);
     points.marks.push_back(as_whole_bin(data_mark(bin, data.weighted()), parts));
     expected.marks.push_back(as_whole_bin({bin.edges.middle(), bin.expected, bin.edges}, parts));
-    pulls.marks.push_back({points.marks.back().x, pull_of_bin[pulls.marks.size()], points.marks.back().across});
   }
   shown.layers = {points};
   shown.undrawn = {expected};
-  if (options.pulls) shown.pulls = pulls;
+  if (options.pulls) shown.pulls = pulls_below(points, pulls_of(bins, data.weighted()));
 
-  const std::vector<double> at = curve_points(x, view);
-  const auto add_curve = [&](const component& part, series::style look) {
-    series& curve = shown.layers.emplace_back(series{part.name, look, shown.layers.size()});
-    if (view.is_sampled()) {
-      curve.marks = steps_of(view.expectation(*part.model, part.weight, options.bins), view);
-      return;
-    }
-    const std::vector<double> density = view.density(*part.model, part.weight, at);
-    for (std::size_t i = 0; i < at.size(); ++i)
-      curve.marks.push_back({.x = at[i],
-                             .y = density[i] * width,
-                             .starts_piece = i > 0 && !x.contains(std::midpoint(at[i - 1], at[i]))});
+  const auto add_curve = [&](const component& part, const projection& of, series::style look) {
+    shown.layers.push_back({part.name, look, shown.layers.size(), curve_of(part, of, width)});
   };
-  add_curve({view.model().label.empty() ? "Fit" : view.model().label, model.tree()}, series::style::line);
+  const component all{view.model().label.empty() ? "Fit" : view.model().label, share(view.model())};
+  add_curve(all, views.fitted, series::style::line);
+  if (views.is_continued) add_curve({"Extrapolated", all.model}, views.whole, series::style::dashed);
+  if (options.band != 0)
+    shown.layers.push_back(
+        error_band(shown.layers.back(), options.band, view.parameters(), result,
+                   [&](const setting& moved) { return curve_of(all, views.whole.with(moved), width); }));
   if (options.components)
-    for (const component& part : components_of(view.model())) add_curve(part, series::style::dashed);
+    for (const component& part : components_of(view.model())) add_curve(part, views.whole, series::style::dashed);
   if (options.log_y) shown.y.floor = log_floor(bins);
   return figure{std::move(shown)};
 }

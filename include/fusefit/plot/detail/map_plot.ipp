@@ -42,6 +42,8 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
     throw usage_error(
         concat("a map has at most 1000 bins along each side, not ", std::max(options.x_bins, options.y_bins)));
   check_cuts(*model.tree(), {x, y});
+  if (is_category(x) || is_category(y))
+    throw usage_error("a map needs two continuous observables: show the states of a category with cuts");
   // A sample is binned in one pass, so its observable goes along the strips.
   const bool along_y =
       sampled_shape_of(*model.tree(), x) == nullptr && sampled_shape_of(*model.tree(), y) != nullptr;

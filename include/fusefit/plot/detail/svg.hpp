@@ -87,7 +87,8 @@ private:
                        at(x(m.across.hi), y(m.y)), 'L', at(x(m.across.hi), y(0)), 'Z');
         break;
       case series::style::band:
-        path += concat(path.empty() ? 'M' : 'L', at(x(m.x), y(m.along.hi)));
+        if (m.starts_piece) path += std::exchange(back, {});
+        path += concat(back.empty() ? 'M' : 'L', at(x(m.x), y(m.along.hi)));
         back.insert(0, concat('L', at(x(m.x), y(m.along.lo))));
         break;
       default: path += concat(path.empty() || m.starts_piece ? 'M' : 'L', centre);

@@ -14,13 +14,15 @@ namespace fusefit::detail {
 template <real T>
 class smeared_decay {
 public:
-  smeared_decay(const T& time, const T& tau, const T& sigma) : tau_(tau), sigma_(sigma) {
+  smeared_decay(const T& time, const T& tau, const T& sigma) : time_(time), tau_(tau), sigma_(sigma) {
     const T u = time / sigma;
     const T r = sigma / tau;
     z_ = (r - u) / sqrt_2;
-    exponent_ = select(z_ < 0, 0.5 * r * r - time / tau, -0.5 * u * u);
-    const T scaled = 0.5 * erfcx(abs(z_));
-    plain_ = select(z_ < 0, 1 - exp(-z_ * z_) * scaled, scaled);
+    const auto is_late = is_past_peak();
+    distance_ = select(is_late, -z_, z_);
+    exponent_ = select(is_late, 0.5 * r * r - time / tau, -0.5 * u * u);
+    const T scaled = 0.5 * erfcx(distance_);
+    plain_ = select(is_late, 1 - exp(-z_ * z_) * scaled, scaled);
     const T lean = 1 / (1 - tau / sigma * u);
     series_ = lean / (sqrt_2 * sqrt_pi) *
               horner(std::array{1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(tau / sigma * lean));
@@ -30,12 +32,27 @@ public:
   /// The value over tau, whose integral over all times is 1.
   [[nodiscard]] exp_form<T> density() const { return choose(1 / sigma_, 1 / tau_); }
 
-private:
-  [[nodiscard]] exp_form<T> choose(const T& series_scale, const T& plain_scale) const {
-    return {select(z_ > 25, series_scale * series_, plain_scale * plain_), exponent_};
+  /// The same for a decay times `c cos(frequency t) + s sin(frequency t)`. That makes z complex.
+  [[nodiscard]] exp_form<T> oscillating(const T& frequency, const T& c, const T& s) const {
+    const T y = frequency * sigma_ / sqrt_2;
+    const T real = 0.5 * erfcx_real(distance_, y);
+    const T imaginary = -0.5 * erfcx_imag(distance_, y);
+    const T phase = frequency * (time_ - square(sigma_) / tau_);
+    const T damping = exp(-y * y);
+    const T cosine = select(is_past_peak(), damping * cos(phase) - exp(-z_ * z_) * real, real);
+    const T sine = select(is_past_peak(), damping * sin(phase) + exp(-z_ * z_) * imaginary, imaginary);
+    return {c * sealed(cosine) + s * sealed(sine), exponent_};
   }
 
-  T tau_, sigma_, z_, exponent_, plain_, series_;
+private:
+  /// The branches join smoothly, so where they meet need not follow the parameters.
+  [[nodiscard]] auto is_past_peak() const { return frozen(z_) < 0; }
+
+  [[nodiscard]] exp_form<T> choose(const T& series_scale, const T& plain_scale) const {
+    return {sealed(select(frozen(z_) > 25, series_scale * series_, plain_scale * plain_)), exponent_};
+  }
+
+  T time_, tau_, sigma_, z_, distance_, exponent_, plain_, series_;
 };
 
 } // namespace fusefit::detail

@@ -114,7 +114,7 @@ private:
 
   static double volume_of(const std::vector<observable>& axes) {
     double volume = 1;
-    for (const observable& x : axes) volume *= span_of(x).width();
+    for (const observable& x : axes) volume *= is_category(x) ? 1 : span_of(x).width();
     return volume;
   }
 

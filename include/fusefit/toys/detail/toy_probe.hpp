@@ -172,7 +172,9 @@ private:
       for (const observable& x : function.observables()) columns.push_back(sides[index_of_name(axes_, x.name())]);
       bounds.enclose(columns);
       double share = 1;
-      for (std::size_t i = 0; i < sides.size(); ++i) share *= sides[i].width() / span_of(ranges[i]).width();
+      for (std::size_t i = 0; i < sides.size(); ++i)
+        share *= is_discrete(ranges[i]) ? 1 / static_cast<double>(ranges[i].size())
+                                        : sides[i].width() / span_of(ranges[i]).width();
       const double hidden = bounds.hidden(0) < largest ? bounds.hidden(0) : 1 / negligible;
       parts.push_back({sides, share, share * (hidden / negligible + fewest_cells)});
       std::ranges::push_heap(parts, {}, &cell::urgency);

@@ -42,7 +42,7 @@ FUSEFIT_INLINE toy toy_runner::run(std::size_t number, std::size_t thread) {
   dataset data = generator_(random);
   std::optional<likelihood>& like = workers_[thread];
   if (like)
-    like->state().replace_data(data);
+    like->state().replace_data(events_of_terms(*fitted_.tree(), data));
   else
     like = build(data);
   for (std::size_t c = 0; c < centres_.size(); ++c) {
