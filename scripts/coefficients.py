@@ -2,6 +2,7 @@
 """Prints include/fusefit/detail/math/coefficients.hpp. Needs mpmath; run scripts/lint --fix afterwards."""
 
 from collections.abc import Callable
+from functools import cache
 
 import mpmath as mp
 
@@ -33,6 +34,40 @@ def weideman_series(pivot: float, count: int) -> list[mp.mpf]:
     return [mp.fsum(v * mp.cos(k * a) for v, a in zip(values, angles)) / 256 for k in range(1, count + 1)]
 
 
+def log_landau(x: mp.mpf) -> mp.mpf:
+    """The logarithm of Landau's density, plus exp(-1 - x): Laplace's integral on the right, Zolotarev's on the left."""
+    least = mp.exp(-1 - x)
+    if x > 3:
+        waves = mp.quad(lambda s: mp.exp(-s - s / x * mp.log(s / x)) * mp.sin(mp.pi * s / x), [0, 1, 10, 80])
+        return mp.log(waves / (mp.pi * x)) + least
+
+    def hill(angle: mp.mpf) -> mp.mpf:
+        height = mp.exp(-x - angle * mp.cot(angle)) * angle / mp.sin(angle)
+        return height * mp.exp(max(least - height, -200))
+
+    return mp.log(mp.quad(hill, mp.linspace(0, min(3.1, 14 / mp.sqrt(least)), 9)) / mp.pi)
+
+
+def landau_left(t: mp.mpf) -> mp.mpf:
+    x = mp.log(2 * (1 + t) / (5 - t)) - 2
+    return log_landau(x) + x / 2
+
+
+def landau_right(t: mp.mpf) -> mp.mpf:
+    def omega(x: mp.mpf) -> mp.mpf:
+        guess = x - mp.log(x) * (1 - 1 / x)
+        return (1 + x - mp.log(guess)) / (1 + 1 / guess)
+
+    u = 9 / (1 + t)
+    return log_landau(mp.findroot(lambda x: omega(x) - u, u + mp.log(u))) + 2 * mp.log(u)
+
+
+def power_series(function: Callable[[mp.mpf], mp.mpf], count: int) -> list[mp.mpf]:
+    """A function on [-1, 1], by rising powers."""
+    with mp.workdps(32):
+        return list(mp.chebyfit(cache(function), [-1, 1], count)[::-1])
+
+
 print("// Written by scripts/coefficients.py.\n#pragma once\n\n#include <array>\n\nnamespace fusefit::detail {")
 table("exp(r) for |r| <= ln(2)/2, by rising powers of r.", "exp_series", exp_series(mp.log(2) / 2, 11))
 table("The same for |r| <= ln(2)/32.", "short_exp_series", exp_series(mp.log(2) / 32, 6))
@@ -45,4 +80,7 @@ table(
 )
 print(f"\ninline constexpr double complex_erfcx_pivot = {COMPLEX_PIVOT};")
 table("Weideman's series for the erfcx of a complex z.", "complex_erfcx_series", weideman_series(COMPLEX_PIVOT, 40))
+table("Landau's density below -2: see shapes/detail/landau_formula.hpp.", "landau_left", power_series(landau_left, 16))
+table("The same from -2 to 6.", "landau_middle", power_series(lambda t: log_landau(2 + 4 * t), 28))
+table("The same from 6 on.", "landau_right", power_series(landau_right, 22))
 print("\n} // namespace fusefit::detail")

@@ -1,4 +1,4 @@
-// The rows of tests/reference/shapes.csv as models.
+// The rows of tests/reference/shapes.csv and line_shapes.csv as models.
 #pragma once
 
 #include "support/reference_models.hpp"
@@ -22,10 +22,22 @@ inline ff::pdf shape_named(const std::string& name, const ff::observable& x, con
   if (name == "voigtian") return ff::voigtian(x, p[0], p[1], p[2]);
   if (name == "johnson_su") return ff::johnson_su(x, p[0], p[1], p[2], p[3]);
   if (name == "power_law") return ff::power_law(x, p[0]);
-  throw ff::data_error("shapes.csv has an unknown shape: " + name);
+  if (name == "landau") return ff::landau(x, p[0], p[1]);
+  if (name == "log_normal") return ff::log_normal(x, p[0], p[1]);
+  if (name == "gamma_shape") return ff::gamma_shape(x, p[0], p[1], p[2]);
+  if (name == "chi_square_shape") return ff::chi_square_shape(x, p[0]);
+  if (name == "beta_shape") return ff::beta_shape(x, p[0], p[1]);
+  if (name == "student_t") return ff::student_t(x, p[0], p[1], p[2]);
+  if (name == "novosibirsk") return ff::novosibirsk(x, p[0], p[1], p[2]);
+  if (name == "bukin") return ff::bukin(x, p[0], p[1], p[2], p[3], p[4]);
+  if (name == "cruijff") return ff::cruijff(x, p[0], p[1], p[2], p[3], p[4]);
+  if (name == "hypatia") return ff::hypatia(x, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8]);
+  if (name == "bifurcated_crystal_ball") return ff::bifurcated_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5], p[6]);
+  if (name == "dstar_d0") return ff::dstar_d0(x, p[0], p[1], p[2], p[3]);
+  throw ff::data_error("a table of shapes has an unknown shape: " + name);
 }
 
-/// A row of shapes.csv. Its arguments are parameters, except for an Argus power of 0.5.
+/// A row of either. Its arguments are parameters, except for an Argus power of 0.5.
 struct shape_case {
   ff::observable x;
   ff::pdf model;

@@ -130,6 +130,12 @@ expression select(const condition& test, const expression& yes, const expression
 /// The base may be negative only under a constant whole power.
 expression pow(const expression& base, const expression& power);
 
+/// ln |Γ(x)|, which is infinite at 0, -1, -2, ...
+expression lgamma(const expression& x);
+
+/// The angle of the point (x, y), from -pi to pi. It is 0 at the origin, and pi where y is 0 and x is negative.
+expression atan2(const expression& y, const expression& x);
+
 namespace detail {
 
 // Declared here too, so that the library's own formulas see them beside the functions of doubles and packs.
@@ -146,6 +152,9 @@ inline expression erfcx(const expression& x) { return record(op::erfcx, x); }
 inline expression dawson(const expression& x) { return record(op::dawson, x); }
 inline expression erfcx_real(const expression& x, const expression& y) { return record(op::erfcx_real, x, y); }
 inline expression erfcx_imag(const expression& x, const expression& y) { return record(op::erfcx_imag, x, y); }
+inline expression log_bessel(const expression& order, const expression& z) {
+  return record(op::log_bessel, order, z);
+}
 inline expression voigt(const expression& x, const expression& y) { return record(op::voigt, x, y); }
 
 } // namespace detail

@@ -32,6 +32,9 @@ public:
   friend symbol cos(symbol a) { return make(op::cos, a); }
   friend symbol erfcx_real(symbol a, symbol b) { return make(op::erfcx_real, a, b); }
   friend symbol erfcx_imag(symbol a, symbol b) { return make(op::erfcx_imag, a, b); }
+  friend symbol log_bessel(symbol a, symbol b) { return make(op::log_bessel, a, b); }
+  friend symbol log_bessel_slope(symbol a, symbol b) { return make(op::log_bessel_slope, a, b); }
+  friend symbol log_bessel_curvature(symbol a, symbol b) { return make(op::log_bessel_curvature, a, b); }
   // clang-format on
 
   friend symbol slope_of_formula(op code, symbol a, symbol b, std::size_t operand) {

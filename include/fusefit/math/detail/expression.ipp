@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/math/detail/log_gamma.hpp>
 #include <fusefit/math/detail/operation_table.hpp>
 #include <fusefit/math/detail/plain.hpp>
 #include <fusefit/math/detail/term_list.hpp>
@@ -61,6 +62,8 @@ FUSEFIT_INLINE expression placeholder(op code, std::size_t n) {
 FUSEFIT_INLINE plain erfcx(plain x) { return erfcx_formula(x.value); }
 FUSEFIT_INLINE plain dawson(plain x) { return dawson_formula(x.value); }
 FUSEFIT_INLINE plain voigt(plain x, plain y) { return voigt_formula(x.value, y.value); }
+FUSEFIT_INLINE plain log_bessel(plain order, plain z) { return log_bessel_k_formula<0>(order.value, z.value); }
+FUSEFIT_INLINE plain lgamma(plain x) { return log_gamma_formula(x); }
 
 } // namespace detail
 
@@ -82,6 +85,15 @@ FUSEFIT_INLINE expression pow(const expression& base, const expression& power) {
   }
   const expression at_zero = select(power > 0, 0.0, select(power < 0, detail::infinity, 1.0));
   return select(equal(base, 0.0), at_zero, exp(power * log(base)));
+}
+
+FUSEFIT_INLINE expression lgamma(const expression& x) { return detail::log_gamma_formula(x); }
+
+FUSEFIT_INLINE expression atan2(const expression& y, const expression& x) {
+  // The quotient that is at most 1 keeps the derivatives exact along both axes.
+  const expression quarter_turn = select(y < 0, -detail::pi / 2, detail::pi / 2);
+  const expression near_x_axis = select(equal(x, 0.0), 0.0, atan(y / x)) + select(x < 0, 2 * quarter_turn, 0.0);
+  return select(abs(y) <= abs(x), near_x_axis, quarter_turn - atan(x / y));
 }
 
 } // namespace fusefit

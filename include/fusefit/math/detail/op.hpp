@@ -15,6 +15,7 @@ enum class op : std::uint8_t {
   add, subtract, multiply, divide, min, max, less, less_equal, equal, voigt, select,
   abs, sqrt, exp, expm1, log, log1p, sin, cos, atan, tanh, asinh, erf, erfc, erfcx, dawson,
   erfcx_real, erfcx_imag,
+  log_bessel, log_bessel_slope, log_bessel_curvature,
   frozen, shift, unit,
   bin, entry, series, series_slope, series_curvature,
   survey, integral, tabulated, change,

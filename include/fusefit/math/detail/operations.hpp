@@ -10,6 +10,7 @@
 //   gentle   where a few samples show all that it does
 #pragma once
 
+#include <fusefit/detail/math/bessel.hpp>
 #include <fusefit/detail/math/complex_erfcx.hpp>
 #include <fusefit/detail/math/special.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
@@ -306,6 +307,34 @@ template <> struct operation<op::erfcx_real> : part_of_erfcx<true> {
 };
 template <> struct operation<op::erfcx_imag> : part_of_erfcx<false> {
   static constexpr op_facts facts{.name = "erfcx_imag", .arity = 2, .kernel = "scaled_erfc_imag(#a, #b)", .composite = true};
+};
+
+/// ln(exp(b) K_a(b)) for b > 0, or a derivative of it in the order a. Each only rises or only falls with b, and with a
+/// on either side of 0.
+template <std::size_t Derivative> struct log_bessel_derivative {
+  template <real T> static T value(T a, T b) { return log_bessel_k_formula<Derivative>(a, b); }
+  /// K_(a+1) / K_a, which gives the slopes in b.
+  template <real T> static T ratio(T a, T b) { return exp(log_bessel(a + 1, b) - log_bessel(a, b)); }
+  static interval bounds(interval a, interval b) {
+    if (Derivative != 1) a = magnitude(a);
+    if (a.width() == 0) return hull({value(a.lo, b.lo), value(a.lo, b.hi)});
+    return hull({value(a.lo, b.lo), value(a.lo, b.hi), value(a.hi, b.lo), value(a.hi, b.hi)});
+  }
+  static bool gentle(const ranges_at_step& at) { return gentle_if::brief(at) && gentle_if::is_clear_of_zero(at.b); }
+};
+template <> struct operation<op::log_bessel> : log_bessel_derivative<0> {
+  static constexpr op_facts facts{.name = "log_bessel", .arity = 2, .kernel = "log_bessel(#a, #b)", .composite = true};
+  template <real T> static T slope_in_a(T a, T b, T) { return log_bessel_slope(a, b); }
+  template <real T> static T slope_in_b(T a, T b, T) { return 1 + a / b - ratio(a, b); }
+};
+template <> struct operation<op::log_bessel_slope> : log_bessel_derivative<1> {
+  static constexpr op_facts facts{.name = "log_bessel_slope", .arity = 2, .kernel = "log_bessel_slope(#a, #b)", .composite = true};
+  template <real T> static T slope_in_a(T a, T b, T) { return log_bessel_curvature(a, b); }
+  template <real T> static T slope_in_b(T a, T b, T y) { return 1 / b - ratio(a, b) * (log_bessel_slope(a + 1, b) - y); }
+};
+template <> struct operation<op::log_bessel_curvature> : log_bessel_derivative<2> {
+  static constexpr op_facts facts{.name = "log_bessel_curvature", .arity = 2, .kernel = "log_bessel_curvature(#a, #b)", .composite = true};
+  static constexpr bool has_no_slope = true;
 };
 
 // Markers, which steer differentiation.

@@ -60,6 +60,7 @@ struct plain {
   friend plain cos(plain x) { return std::cos(x.value); }
   friend plain tan(plain x) { return std::tan(x.value); }
   friend plain atan(plain x) { return std::atan(x.value); }
+  friend plain atan2(plain y, plain x) { return std::atan2(y.value + 0.0, x.value + 0.0); } // -0 counts as 0
   friend plain sinh(plain x) { return std::sinh(x.value); }
   friend plain cosh(plain x) { return std::cosh(x.value); }
   friend plain tanh(plain x) { return std::tanh(x.value); }
@@ -77,5 +78,7 @@ inline plain frozen(plain x) { return x; }
 plain erfcx(plain x);
 plain dawson(plain x);
 plain voigt(plain x, plain y);
+plain log_bessel(plain order, plain z);
+plain lgamma(plain x);
 
 } // namespace fusefit::detail

@@ -22,6 +22,12 @@ exp_form<T> gaussian_integral(const T& from, const T& to) {
   return {sqrt_pi / sqrt_2 * select(in_tail, tail, erf(b) - erf(a)), select(in_tail, -(a * a), 0.0)};
 }
 
+/// Stands for infinity as the upper end of a gaussian_integral, whose derivatives need a finite one.
+template <real T>
+T gaussian_infinity(const T& from) {
+  return frozen(abs(from) + 12);
+}
+
 /// ∫ exp(slope t) dt from `from` to `to`.
 template <real T>
 exp_form<T> exponential_integral(const T& slope, const T& from, const T& to) {

@@ -1,0 +1,28 @@
+// Landau's density p(t) = ∫ exp(-s ln s - t s) sin(pi s) ds / pi.
+//
+// ln p + exp(-1 - t) is a polynomial on each of three stretches, in a variable that makes it smooth out to
+// infinity. scripts/coefficients.py derives them. Their coefficients are small, so their bounds on an interval are
+// close.
+#pragma once
+
+#include <fusefit/detail/math/coefficients.hpp>
+#include <fusefit/detail/math/series.hpp>
+#include <fusefit/model/detail/exp_form.hpp>
+
+namespace fusefit::detail {
+
+/// ln p(t).
+template <real T>
+T log_landau(const T& t) {
+  const T left = horner(landau_left, 5 - 12 / (2 + exp(t + 2))) - 0.5 * t;
+  const T middle = horner(landau_middle, 0.25 * t - 0.5);
+  // The right tail is a series in 1 / u, where u + ln u = t. One step of Newton's method is near enough to that u.
+  const T guess = t - log(t) * (1 - 1 / t);
+  const T u = (1 + t - log(guess)) / (1 + 1 / guess);
+  const T right = horner(landau_right, 9 / u - 1) - 2 * log(u);
+  // Far out on the left the density is 0, and its derivatives would be 0 times infinity.
+  const T cliff = exp(-1 - t);
+  return select(t < -2, left, select(t < 6, middle, right)) - select(t < -200, frozen(cliff), cliff);
+}
+
+} // namespace fusefit::detail
