@@ -23,6 +23,8 @@ struct column {
   double min = 0;
   double max = 0;
   std::span<const double> values;
+  bool is_tag = false;       ///< a category with the states -1 and 1
+  bool is_condition = false; ///< the model is not normalised over it
 };
 
 struct part {
@@ -37,6 +39,7 @@ struct problem {
   std::vector<column> columns;
   part model;
   std::vector<double> histogram{}; ///< the contents of a template's equal bins
+  int fft_bins = 0;                ///< of a convolution
 };
 
 /// The NLL as a function of the free variables. Each of these is empty where its rival is not available.
@@ -47,6 +50,9 @@ enum class rung : std::uint8_t { virtual_calls, scalar_arrays, vector_arrays, bl
 function ladder(const problem& given, rung step);
 function yardstick(const problem& etaprime21);
 function roofit_call(const problem& given, const std::string& backend);
+
+/// The logarithm of the density at each event of a problem in one observable.
+std::vector<double> roofit_log_density(const problem& given);
 
 /// Builds the NLL, runs Migrad and Hesse with the cpu backend, and returns the minimum.
 std::function<double()> roofit_fit(const problem& given);

@@ -4,21 +4,25 @@
 #ifdef BENCH_WITH_ROOT
 #include <RooAddPdf.h>
 #include <RooArgusBG.h>
+#include <RooBDecay.h>
 #include <RooBernstein.h>
 #include <RooBifurGauss.h>
 #include <RooBreitWigner.h>
 #include <RooCBShape.h>
+#include <RooCategory.h>
 #include <RooChebychev.h>
 #include <RooCrystalBall.h>
 #include <RooDataHist.h>
 #include <RooDataSet.h>
 #include <RooDecay.h>
 #include <RooExponential.h>
+#include <RooFFTConvPdf.h>
 #include <RooFormulaVar.h>
 #include <RooGaussModel.h>
 #include <RooGaussian.h>
 #include <RooHistPdf.h>
 #include <RooJohnson.h>
+#include <RooLandau.h>
 #include <RooMCStudy.h>
 #include <RooMinimizer.h>
 #include <RooMsgService.h>
@@ -53,11 +57,16 @@ public:
       if (!v.fixed && std::isfinite(v.min)) made.setMin(v.min);
       if (!v.fixed && std::isfinite(v.max)) made.setMax(v.max);
     }
-    for (const column& c : given.columns) observables_.add(*columns_.emplace_back(&make<RooRealVar>(c.min, c.max)));
+    tag_.defineTypes({{"Bbar", -1}, {"B", 1}});
+    for (const column& c : given.columns) {
+      columns_.push_back(&make<RooRealVar>(c.min, c.max));
+      observables_.add(c.is_tag ? static_cast<RooAbsArg&>(tag_) : *columns_.back());
+      if (c.is_condition) conditions_.add(*columns_.back());
+    }
     pdf_ = &build(given.model);
     data_ = std::make_unique<RooDataSet>("data", "data", observables_);
     for (std::size_t event = 0; event < given.columns.front().values.size(); ++event) {
-      for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c]->setVal(given.columns[c].values[event]);
+      move_to(event);
       data_->add(observables_);
     }
   }
@@ -75,17 +84,29 @@ public:
     for (std::size_t i = 0; i < x.size(); ++i) variables_[i]->setVal(x[i]);
   }
 
-  /// Each fit starts afresh, with first steps of a hundredth of each value, and a tenth of that for a mean.
+  void move_to(std::size_t event) {
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      columns_[c]->setVal(given_.columns[c].values[event]);
+      if (given_.columns[c].is_tag) tag_.setIndex(static_cast<int>(given_.columns[c].values[event]));
+    }
+  }
+
+  [[nodiscard]] double log_density() const { return std::log(pdf_->getVal(observables_)); }
+
+  /// Each fit starts afresh, with first steps of a hundredth of each value, and a tenth of that for a mean or a
+  /// frequency.
   void reset() const {
     for (std::size_t i = 0; i < variables_.size(); ++i) {
       const variable& v = given_.variables[i];
       variables_[i]->setVal(v.value);
-      variables_[i]->setError(std::max(std::abs(v.value), 0.1) * (v.name.ends_with("mean") ? 1e-3 : 1e-2));
+      variables_[i]->setError(std::max(std::abs(v.value), 0.1) *
+                              (v.name.ends_with("mean") || v.name == "delta_m" ? 1e-3 : 1e-2));
     }
   }
 
   [[nodiscard]] std::unique_ptr<RooAbsReal> nll(const std::string& backend) const {
-    return std::unique_ptr<RooAbsReal>{pdf_->createNLL(*data_, RooFit::EvalBackend(backend))};
+    const RooCmdArg conditions = conditions_.empty() ? RooCmdArg{} : RooFit::ConditionalObservables(conditions_);
+    return std::unique_ptr<RooAbsReal>{pdf_->createNLL(*data_, RooFit::EvalBackend(backend), conditions)};
   }
 
   [[nodiscard]] std::size_t run_toys(std::size_t toys, std::size_t events) const {
@@ -130,6 +151,19 @@ private:
     if (kind == "voigtian") return make<RooVoigtian>(x, p(0), p(1), p(2));
     if (kind == "johnson_su") return make<RooJohnson>(x, p(0), p(1), p(2), p(3));
     if (kind == "decay") return make<RooDecay>(x, p(0), make<RooGaussModel>(x, p(1), p(2)), RooDecay::SingleSided);
+    // The cpu backend loses the tag in a RooProduct.
+    const auto tagged = [&](RooRealVar& size) -> RooAbsReal& {
+      return make<RooFormulaVar>("x[0] * x[1]", RooArgList{size, tag_});
+    };
+    if (kind == "landau") return make<RooLandau>(x, p(0), p(1));
+    if (kind ==
+        "b_decay") // tau, delta_gamma, delta_m, cosh, sinh, cos and sin over the tag, bias, scale of the error
+      return make<RooBDecay>(x, p(0), p(1), p(3), p(4), tagged(p(5)), tagged(p(6)), p(2),
+                             make<RooGaussModel>(x, p(7), p(8), *columns_.back()), RooBDecay::SingleSided);
+    if (kind == "convolution") {
+      x.setBins(given_.fft_bins, "cache");
+      return make<RooFFTConvPdf>(x, dynamic_cast<RooAbsPdf&>(children[0]), dynamic_cast<RooAbsPdf&>(children[1]));
+    }
     if (kind != "histogram") throw std::runtime_error("no RooFit shape is set up for " + kind);
     x.setBins(static_cast<int>(given_.histogram.size()));
     auto& bins = make<RooDataHist>(RooArgSet{x});
@@ -142,7 +176,9 @@ private:
   std::vector<std::unique_ptr<TObject>> owned_;
   std::vector<RooRealVar*> variables_;
   std::vector<RooRealVar*> columns_;
+  RooCategory tag_{"tag", "tag"};
   RooArgSet observables_;
+  RooArgSet conditions_;
   RooAbsPdf* pdf_ = nullptr;
   std::unique_ptr<RooDataSet> data_;
 };
@@ -157,6 +193,16 @@ function roofit_call(const problem& given, const std::string& backend) {
     model->set(x);
     return nll->getVal();
   };
+}
+
+std::vector<double> roofit_log_density(const problem& given) {
+  workspace space{given};
+  std::vector<double> logarithms;
+  for (std::size_t event = 0; event < given.columns.front().values.size(); ++event) {
+    space.move_to(event);
+    logarithms.push_back(space.log_density());
+  }
+  return logarithms;
 }
 
 std::function<double()> roofit_fit(const problem& given) {
@@ -178,6 +224,7 @@ std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys,
 } // namespace bench
 #else
 bench::function bench::roofit_call(const problem& /*given*/, const std::string& /*backend*/) { return {}; }
+std::vector<double> bench::roofit_log_density(const problem& /*given*/) { return {}; }
 std::function<double()> bench::roofit_fit(const problem& /*given*/) { return {}; }
 std::function<std::size_t()> bench::roofit_toys(const problem& /*given*/, std::size_t /*toys*/,
                                                 std::size_t /*events*/) {

@@ -47,6 +47,9 @@ public:
     return asked.axis < lines_.size() ? pieces_[leaf.pieces[asked.axis]].ends[asked.side].field(asked.field) : 0;
   }
 
+  /// Places at which to start the panels of the innermost axis, in rising order.
+  std::vector<double>& breaks() { return lines_.back().peaks; }
+
   outcome run(line_integrand& integrand) {
     integrand_ = &integrand;
     outcome_ = outcome::reached;
@@ -107,7 +110,8 @@ private:
       if (cuts_->moves()) pieces_.push_back(part);
       double from = part.range.lo;
       for (const double x : l.peaks)
-        if (x > from && x < part.range.hi) {
+        if (const double gap = is_innermost(axis) ? 1e-9 * part.range.width() : 0;
+            x > from + gap && x < part.range.hi - gap) {
           l.panels.push_back({{{from, x}}, {from == part.range.lo, false}, number});
           from = x;
         }

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/integrate/exponent_scale.hpp>
 #include <fusefit/detail/integrate/nested_rule.hpp>
+#include <fusefit/detail/integrate/tabulation.hpp>
 
 #include <algorithm>
 #include <array>
@@ -39,6 +40,9 @@ public:
         enrol<std::size_t>(scales_, scale.datum);
     }
     inputs_.resize(inputs_.size() + scales_.size());
+    for (const node_id term : fast_.needed(std::array{scaled_}))
+      if (fast_[term].code == op::series && fast_.attached(term).over)
+        enrol(sources_, fast_.attached(term).over->tables);
   }
 
   survey(const survey&) = delete;
@@ -60,6 +64,7 @@ public:
     cuts_.set_inputs(inputs_);
     const double scale = inputs_[coefficients.size()] = scale_(inputs_, cuts_.pieces(0, {}));
     peaks_.set_inputs(inputs_);
+    set_breaks();
     const nested_rule::outcome found = refine(integrand_);
     if (cuts_.is_steep()) return needs_new_plan;
     if (found == nested_rule::outcome::out_of_panels) return infinity;
@@ -69,6 +74,9 @@ public:
     resolve_absent_terms(size);
     return scale;
   }
+
+  /// For a lone axis, at the inputs of the last run.
+  bool is_gentle(interval side) { return integrand_.is_gentle(side); }
 
 private:
   /// The factor, the exponent, and the switches.
@@ -83,6 +91,15 @@ private:
     std::vector<integrand_switch> switches = integrand_switches(g, g[id].used(), op::dummy);
     for (std::size_t k = 0; k < switches.size(); ++k) switches[k].id = body_.roots[2 + k];
     return switches;
+  }
+
+  /// The derivatives of a table may have features that its values, and so the integrand, lack.
+  void set_breaks() {
+    std::vector<double>& breaks = rule_.breaks();
+    breaks.clear();
+    if (region_.guide) append(breaks, region_.guide->breaks);
+    for (const auto& source : sources_) append(breaks, source->edges_of_derivatives());
+    std::ranges::sort(breaks);
   }
 
   nested_rule::outcome refine(line_integrand& integrand) {
@@ -146,6 +163,7 @@ private:
   partition cuts_;
   peak_finder peaks_;
   nested_rule rule_{region_, cuts_, peaks_};
+  std::vector<std::shared_ptr<table_source>> sources_; ///< of the tables that it looks up
   std::vector<std::size_t> scales_; ///< the coefficients that multiply a term, and depend on a parameter
   std::optional<sparse_gradient> slopes_;
   std::vector<std::unique_ptr<line_integrand>> absent_;

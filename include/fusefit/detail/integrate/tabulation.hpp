@@ -14,6 +14,7 @@
 #include <fusefit/detail/util/polymorphic.hpp>
 #include <fusefit/math/detail/region.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -43,7 +44,25 @@ public:
 
   /// Fills the tables, unless that has been done for these values of the graph's inputs. Returns a *stamp*: a
   /// number that is not 0, and changes whenever the function does.
-  virtual double fill(std::span<const double> values, const wanted_tables& wanted) = 0;
+  double fill(std::span<const double> values, const wanted_tables& wanted) {
+    const bool is_same =
+        stamp_ != 0 && std::ranges::all_of(inputs_, [&](std::size_t p) { return values[p] == filled_at_[p]; });
+    last_wanted_ = wanted;
+    if (is_same && wanted.order <= filled_.order && std::ranges::includes(filled_.inputs, wanted.inputs))
+      return stamp_;
+    tabulate(values, wanted);
+    filled_at_.assign(values.begin(), values.end());
+    filled_ = wanted;
+    return is_same ? stamp_ : ++stamp_;
+  }
+
+  /// The edges of the pieces of the derivatives that were wanted last, if those are finer than the values' own.
+  [[nodiscard]] std::vector<double> edges_of_derivatives() const {
+    if (last_wanted_.inputs.empty()) return {};
+    const std::span edges = piecewise{*slopes(index_of(inputs_, last_wanted_.inputs.front()))}.edges();
+    if (edges.size() == piecewise{*values()}.edges().size()) return {};
+    return {edges.begin(), edges.end()};
+  }
 
   [[nodiscard]] interval range() const { return range_; }
   [[nodiscard]] const std::vector<std::size_t>& inputs() const { return inputs_; }
@@ -63,9 +82,15 @@ public:
   }
 
 private:
+  virtual void tabulate(std::span<const double> values, const wanted_tables& wanted) = 0;
+
   interval range_;
   std::vector<std::size_t> inputs_;
   std::vector<std::shared_ptr<lookup_table>> tables_;
+  std::vector<double> filled_at_;
+  wanted_tables filled_;
+  wanted_tables last_wanted_;
+  double stamp_ = 0;
 };
 
 /// The function of a region's tables at x. Each δθ stands under a `unit`, so that evaluation drops its term.

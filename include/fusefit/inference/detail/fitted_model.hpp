@@ -73,16 +73,6 @@ public:
   }
 
 private:
-  /// As an integral has that lies inside another.
-  static bool has_free_dummy(const expression& e) {
-    numbering regions;
-    regions.enrol(static_cast<const void*>(nullptr));
-    for (const expression& survey : nodes_of({e}, op::survey)) regions.enrol(survey.root().attached.over.get());
-    for (const expression& dummy : nodes_of({e}, op::dummy))
-      if (regions.find(dummy.root().attached.over.get()) == regions.size()) return true;
-    return false;
-  }
-
   /// With numbers in place of the integrals that are known.
   [[nodiscard]] expression settled(const expression& formula) const {
     return rewritten(formula, &term::has_survey, [&](const term& t) {

@@ -5,129 +5,32 @@
 #pragma once
 
 #include <fusefit/detail/integrate/table_builder.hpp>
-#include <fusefit/model/detail/factored.hpp>
-#include <fusefit/model/detail/model_graph.hpp>
+#include <fusefit/model/detail/line_survey.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-/// A formula in one observable, whose range says nothing about where it is used.
-struct line_shape {
-  factored density;
-  observable along;
-
-  [[nodiscard]] factored at(const expression& x) const {
-    return {substitute(density.factor, {along}, {x}), {substitute(density.exponent(), {along}, {x})}};
-  }
-
-  /// The same, with the tables of any convolution in it covering this range.
-  [[nodiscard]] line_shape reaching(interval range) const {
-    std::map<const region*, std::shared_ptr<const region>> wider;
-    const auto widen = [&](const term& t) -> std::optional<expression> {
-      if (t.code != op::tabulated || !t.operands[1].root().has_observable) return std::nullopt;
-      region over = *t.attached.over;
-      over.axes.front().front() =
-          hull({range.lo, range.hi, over.axes.front().front().lo, over.axes.front().front().hi});
-      const auto known =
-          wider.try_emplace(t.attached.over.get(), std::make_shared<const region>(std::move(over))).first;
-      return record(op::tabulated, {t.operands[0], t.operands[1]}, {.over = known->second});
-    };
-    return {{rewritten(density.factor, &term::has_survey, widen),
-             {rewritten(density.exponent(), &term::has_survey, widen)}},
-            along};
-  }
-};
-
-struct convolution_problem {
-  line_shape signal;
-  line_shape kernel; ///< whose observable's windows are the offsets
-
-  /// Where the signal is needed, for a result on this range.
-  [[nodiscard]] interval reach_for(interval range) const {
-    return {range.lo - span_of(kernel.along).hi, range.hi - span_of(kernel.along).lo};
-  }
-
-  /// The same, ready for any x in a range.
-  [[nodiscard]] convolution_problem on(interval range) const {
-    return {signal.reaching(reach_for(range)), kernel.reaching(span_of(kernel.along))};
-  }
-
-  [[nodiscard]] scaled_integral at(const expression& x, region how) const {
-    factored product = signal.at(x - kernel.along);
-    product.factor *= kernel.density.factor;
-    append(product.exponents, kernel.density.exponents);
-    return quadrature(std::move(product), {kernel.along}, std::move(how));
-  }
-
-  [[nodiscard]] std::vector<parameter> parameters() const {
-    return parameters_of({signal.density.value(), kernel.density.value()});
-  }
-};
-
-/// The panels that quadrature would choose for a line shape, which show where it has narrow features.
-class feature_search {
-public:
-  feature_search(const line_shape& shape, const windows& ranges, const std::vector<parameter>& parameters,
-                 const planned_point& at) {
-    model_graph model{parameters, at};
-    const std::vector<node_id> parts = model(std::vector{shape.density.factor, shape.density.exponent()});
-    graph& g = model.nodes();
-    const node_id id = axis_group{{.axes = {ranges}}, {0}, 1e-9}.integral(g, parts[0], parts[1]).exponent;
-    survey_ = std::make_unique<survey>(g, id);
-    coefficients_ = scalar_program{g, survey_->coefficients()};
-  }
-
-  std::vector<interval> operator()(std::span<const double> values) {
-    survey_->run(coefficients_.run(values));
-    std::vector<interval> panels;
-    for (const leaf_panel& leaf : survey_->rule().leaves()) panels.push_back(leaf.points.side);
-    return panels;
-  }
-
-private:
-  std::unique_ptr<survey> survey_;
-  scalar_program coefficients_;
-};
-
 class convolution_tables final : public table_source {
 public:
   convolution_tables(const convolution_problem& what, const region& over, const std::vector<parameter>& parameters,
                      const planned_point& at)
       : table_source(over.axes.front().front(), inputs_of(what, parameters, at)), accuracy_(over.tolerance),
-        signal_features_(what.signal, {what.reach_for(range())}, parameters, at),
-        kernel_features_(what.kernel, what.kernel.along.windows(), parameters, at),
+        signal_(what.signal, {what.reach_for(range())}, parameters, at),
+        kernel_(what.kernel, what.kernel.along.windows(), parameters, at),
         model_(with_x(parameters), {with_x(at.values), at.held}) {
-    const scaled_integral integral = what.at(model_.parameters().back(), {.axes = {}, .tolerance = accuracy_ / 10});
+    const scaled_integral integral =
+        what.at(model_.parameters().back(), {.axes = {}, .tolerance = accuracy_ / 10, .guide = guide_});
     // Near the underflow of a double it would be all rounding. A scale that is not finite makes it NaN.
     logarithm_ = model_(select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) +
                         (integral.scale - integral.scale));
-  }
-
-  double fill(std::span<const double> values, const wanted_tables& wanted) override {
-    const bool is_same =
-        !point_.empty() && std::ranges::all_of(inputs(), [&](std::size_t p) { return values[p] == point_[p]; });
-    if (is_same && wanted.order <= filled_.order && std::ranges::includes(filled_.inputs, wanted.inputs))
-      return stamp_;
-    point_.assign(values.begin(), values.begin() + std::ssize(model_.parameters()) - 1);
-    point_.push_back(0);
-    node_program& nodes = program_for(filled_ = wanted);
-    const auto at = [&](double x) {
-      point_.back() = x;
-      return nodes.program.run(point_);
-    };
-    const table_builder built{{at, range(), accuracy_, most_pieces, floors_of(nodes), features()}};
-    for (std::size_t k = 0; k < nodes.tables.size(); ++k) built.write(k, *nodes.tables[k]);
-    return is_same ? stamp_ : ++stamp_;
   }
 
 private:
@@ -137,6 +40,28 @@ private:
     std::vector<lookup_table*> tables{};
     std::vector<std::vector<std::size_t>> variables{}; ///< of each derivative among those
   };
+
+  void tabulate(std::span<const double> values, const wanted_tables& wanted) override {
+    point_.assign(values.begin(), values.begin() + std::ssize(model_.parameters()) - 1);
+    signal_.survey_at(point_);
+    kernel_.survey_at(point_);
+    point_.push_back(0);
+    node_program& nodes = program_for(wanted);
+    const auto at = [&](double x) {
+      guide_for(point_.back() = x);
+      return nodes.program.run(point_);
+    };
+    const table_builder built{{at, range(), accuracy_, most_pieces, floors_of(nodes), features()}};
+    for (std::size_t k = 0; k < nodes.tables.size(); ++k) built.write(k, *nodes.tables[k]);
+  }
+
+  /// A product is gentle where both its factors are, so the panels of each serve every node.
+  void guide_for(double x) {
+    *guide_ = kernel_.guide();
+    guide_->is_known &= signal_.guide().is_known;
+    for (const double place : signal_.guide().breaks) guide_->breaks.push_back(x - place);
+    for (const interval place : signal_.guide().rough) guide_->rough.push_back({x - place.hi, x - place.lo});
+  }
 
   static std::vector<std::size_t> inputs_of(const convolution_problem& what, const std::vector<parameter>& all,
                                             const planned_point& at) {
@@ -194,11 +119,10 @@ private:
   }
 
   /// A narrow feature of the result needs one of the signal and one of the kernel.
-  std::vector<interval> features() {
+  [[nodiscard]] std::vector<interval> features() const {
     std::vector<interval> found;
-    const std::vector<interval> offsets = kernel_features_(point_);
-    for (const interval place : signal_features_(point_))
-      for (const interval offset : offsets) {
+    for (const interval place : signal_.panels())
+      for (const interval offset : kernel_.panels()) {
         const double middle = place.middle() + offset.middle();
         const double half = max(place.width(), offset.width()) / 2;
         if (range().contains(middle)) found.push_back({middle - half, middle + half});
@@ -208,14 +132,13 @@ private:
   }
 
   double accuracy_;
-  feature_search signal_features_;
-  feature_search kernel_features_;
+  line_survey signal_;
+  line_survey kernel_;
+  std::shared_ptr<panel_guide> guide_ = std::make_shared<panel_guide>();
   model_graph model_; ///< whose last parameter is x
   node_id logarithm_ = zero_node;
   std::map<wanted_tables, node_program> programs_;
-  std::vector<double> point_; ///< that the tables were filled for
-  wanted_tables filled_;
-  double stamp_ = 0;
+  std::vector<double> point_; ///< the values of those parameters
 };
 
 class convolution_recipe final : public table_recipe {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/detail/util/numbering.hpp>
 #include <fusefit/math/detail/region.hpp>
 #include <fusefit/math/functions.hpp>
 
@@ -30,6 +31,16 @@ inline scaled_integral quadrature(const expression& factor, const expression& ex
 
 inline scaled_integral quadrature(const expression& factor, const expression& exponent, region over) {
   return quadrature(factor, exponent, std::make_shared<const region>(std::move(over)));
+}
+
+/// As an integral has that lies inside another.
+inline bool has_free_dummy(const expression& e) {
+  numbering regions;
+  regions.enrol(static_cast<const void*>(nullptr));
+  for (const expression& survey : nodes_of({e}, op::survey)) regions.enrol(survey.root().attached.over.get());
+  for (const expression& dummy : nodes_of({e}, op::dummy))
+    if (regions.find(dummy.root().attached.over.get()) == regions.size()) return true;
+  return false;
 }
 
 } // namespace fusefit::detail

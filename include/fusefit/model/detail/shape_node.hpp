@@ -34,6 +34,7 @@ inline scaled_integral integral_like(const model_node& shape, const factored& fo
 /// That the quadratures of a formula succeed.
 inline void need_quadratures(model_node& shape, const expression& formula) {
   for (const expression& scale : nodes_of({formula}, op::survey)) {
+    if (has_free_dummy(scale)) continue; // the integral around it fails if it does
     const std::vector<observable> conditions = observables_of({scale});
     shape.needs.push_back(finite(
         scale,

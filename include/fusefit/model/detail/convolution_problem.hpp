@@ -1,0 +1,68 @@
+// The two formulas of a convolution, and its integral at one point.
+#pragma once
+
+#include <fusefit/math/detail/interval_arithmetic.hpp>
+#include <fusefit/model/detail/factored.hpp>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// A formula in one observable, whose range says nothing about where it is used.
+struct line_shape {
+  factored density;
+  observable along;
+
+  [[nodiscard]] factored at(const expression& x) const {
+    return {substitute(density.factor, {along}, {x}), {substitute(density.exponent(), {along}, {x})}};
+  }
+
+  /// The same, with the tables of any convolution in it covering this range.
+  [[nodiscard]] line_shape reaching(interval range) const {
+    std::map<const region*, std::shared_ptr<const region>> wider;
+    const auto widen = [&](const term& t) -> std::optional<expression> {
+      if (t.code != op::tabulated || !t.operands[1].root().has_observable) return std::nullopt;
+      region over = *t.attached.over;
+      over.axes.front().front() =
+          hull({range.lo, range.hi, over.axes.front().front().lo, over.axes.front().front().hi});
+      const auto known =
+          wider.try_emplace(t.attached.over.get(), std::make_shared<const region>(std::move(over))).first;
+      return record(op::tabulated, {t.operands[0], t.operands[1]}, {.over = known->second});
+    };
+    return {{rewritten(density.factor, &term::has_survey, widen),
+             {rewritten(density.exponent(), &term::has_survey, widen)}},
+            along};
+  }
+};
+
+struct convolution_problem {
+  line_shape signal;
+  line_shape kernel; ///< whose observable's windows are the offsets
+
+  /// Where the signal is needed, for a result on this range.
+  [[nodiscard]] interval reach_for(interval range) const {
+    return {range.lo - span_of(kernel.along).hi, range.hi - span_of(kernel.along).lo};
+  }
+
+  /// The same, ready for any x in a range.
+  [[nodiscard]] convolution_problem on(interval range) const {
+    return {signal.reaching(reach_for(range)), kernel.reaching(span_of(kernel.along))};
+  }
+
+  [[nodiscard]] scaled_integral at(const expression& x, region how) const {
+    factored product = signal.at(x - kernel.along);
+    product.factor *= kernel.density.factor;
+    append(product.exponents, kernel.density.exponents);
+    return quadrature(std::move(product), {kernel.along}, std::move(how));
+  }
+
+  [[nodiscard]] std::vector<parameter> parameters() const {
+    return parameters_of({signal.density.value(), kernel.density.value()});
+  }
+};
+
+} // namespace fusefit::detail
