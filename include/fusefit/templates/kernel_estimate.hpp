@@ -26,8 +26,8 @@ struct kernel_options {
   bool clip_negative = false;      ///< a sum that negative weights take below 0 counts as 0, and is no error
 };
 
-/// The kernel estimate of a sample's density in one to three observables. It is tabulated now, so the cost of a call
-/// does not depend on the sample's size. It is never below 1e-12 of its mean.
+/// The kernel estimate of a sample's density in one to three observables. It is tabulated now, so the cost of a
+/// call does not depend on the sample's size. It is never below 1e-12 of its mean.
 ///
 /// Throws data_error for a sample that gives no density or no width, and model_error for options that make no sense
 /// or kernels too narrow to tabulate.

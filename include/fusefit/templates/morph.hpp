@@ -12,19 +12,20 @@ namespace fusefit {
 enum class morphing : std::uint8_t {
   vertical,  ///< the densities: one peak shrinks while another grows
   moments,   ///< the mean and the standard deviation, to which each template is moved and stretched; one observable
-  quantiles, ///< the place below which each share of the events lies; one observable, and no parameters in a template
+  quantiles, ///< the place below which each share of the events lies; one observable, and no parameters in a
+             ///< template
 };
 
 /// A template, and the value of the parameter that it stands for.
 struct morph_point {
-  double at;  ///< the value
+  double at; ///< the value
   pdf model; ///< the density there
 };
 
 /// How templates are morphed. Quantiles take neither `smooth` nor `extrapolate`, since they could then cross.
 struct morph_options {
   morphing method = morphing::vertical; ///< what is interpolated
-  bool smooth = false;      ///< by cubic weights, some of them negative, which have no kink at the templates
+  bool smooth = false;                  ///< by cubic weights, which leave no kink at the templates
   bool extrapolate = false; ///< in a straight line beyond the outer templates, where the NLL is else infinite
 };
 

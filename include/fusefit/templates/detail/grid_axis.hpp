@@ -121,12 +121,23 @@ private:
     return forms_[forms_.size() == 1 ? 0 : piece];
   }
 
+  template <real T>
+  [[nodiscard]] spline_terms<T> bernstein_at(const T& t) const {
+    const T rest = 1 - t;
+    const T offset = t - 0.5;
+    const T both = 0.25 - offset * offset; // t (1 - t), in the form that has the tighter bounds
+    switch (degree_) {
+    case 0: return {1.0};
+    case 1: return {rest, t};
+    case 2: return {rest * rest, 2 * both, t * t};
+    default: return {rest * rest * rest, 3 * both * rest, 3 * both * t, t * t * t};
+    }
+  }
+
   /// At the share `t` of the way through a piece.
   template <real T>
   [[nodiscard]] spline_terms<T> splines_at(const T& t, const piece_form<T>& coefficients) const {
-    spline_terms<T> bernstein{1.0};
-    for (std::size_t n = 1; n <= degree_; ++n)
-      for (std::size_t s = n + 1; s-- > 0;) bernstein[s] = (1 - t) * bernstein[s] + (s > 0 ? t * bernstein[s - 1] : 0.0);
+    const spline_terms<T> bernstein = bernstein_at(t);
     spline_terms<T> values{};
     for (std::size_t r = 0; r <= degree_; ++r)
       for (std::size_t s = 0; s <= degree_; ++s) values[r] += coefficients[r][s] * bernstein[s];

@@ -24,7 +24,8 @@ namespace fusefit::detail {
 inline model_node grid_node(const declaration& declared) {
   model_node node = shape_node(declared, {});
   if (node.over.empty() || node.over.size() > most_grid_axes)
-    throw model_error(concat(node.name, ": it takes 1 to ", most_grid_axes, " observables, not ", node.over.size()));
+    throw model_error(
+        concat(node.name, ": it takes 1 to ", most_grid_axes, " observables, not ", node.over.size()));
   return node;
 }
 
@@ -34,28 +35,32 @@ public:
   grid_shape(model_node node, const std::vector<grid_axis>& axes, grid_values coefficients)
       : node_(std::move(node)), order_(first_numbers(axes.size())) {
     for (std::size_t a = 0; a < axes.size(); ++a)
-      sides_.push_back({std::make_shared<const grid_axis>(axes[a]), axes[a].locate(node_.over[a]),
-                        coefficients.stride(a)});
+      sides_.push_back(
+          {std::make_shared<const grid_axis>(axes[a]), axes[a].locate(node_.over[a]), coefficients.stride(a)});
     std::ranges::stable_sort(order_, {}, [&](std::size_t a) { return axes[a].size(); });
     const double top = std::max(std::ranges::max(coefficients.values), smallest);
     for (double& value : coefficients.values) value /= top;
-    log_integral_ = log_integral_of(coefficients);
+    integral_ = integral_of(coefficients);
     table_ = share_table(std::move(coefficients.values));
   }
 
   [[nodiscard]] model_tree lowered() const {
-    if (!std::isfinite(log_integral_)) throw model_error(node_.name + ": it is empty throughout the range");
+    if (!(integral_ > 0)) throw model_error(node_.name + ": it is empty throughout the range");
     if (sides_.size() == 1) return normalised(line(0, table_));
     model_node shape = node_;
     expression first = 0.0;
     for (const side& each : sides_) first += each.at.piece * static_cast<double>(each.stride);
-    shape.form.factor = sum_from(0, first, 0);
-    shape.log_norm = log_integral_;
+    expression top = 0.0;
+    shape.form.factor = sum_from(0, first, 0, top);
+    // No spline exceeds its largest coefficient. Interval arithmetic is far from seeing that along three axes.
+    if (sides_.size() == 3) shape.form.factor = min(shape.form.factor, 1.001 * top);
+    shape.log_norm = std::log(integral_);
+    for (const side& each : sides_) shape.log_norm += std::log(each.axis->length());
 
     std::vector<std::vector<model_tree>> splines;
     for (const std::size_t a : std::span{order_}.first(order_.size() - 1)) splines.push_back(lone_splines(a));
     model_node source = *expansion(splines, 0, 0);
-    for (expression& weight : source.weights) weight *= std::exp(-log_integral_);
+    for (expression& weight : source.weights) weight *= 1 / integral_;
     shape.source = share(std::move(source));
     return share(std::move(shape));
   }
@@ -71,30 +76,34 @@ private:
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
   }
 
-  /// Over the observables' windows.
-  [[nodiscard]] double log_integral_of(grid_values rest) const {
-    double log_volume = 0;
+  /// Over the observables' windows, with each axis's length as its unit.
+  [[nodiscard]] double integral_of(grid_values rest) const {
     for (std::size_t a = sides_.size(); a-- > 0;) {
       const std::vector<double> areas = sides_[a].axis->areas(node_.over[a].windows());
       rest.change_lines(a, 1, [&](std::span<const double> in, std::span<double> out) { out[0] = dot(in, areas); });
-      log_volume += std::log(sides_[a].axis->length());
     }
-    return std::log(rest.values.front()) + log_volume;
+    return rest.values.front();
   }
 
-  /// The sum over the B-splines of this axis and the later ones.
-  [[nodiscard]] expression sum_from(std::size_t a, const expression& first, std::size_t offset) const {
-    if (a == sides_.size()) return entry_of(table_, first + static_cast<double>(offset));
+  /// The sum over the B-splines of this axis and the later ones. Raises `top` to each coefficient in it.
+  [[nodiscard]] expression sum_from(std::size_t a, const expression& first, std::size_t offset,
+                                    expression& top) const {
+    if (a == sides_.size()) {
+      expression coefficient = entry_of(table_, first + static_cast<double>(offset));
+      top = max(top, coefficient);
+      return coefficient;
+    }
     expression sum = 0.0;
     for (std::size_t r = 0; r <= sides_[a].axis->degree(); ++r)
-      sum += sides_[a].at.splines[r] * sum_from(a + 1, first, offset + r * sides_[a].stride);
+      sum += sides_[a].at.splines[r] * sum_from(a + 1, first, offset + r * sides_[a].stride, top);
     return sum;
   }
 
-  /// A spline in one of the observables, not normalised.
+  /// A spline in one of the observables, over the length of its axis.
   [[nodiscard]] model_node line(std::size_t a, const shared_table& coefficients) const {
     const side& along = sides_[a];
-    model_node shape{.name = node_.name, .over = {node_.over[a]}, .form = {0.0}};
+    model_node shape{
+        .name = node_.name, .over = {node_.over[a]}, .form = {0.0}, .log_norm = std::log(along.axis->length())};
     for (std::size_t r = 0; r <= along.axis->degree(); ++r)
       shape.form.factor += along.at.splines[r] * entry_of(coefficients, along.at.piece + static_cast<double>(r));
     shape.log_integral = [axis = along.axis, coefficients](double lo, double hi) -> expression {
@@ -125,8 +134,8 @@ private:
     }
     std::vector<model_tree> terms;
     for (std::size_t i = 0; i < count; ++i)
-      terms.push_back(
-          share(plain_product({splines[depth][i], expansion(splines, depth + 1, offset + i * along.stride)}, false)));
+      terms.push_back(share(
+          plain_product({splines[depth][i], expansion(splines, depth + 1, offset + i * along.stride)}, false)));
     return share(make_sum(node_.name, std::vector<expression>(count, 1.0), std::move(terms), false));
   }
 
@@ -134,7 +143,7 @@ private:
   std::vector<side> sides_;
   std::vector<std::size_t> order_; ///< of the axes, the shortest first
   shared_table table_;
-  double log_integral_ = 0;
+  double integral_ = 0;
 };
 
 } // namespace fusefit::detail

@@ -99,9 +99,11 @@ private:
         return join(first_numbers(sizes_.size()), ", ",
                     [&](std::size_t a) { return concat(cell / table.stride(a) % sizes_[a]); });
       };
-      if (!std::isfinite(contents[cell])) refuse("bin (", place(), ") holds ", contents[cell], ", which is not finite");
+      if (!std::isfinite(contents[cell]))
+        refuse("bin (", place(), ") holds ", contents[cell], ", which is not finite");
       if (contents[cell] < 0 && !options_.clip_negative)
-        refuse("bin (", place(), ") holds ", contents[cell], ", which is negative: use wider bins, or clip_negative");
+        refuse("bin (", place(), ") holds ", contents[cell],
+               ", which is negative: use wider bins, or clip_negative");
       table.values[cell] = std::max(contents[cell], 0.0) / top;
     }
     return table;

@@ -33,7 +33,8 @@ public:
     for (std::size_t a = 0; a < over.size(); ++a) {
       const mirror_at ends = options_.mirror.empty() ? mirror_at::neither : for_axis(options_.mirror, a);
       const double width = options_.widths.empty() ? silverman_width(a) : for_axis(options_.widths, a);
-      axes_.push_back({sample_.ranges[a], options_.scale * width, ends == mirror_at::lower || ends == mirror_at::both,
+      axes_.push_back({sample_.ranges[a], options_.scale * width,
+                       ends == mirror_at::lower || ends == mirror_at::both,
                        ends == mirror_at::upper || ends == mirror_at::both});
     }
   }
@@ -77,7 +78,8 @@ private:
     };
     const auto need_all = [&](std::size_t count, const char* what) {
       if (count > 1 && count != node_.over.size())
-        throw model_error(concat(node_.name, ": '", what, "' needs one entry, or one for each observable, but has ", count));
+        throw model_error(
+            concat(node_.name, ": '", what, "' needs one entry, or one for each observable, but has ", count));
     };
     need_positive(options_.scale, "the scale");
     for (const double width : options_.widths) need_positive(width, "a width");

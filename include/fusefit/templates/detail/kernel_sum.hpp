@@ -43,7 +43,8 @@ public:
     const double variance = sigma * sigma - 2.0 / 3;
     reach_ = static_cast<std::ptrdiff_t>(std::min(8 * sigma, is_closed() ? infinity : 2 * count + 2));
     for (std::ptrdiff_t k = -reach_; k <= reach_; ++k)
-      taps_.push_back(count * std::exp(-0.5 * static_cast<double>(k * k) / variance) / std::sqrt(2 * pi * variance));
+      taps_.push_back(count * std::exp(-0.5 * static_cast<double>(k * k) / variance) /
+                      std::sqrt(2 * pi * variance));
   }
 
   void operator()(std::span<const double> line, std::span<double> result) const {
@@ -132,6 +133,9 @@ private:
     double all = 1;
     for (const kernel_axis& axis : axes_) {
       const double needed = fineness_.cells_per_width * axis.range.width() / (axis.width * std::exp(least_));
+      if (axis.range.width() / needed < 100 * epsilon * magnitude(axis.range).hi && needed <= most_cells_along)
+        throw model_error(concat(name, ": its kernels are nearly as narrow as the rounding of numbers near ",
+                                 axis.range.hi, ": subtract an offset from the observable"));
       int halvings = 0;
       while (std::cmp_less(halvings, octaves) && std::ldexp(needed, -halvings) >= 16) ++halvings;
       halvings_.push_back(static_cast<std::size_t>(halvings));
@@ -177,7 +181,8 @@ private:
     grid_values part;
     for (std::size_t first = rung < 3 ? 0 : rung - 3; first <= rung && first < from_rung_.size(); ++first)
       for (const std::size_t event : from_rung_[first]) {
-        const double amount = weights_[event] * share_of(rung - first, height_of(event) - static_cast<double>(first));
+        const double amount =
+            weights_[event] * share_of(rung - first, height_of(event) - static_cast<double>(first));
         if (amount == 0) continue;
         if (part.values.empty()) part = grid_values::for_splines(grid_);
         for_splines_at(grid_, sample_->values, event,

@@ -34,7 +34,8 @@ public:
   morph_maker(const expression& at, std::vector<morph_point> templates, const morph_options& options)
       : grid_{at, {}}, options_(options) {
     if (templates.size() < 2 || templates.size() > most_morph_templates)
-      throw model_error(concat("morph: it takes 2 to ", most_morph_templates, " templates, not ", templates.size()));
+      throw model_error(
+          concat("morph: it takes 2 to ", most_morph_templates, " templates, not ", templates.size()));
     for (const morph_point& point : templates)
       if (!std::isfinite(point.at))
         throw model_error(concat("morph: a template stands at ", point.at, ", which is not finite"));
@@ -51,9 +52,10 @@ public:
   }
 
   [[nodiscard]] pdf operator()() const {
-    model_tree lowered = options_.method == morphing::vertical  ? vertical()
-                         : options_.method == morphing::moments ? by_moments()
-                                                                : by_quantiles();
+    model_tree lowered = options_.method == morphing::vertical ? vertical()
+                         : options_.method == morphing::moments
+                             ? moment_morph(node_, grid_, options_.smooth, trees_)
+                             : by_quantiles();
     if (!options_.extrapolate) lowered = with_requirement(lowered, inside_grid());
     return pdf{build_function({.name = declared_name(), .arguments = {grid_.at}, .tables = {grid_.values}},
                               children_, std::move(lowered))};
@@ -67,7 +69,8 @@ private:
     const char* const method = options_.method == morphing::vertical  ? "vertical"
                                : options_.method == morphing::moments ? "moments"
                                                                       : "quantiles";
-    return concat("morph<", method, options_.smooth ? ", smooth" : "", options_.extrapolate ? ", extrapolate>" : ">");
+    return concat("morph<", method, options_.smooth ? ", smooth" : "",
+                  options_.extrapolate ? ", extrapolate>" : ">");
   }
 
   void check_template(const model_node& model) const {
@@ -84,9 +87,9 @@ private:
 
   [[nodiscard]] requirement inside_grid() const {
     const interval span{grid_.values.front(), grid_.values.back()};
-    const requirement need{grid_.at, span,
-                           concat(node_.name, ": its value must lie between the outer templates, in [", span.lo,
-                                  ", ", span.hi, ']')};
+    const requirement need{
+        grid_.at, span,
+        concat(node_.name, ": its value must lie between the outer templates, in [", span.lo, ", ", span.hi, ']')};
     if (const auto value = constant_value(grid_.at); value && !span.contains(*value))
       throw model_error(need.complaint(*value));
     return need;
@@ -101,12 +104,6 @@ private:
     return share(std::move(sum));
   }
 
-  [[nodiscard]] model_tree by_moments() const {
-    model_node shape = node_;
-    shape.may_be_negative = has_negative_weights();
-    return moment_morph(std::move(shape), grid_.weights(options_.smooth), trees_);
-  }
-
   [[nodiscard]] model_tree by_quantiles() const {
     if (has_negative_weights()) refuse("quantiles take neither 'smooth' nor 'extrapolate', since they could cross");
     for (const model_tree& tree : trees_) {
@@ -117,8 +114,11 @@ private:
     }
     model_node shape = node_;
     const quantile_morph tables{shape, grid_, trees_};
+    shape.tolerance = 1e-7; // of a quadrature that it is part of, which cannot see where its pieces join
     shape.form = {tables.density(shape.over.front())};
-    shape.log_integral = [tables](double lo, double hi) { return log(max(tables.below(hi) - tables.below(lo), 0.0)); };
+    shape.log_integral = [tables](double lo, double hi) {
+      return log(max(tables.below(hi) - tables.below(lo), 0.0));
+    };
     return normalised(std::move(shape));
   }
 

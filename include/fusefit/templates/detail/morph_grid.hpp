@@ -3,6 +3,7 @@
 
 #include <fusefit/math/functions.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <vector>
 
@@ -28,11 +29,7 @@ struct morph_grid {
 
   /// They add up to 1, and reproduce any straight line.
   [[nodiscard]] std::vector<expression> weights(bool smooth) const {
-    std::vector<expression> all(values.size());
-    for (std::size_t j = 0; j < segments(); ++j) {
-      all[j] += only_in(j, 1 - share(j));
-      all[j + 1] += only_in(j, share(j));
-    }
+    std::vector<expression> all = between_neighbours([](const expression& share) { return share; });
     for (std::size_t j = 1; smooth && j < segments(); ++j) {
       const expression bend = bend_at(j);
       all[j - 1] += bend / width(j - 1);
@@ -42,7 +39,26 @@ struct morph_grid {
     return all;
   }
 
+  /// Weights that are never negative. Beyond the grid, the outer template has all.
+  [[nodiscard]] std::vector<expression> positive_weights(bool smooth) const {
+    return between_neighbours([&](const expression& share) {
+      const expression t = select(share < 0, 0.0, select(share > 1, 1.0, share));
+      return smooth ? square(t) * (3 - 2 * t) : t;
+    });
+  }
+
 private:
+  /// `of_share` gives a template's weight from the share of the way to it from its neighbour.
+  template <std::invocable<expression> Weight>
+  [[nodiscard]] std::vector<expression> between_neighbours(const Weight& of_share) const {
+    std::vector<expression> all(values.size());
+    for (std::size_t j = 0; j < segments(); ++j) {
+      all[j] += only_in(j, of_share(1 - share(j)));
+      all[j + 1] += only_in(j, of_share(share(j)));
+    }
+    return all;
+  }
+
   /// What takes the kink at an inner value out of straight lines, for each unit of their change in slope. It is a
   /// cubic on either side, and leaves the slope of the parabola through that value and its neighbours.
   [[nodiscard]] expression bend_at(std::size_t j) const {

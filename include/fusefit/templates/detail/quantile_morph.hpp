@@ -2,7 +2,8 @@
 // templates.
 //
 // a, b and p are tabulated as rising cubic splines of a fourth variable, t. For an event at x the formula finds the
-// t at which (1 - w) a + w b = x, and the density is then p'(t) / x'(t). That has no kink, and its integral is p(t).
+// t at which (1 - w) a + w b = x, and the density is then p'(t) / x'(t). That has no kink, and its integral is
+// p(t).
 #pragma once
 
 #include <fusefit/model/detail/shape_node.hpp>
@@ -123,7 +124,8 @@ private:
     expression piece = first_;
     for (std::size_t jump = pieces / 2; jump > 0; jump /= 2)
       piece += static_cast<double>(jump) * (start_of(piece + static_cast<double>(jump)) <= place).indicator();
-    piece = frozen(piece);
+    // The pieces join smoothly, so a fit need not look for their ends. Only what has a slope can be frozen.
+    piece = frozen(piece + slopes_only(share_));
 
     const rising_piece<expression> curve = place_piece(piece);
     const expression rest = place - start_of(piece);

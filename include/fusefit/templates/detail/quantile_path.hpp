@@ -33,7 +33,8 @@ inline std::deque<mass_cell> mass_cells_of(const model_node& model, const std::s
   const event_function density{{density_of(model).value()}, parameter_point{{}, {}}, evaluation::careful};
   std::vector<mass_cell> done;
   std::vector<mass_cell> open;
-  for (std::size_t i = 0; i < first_cells; ++i) open.push_back({static_cast<double>(i) / first_cells, 1.0 / first_cells});
+  for (std::size_t i = 0; i < first_cells; ++i)
+    open.push_back({static_cast<double>(i) / first_cells, 1.0 / first_cells});
   double total = 0;
   while (!open.empty()) {
     row_table rows{{x}, {{}}, 2 * open.size()};
@@ -110,7 +111,9 @@ inline std::vector<quantile_step> pair_quantiles(std::array<std::deque<mass_cell
 inline std::vector<quantile_step> resampled(const std::vector<quantile_step>& path, std::size_t count) {
   std::vector<double> sizes(path.size());
   for (std::size_t k = 0; k < 2; ++k) {
-    const auto root = [&](const quantile_step& step) { return std::cbrt(step.mass * step.lengths[k] * step.lengths[k]); };
+    const auto root = [&](const quantile_step& step) {
+      return std::cbrt(step.mass * step.lengths[k] * step.lengths[k]);
+    };
     double total = 0;
     for (const quantile_step& step : path) total += root(step);
     for (std::size_t i = 0; i < path.size(); ++i)
