@@ -223,6 +223,7 @@ TEST_CASE("a histogram refuses what makes no density") {
   const numbers two{1, 2};
   CHECK_REFUSED(model_error, ff::interpolated_histogram({}, two), "1 to 3 observables");
   CHECK_REFUSED(model_error, ff::interpolated_histogram({{x, 2}, {x, 1}}, two), "twice");
+  CHECK_REFUSED(model_error, ff::interpolated_histogram({{ff::category{"tag", {"a", "b"}}, 2}}, two), "category");
   CHECK_REFUSED(model_error, ff::interpolated_histogram({{x, 3}}, two), "3 bins, but 2");
   CHECK_REFUSED(model_error, ff::interpolated_histogram({{x, 2}}, two, {.order = 3}), "order");
   CHECK_REFUSED(model_error, ff::interpolated_histogram({{x, {0, 1, 1.5}}}, two), "does not cover");

@@ -20,12 +20,16 @@
 
 namespace fusefit::detail {
 
-/// The start of a table's node. Throws unless it has one to three different observables.
+/// The start of a table's node. Throws unless it has one to three different observables, and no category.
 inline model_node grid_node(const declaration& declared) {
   model_node node = shape_node(declared, {});
   if (node.over.empty() || node.over.size() > most_grid_axes)
     throw model_error(
         concat(node.name, ": it takes 1 to ", most_grid_axes, " observables, not ", node.over.size()));
+  for (const observable& x : node.over)
+    if (is_category(x))
+      throw model_error(
+          concat(node.name, ": '", x.name(), "' is a category: make a template for each of its states"));
   return node;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/shapes/detail/edges.hpp>
 #include <fusefit/templates/detail/bin_spline.hpp>
 #include <fusefit/templates/detail/grid_shape.hpp>
 #include <fusefit/templates/detail/sample_columns.hpp>
@@ -81,12 +82,8 @@ private:
     const auto& [x, edges] = axis;
     if (edges.size() < 2 || edges.size() - 1 > most_histogram_bins)
       refuse('\'', x.name(), "' needs from 2 to ", most_histogram_bins + 1, " edges, but has ", edges.size());
-    for (std::size_t i = 1; i < edges.size(); ++i)
-      if (const double width = edges[i] - edges[i - 1]; !(width > 0 && std::isfinite(width)))
-        refuse("edge ", i, " of '", x.name(), "' (", edges[i], ") is not a finite number above the one before");
-    if (edges.front() > span_of(x).lo || edges.back() < span_of(x).hi)
-      refuse("the edges of '", x.name(), "' span [", edges.front(), ", ", edges.back(), "], which does not cover ",
-             range_text(x));
+    if (const std::string fault = fault_of_edges(edges, "edge", x); !fault.empty())
+      refuse("in '", x.name(), "', ", fault);
   }
 
   /// The contents over the largest of them.

@@ -82,6 +82,7 @@ private:
     if (model.over.size() > 1 || !model.given.empty())
       refuse("moments and quantiles are morphed in one observable with no condition, but ", model.name, " has ",
              quoted_names(model.observables()));
+    if (is_category(model.over.front())) refuse("a category can be morphed only vertically");
     if (model.has_sample) refuse(model.name, " is normalised on a sample, so it can be morphed only vertically");
   }
 
