@@ -55,10 +55,12 @@ def landau_left(t: mp.mpf) -> mp.mpf:
 
 def landau_right(t: mp.mpf) -> mp.mpf:
     def omega(x: mp.mpf) -> mp.mpf:
-        guess = x - mp.log(x) * (1 - 1 / x)
-        return (1 + x - mp.log(guess)) / (1 + 1 / guess)
+        u = x - mp.log(x) * (1 - 1 / x)
+        for _ in range(2):
+            u = (1 + x - mp.log(u)) / (1 + 1 / u)
+        return u
 
-    u = 9 / (1 + t)
+    u = 8.875 / (1 + t)
     return log_landau(mp.findroot(lambda x: omega(x) - u, u + mp.log(u))) + 2 * mp.log(u)
 
 
@@ -82,5 +84,5 @@ print(f"\ninline constexpr double complex_erfcx_pivot = {COMPLEX_PIVOT};")
 table("Weideman's series for the erfcx of a complex z.", "complex_erfcx_series", weideman_series(COMPLEX_PIVOT, 40))
 table("Landau's density below -2: see shapes/detail/landau_formula.hpp.", "landau_left", power_series(landau_left, 16))
 table("The same from -2 to 6.", "landau_middle", power_series(lambda t: log_landau(2 + 4 * t), 28))
-table("The same from 6 on.", "landau_right", power_series(landau_right, 22))
+table("The same from 6 on.", "landau_right", power_series(landau_right, 24))
 print("\n} // namespace fusefit::detail")

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Prints tests/reference/line_shapes.csv: logarithms of normalised densities, from mpmath at 40 digits.
+"""Prints tests/reference/line_shapes.csv or line_functions.csv. Needs mpmath.
 
-Each shape is written from its definition, and shares no method with the library.
+Each shape and function is written from its definition, at 22 digits or more, and shares no code with the library.
 """
 
+import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -220,10 +221,49 @@ CASES: list[tuple[Callable[..., Shape], float, float, list[float], list[float]]]
     (dstar_d0, 0.13957, 0.17, [0.13957, 0.002, 0.5, -8], [0.14, 0.155, 0.17]),
 ]
 
-print("shape,lo,hi,arguments,x,log_density")
-for make, lo, hi, arguments, points in CASES:
-    shape = make(*map(mp.mpf, arguments))
-    total = shape.integral(mp.mpf(lo), mp.mpf(hi))
-    for x in points:
-        value = float(mp.log(shape.density(mp.mpf(x)) / total))
-        print(make.__name__, lo, hi, " ".join(map(str, arguments)), x, value, sep=",")
+# The name of a function, its definition, and its operands.
+FUNCTIONS: list[tuple[str, Callable[..., mp.mpf], list[list[float]]]] = [
+    (
+        "lgamma",
+        lambda x: mp.loggamma(x).real,
+        [[x] for x in (1e-9, 0.3, 1, 2, 7.5, 171.9, 1e15, -1e-7, -0.5, -2.999, -40.3)],
+    ),
+    ("atan2", mp.atan2, [[0.3, 2], [2, 0.3], [2, 0], [1, -1], [1e-9, -3], [-1e-9, -3], [-2, -1e-9], [-1, 1], [0, 5]]),
+    (
+        "log_landau",
+        lambda t: mp.log(landau(mp.mpf(0), mp.mpf(1)).density(t)),
+        [[t] for t in (-9, -3.3, -2.0001, -2, 0.4, 5.9999, 6, 7.7, 25, 130, 3000)],
+    ),
+    (
+        "log_bessel",
+        lambda order, z: mp.log(mp.besselk(order, z)) + z,
+        [[0.01, 0.5], [-0.7, 0.05], [1.5, 1e-4], [-3.1, 2], [40.2, 0.3], [2.2, 900], [-120.3, 150]],
+    ),
+]
+
+
+def print_shapes() -> None:
+    print("shape,lo,hi,arguments,x,log_density")
+    for make, lo, hi, arguments, points in CASES:
+        shape = make(*map(mp.mpf, arguments))
+        total = shape.integral(mp.mpf(lo), mp.mpf(hi))
+        for x in points:
+            value = float(mp.log(shape.density(mp.mpf(x)) / total))
+            print(make.__name__, lo, hi, " ".join(map(str, arguments)), x, value, sep=",")
+
+
+def print_functions() -> None:
+    print("function,operands,value and slopes and second derivatives")
+    for name, function, points in FUNCTIONS:
+        for point in points:
+            axes = range(len(point))
+            wanted: list[list[int]] = [[], *([i] for i in axes), *([i, j] for i in axes for j in axes)]
+            values = [float(mp.diff(function, point, [taken.count(i) for i in axes])) for taken in wanted]
+            print(name, " ".join(map(str, point)), " ".join(map(str, values)), sep=",")
+
+
+if __name__ == "__main__":
+    tables = {"shapes": print_shapes, "functions": print_functions}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
+    tables[parser.parse_args().table]()

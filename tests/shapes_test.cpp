@@ -5,6 +5,7 @@
 
 namespace {
 
+using reference::scaled_distance;
 using reference::shape_case;
 
 /// One row for each choice of shape, range and parameters.
@@ -12,25 +13,6 @@ std::vector<std::vector<std::string>> distinct_shapes() {
   auto rows = reference::rows_of("shapes.csv");
   std::erase_if(rows, [count = 0](const auto&) mutable { return count++ % 5 != 0; });
   return rows;
-}
-
-/// The Kolmogorov-Smirnov distance times sqrt(n), with the distribution function from the trapezoidal rule.
-double scaled_distance(const ff::pdf& model, const ff::observable& x, std::size_t count) {
-  const ff::dataset drawn = ff::generate(model, {.events = count, .seed = 4});
-  numbers sorted(drawn[x].begin(), drawn[x].end());
-  std::ranges::sort(sorted);
-  numbers grid = sorted;
-  for (int i = 0; i <= 2000; ++i) grid.push_back(std::lerp(x.min(), x.max(), i / 2000.0));
-  std::ranges::sort(grid);
-  const numbers logs = ff::log_density(model, events(x, grid));
-  double below = 0;
-  double worst = 0;
-  for (std::size_t i = 1; i < grid.size(); ++i) {
-    below += (grid[i] - grid[i - 1]) * (std::exp(logs[i]) + std::exp(logs[i - 1])) / 2;
-    const auto seen = static_cast<double>(std::ranges::upper_bound(sorted, grid[i]) - sorted.begin());
-    worst = std::max(worst, std::abs(below - seen / static_cast<double>(count)));
-  }
-  return worst * std::sqrt(static_cast<double>(count));
 }
 
 } // namespace
@@ -73,18 +55,17 @@ TEST_CASE("every shape's derivatives match differences") {
 }
 
 TEST_CASE("every shape's generator passes a Kolmogorov-Smirnov test") {
-  constexpr double one_in_a_thousand = 1.95;
   for (const auto& row : distinct_shapes()) {
     INFO(ff::detail::join(row, ","));
     const shape_case test{row};
-    CHECK(scaled_distance(test.model, test.x, 10'000) < one_in_a_thousand);
+    CHECK(scaled_distance(test.model, test.x, 10'000) < reference::rare_distance);
   }
   const ff::observable t{"t", -2, 8};
   const auto wave = ff::shape(t, [](auto x) { return 1.2 + sin(3 * x); });
   for (const ff::pdf& model :
        std::vector<ff::pdf>{ff::uniform(t), ff::decay(t, 1.5, 0.1, 0.3), ff::histogram(t, {3, 0, 1, 7}), wave,
                             wave * ff::gaussian(t, 1, 2)})
-    CHECK(scaled_distance(model, t, 10'000) < one_in_a_thousand);
+    CHECK(scaled_distance(model, t, 10'000) < reference::rare_distance);
 }
 
 TEST_CASE("values and derivatives are smooth where a closed form is 0/0", "[backend]") {

@@ -3,6 +3,8 @@
 
 #include "support/reference_models.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -32,7 +34,8 @@ inline ff::pdf shape_named(const std::string& name, const ff::observable& x, con
   if (name == "bukin") return ff::bukin(x, p[0], p[1], p[2], p[3], p[4]);
   if (name == "cruijff") return ff::cruijff(x, p[0], p[1], p[2], p[3], p[4]);
   if (name == "hypatia") return ff::hypatia(x, p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8]);
-  if (name == "bifurcated_crystal_ball") return ff::bifurcated_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5], p[6]);
+  if (name == "bifurcated_crystal_ball")
+    return ff::bifurcated_crystal_ball(x, p[0], p[1], p[2], p[3], p[4], p[5], p[6]);
   if (name == "dstar_d0") return ff::dstar_d0(x, p[0], p[1], p[2], p[3]);
   throw ff::data_error("a table of shapes has an unknown shape: " + name);
 }
@@ -58,5 +61,27 @@ struct shape_case {
     return list;
   }
 };
+
+/// Chance exceeds this scaled_distance() once in a thousand times.
+inline constexpr double rare_distance = 1.95;
+
+/// The Kolmogorov-Smirnov distance times sqrt(n), with the distribution function from the trapezoidal rule.
+inline double scaled_distance(const ff::pdf& model, const ff::observable& x, std::size_t count) {
+  const ff::dataset drawn = ff::generate(model, {.events = count, .seed = 4});
+  std::vector<double> sorted(drawn[x].begin(), drawn[x].end());
+  std::ranges::sort(sorted);
+  std::vector<double> grid = sorted;
+  for (int i = 0; i <= 2000; ++i) grid.push_back(std::lerp(x.min(), x.max(), i / 2000.0));
+  std::ranges::sort(grid);
+  const std::vector<double> logs = ff::log_density(model, ff::dataset{{x, grid}});
+  double below = 0;
+  double worst = 0;
+  for (std::size_t i = 1; i < grid.size(); ++i) {
+    below += (grid[i] - grid[i - 1]) * (std::exp(logs[i]) + std::exp(logs[i - 1])) / 2;
+    const auto seen = static_cast<double>(std::ranges::upper_bound(sorted, grid[i]) - sorted.begin());
+    worst = std::max(worst, std::abs(below - seen / static_cast<double>(count)));
+  }
+  return worst * std::sqrt(static_cast<double>(count));
+}
 
 } // namespace reference

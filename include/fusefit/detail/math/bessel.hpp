@@ -14,6 +14,9 @@ namespace fusefit::detail {
 /// Below it the rule's points lie too far apart. ln K is good to 1e-9 here, and to 1e-13 from 1e-7 on.
 inline constexpr double least_bessel_argument = 1e-12;
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized" // GCC 12 warns falsely inside the square root of AVX-512
+
 /// ln(exp(z) K_order(z)), or its first or second derivative in the order.
 template <std::size_t Derivative, real T>
 T log_bessel_k_formula(const T& order, const T& z) {
@@ -30,11 +33,13 @@ T log_bessel_k_formula(const T& order, const T& z) {
 
   // Each point stands for t and -t. Recurrences give exp(±t) - 1, whose product is 2 - 2 cosh t.
   const T first = from + T(0.5) * step;
-  const T rise = expm1(step);
-  const T fall = expm1(-step);
+  T half = T(0.0); // exp(step / 2) - 1, from its series
+  for (int n = 12; n > 0; --n) half = T(0.5 / n) * step * (one + half);
+  const T rise = half * (T(2.0) + half);
+  const T fall = -rise / (one + rise);
   const T fading = exp(T(-2.0) * nu * step);
-  T up = expm1(first);
-  T down = expm1(-first);
+  T up = (exp(from) - one) * (one + half) + half;
+  T down = -up / (one + up);
   T mirror = exp(T(-2.0) * nu * first);
   T sum = T(0.0);
   T odd = T(0.0);
@@ -58,5 +63,7 @@ T log_bessel_k_formula(const T& order, const T& z) {
   else
     return spread / sum - (mean - peak) * (mean - peak);
 }
+
+#pragma GCC diagnostic pop
 
 } // namespace fusefit::detail

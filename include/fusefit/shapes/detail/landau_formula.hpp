@@ -16,10 +16,10 @@ template <real T>
 T log_landau(const T& t) {
   const T left = horner(landau_left, 5 - 12 / (2 + exp(t + 2))) - 0.5 * t;
   const T middle = horner(landau_middle, 0.25 * t - 0.5);
-  // The right tail is a series in 1 / u, where u + ln u = t. One step of Newton's method is near enough to that u.
-  const T guess = t - log(t) * (1 - 1 / t);
-  const T u = (1 + t - log(guess)) / (1 + 1 / guess);
-  const T right = horner(landau_right, 9 / u - 1) - 2 * log(u);
+  // The right tail is a series in 1 / u, where u + ln u = t. Two steps of Newton's method are near enough to it.
+  T u = t - log(t) * (1 - 1 / t);
+  for (int step = 0; step < 2; ++step) u = (1 + t - log(u)) / (1 + 1 / u);
+  const T right = horner(landau_right, 8.875 / u - 1) - 2 * log(u);
   // Far out on the left the density is 0, and its derivatives would be 0 times infinity.
   const T cliff = exp(-1 - t);
   return select(t < -2, left, select(t < 6, middle, right)) - select(t < -200, frozen(cliff), cliff);

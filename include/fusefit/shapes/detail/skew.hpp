@@ -13,7 +13,9 @@ template <real T>
 T log1p_over(const T& k, const T& t) {
   std::array<double, 12> terms{};
   for (double n = 1; double& term : terms) term = 1 / n++;
-  return select(square(k * t) < 1e-3, t * horner(terms, -k * t), log1p(k * t) / k);
+  // 1 / k is a coefficient for all events, so it needs finite derivatives even where none of them takes its branch.
+  const T inverse = 1 / select(square(k) > 1e-100, k, 1.0);
+  return select(square(k * t) < 1e-3, t * horner(terms, -k * t), inverse * log1p(k * t));
 }
 
 /// asinh(x) / x.
