@@ -375,8 +375,16 @@ TEST_CASE("a multivariate Gaussian refuses what is none") {
   CHECK_REFUSED(model_error, ff::multivariate_gaussian(x, {0, 0}, {{1, 0}, {0, -1}}), "variance of 'x1'");
   CHECK_REFUSED(model_error, ff::multivariate_gaussian({x[0], x[0]}, {0, 0}, {{1, 0}, {0, 1}}), "listed twice");
   CHECK_REFUSED(model_error, ff::multivariate_gaussian(x, {0, x[0]}, {{1, 0}, {0, 1}}), "own observable");
-  CHECK_REFUSED(model_error, ff::multivariate_gaussian(axes(4, 5), {0, 0, 0, 0}, fading_correlations(4)),
-                "the range of 'x0'", "7 standard deviations");
+
+  const std::vector<ff::observable> four = axes(4, 2);
+  const ff::pdf cut = ff::multivariate_gaussian(four, {0, 0, 0, 0}, fading_correlations(4));
+  CHECK_REFUSED(model_error, ff::generate(cut, {.events = 1}), "the range of 'x0'", "7 standard deviations");
+  const ff::dataset sample = ff::generate(
+      ff::uniform(four[0]) * ff::uniform(four[1]) * ff::uniform(four[2]) * ff::uniform(four[3]), {.events = 50});
+  CHECK(ff::likelihood{cut, sample}.nll() == infinity);
+  CHECK(std::isfinite(ff::likelihood{ff::normalised_on(sample, cut), sample}.nll()));
+  CHECK_REFUSED(model_error, ff::likelihood(cut * ff::exponential(four[1], 1), sample).nll(),
+                "at most 3 observables");
 }
 
 } // namespace line_shapes

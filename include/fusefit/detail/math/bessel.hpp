@@ -11,7 +11,7 @@
 
 namespace fusefit::detail {
 
-/// Below it the rule's points lie too far apart. ln K is good to 1e-9 here, and to 1e-13 from 1e-7 on.
+/// Below it the rule's points lie too far apart. ln K is good to 1e-10 of its size here, and to 1e-14 from 1e-8 on.
 inline constexpr double least_bessel_argument = 1e-12;
 
 #pragma GCC diagnostic push

@@ -1,5 +1,4 @@
-// A multivariate Gaussian is a product of Gaussians, each in one observable and conditional on those before it.
-// Their means and widths come from the Cholesky factor of the covariance.
+// A multivariate Gaussian is a product with one factor for each group of correlated observables.
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
@@ -34,7 +33,7 @@ public:
     for (const std::vector<expression>& row : shape_->covariance.rows) append(declared.arguments, row);
     shape_node(declared, declared.arguments); // refuses an observable that is listed twice, or is in an argument
     std::vector<model_tree> factors;
-    for (const members& group : groups()) append(factors, factors_for(group));
+    for (const members& group : groups()) factors.push_back(factor_for(group));
     model_node whole = factors.size() == 1 ? *factors.front() : plain_product(std::move(factors), false);
     whole.arguments = declared.arguments;
     return {std::make_shared<const declaration>(std::move(declared)), share(std::move(whole))};
@@ -46,6 +45,7 @@ private:
   static constexpr double reach = 7;
 
   using members = std::vector<std::size_t>;
+  using matrix = std::vector<std::vector<expression>>;
 
   [[nodiscard]] const expression& entry(std::size_t i, std::size_t j) const {
     return shape_->covariance.rows[i][j];
@@ -69,32 +69,42 @@ private:
     return found;
   }
 
-  /// Each member's Gaussian, given the members before it. Adds what the covariance must satisfy to `needs`.
-  [[nodiscard]] std::vector<shapes::gaussian> chain(const members& group, std::vector<requirement>& needs) const {
-    std::vector<shapes::gaussian> links;
-    std::vector<std::vector<expression>> root;
-    std::vector<expression> pulls;
+  /// The lower triangular L with C = L Lᵀ for a group. Adds what the covariance must satisfy to `needs`.
+  [[nodiscard]] matrix cholesky_root(const members& group, std::vector<requirement>& needs) const {
+    matrix root;
     for (const std::size_t i : group) {
       needs.push_back(positive(entry(i, i), concat("the variance of '", shape_->over[i].name(), '\'')));
       std::vector<expression> row;
-      expression mean = shape_->means[i];
       expression variance = entry(i, i);
-      for (std::size_t k = 0; k < links.size(); ++k) {
+      for (std::size_t k = 0; k < root.size(); ++k) {
         const std::size_t j = group[k];
         const expression skew = (entry(i, j) - entry(j, i)) / sqrt(entry(i, i) * entry(j, j));
         needs.push_back({skew, {-1e-9, 1e-9}, "the covariance is not symmetric", false});
         expression rest = entry(i, j);
         for (std::size_t m = 0; m < k; ++m) rest -= row[m] * root[k][m];
-        row.push_back(rest / links[k].sigma);
-        mean += row.back() * pulls[k];
-        variance -= square(row.back());
+        variance -= square(row.emplace_back(rest / root[k][k]));
       }
       needs.push_back({variance, {smallest, largest}, "the covariance is not positive definite", false});
-      links.push_back({shape_->over[i], mean, sqrt(variance)});
-      pulls.push_back((shape_->over[i] - mean) / links.back().sigma);
+      row.push_back(sqrt(variance));
       root.push_back(std::move(row));
     }
-    return links;
+    return root;
+  }
+
+  /// L⁻¹ d, whose entries are independent unit Gaussians. Each has an observable once, so its bounds are close.
+  [[nodiscard]] std::vector<expression> pulls_of(const members& group, const matrix& root) const {
+    matrix inverse(group.size());
+    std::vector<expression> pulls;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      expression pull = 0.0;
+      for (std::size_t j = 0; j <= i; ++j) {
+        expression rest = i == j ? 1.0 : 0.0;
+        for (std::size_t k = j; k < i; ++k) rest -= root[i][k] * inverse[k][j];
+        pull += inverse[i].emplace_back(rest / root[i][i]) * (shape_->over[group[j]] - shape_->means[group[j]]);
+      }
+      pulls.push_back(pull);
+    }
+    return pulls;
   }
 
   /// That a member's range holds all but a negligible part of the Gaussian.
@@ -109,39 +119,35 @@ private:
             false};
   }
 
-  [[nodiscard]] std::vector<model_tree> factors_for(const members& group) const {
-    std::vector<requirement> needs;
-    const std::vector<shapes::gaussian> links = chain(group, needs);
-    const bool over_all_space = group.size() > most_quadrature_axes;
+  [[nodiscard]] model_tree factor_for(const members& group) const {
     declaration part{.name = name};
     for (const std::size_t i : group) {
       part.over.push_back(shape_->over[i]);
       part.arguments.push_back(shape_->means[i]);
       for (const std::size_t j : group) part.arguments.push_back(entry(i, j));
-      if (over_all_space) needs.push_back(wide_range(i));
     }
-    model_node joint = shape_node(part, part.arguments);
-    for (requirement& need : needs) need.rule = concat(joint.name, ": ", need.rule);
+    model_node node = shape_node(part, part.arguments);
+    const matrix root = cholesky_root(group, node.needs);
+    for (requirement& need : node.needs) need.rule = concat(node.name, ": ", need.rule);
+    for (const expression& pull : pulls_of(group, root)) node.form.exponents.push_back(-0.5 * square(pull));
+    if (group.size() == 1)
+      node.log_integral = [mean = part.arguments.front(), sigma = root[0][0]](double lo, double hi) {
+        return shapes::gaussian::log_integral(lo, hi, mean, sigma);
+      };
+    const model_tree over_ranges = normalised(std::move(node));
+    return group.size() <= most_quadrature_axes ? over_ranges : over_all_space(*over_ranges, group, root);
+  }
 
-    if (links.size() > 1 && !over_all_space) {
-      joint.needs = std::move(needs);
-      for (const shapes::gaussian& link : links)
-        joint.form.exponents.push_back(
-            shapes::gaussian::density<expression>(link.x, link.mean, link.sigma).exponent);
-      return {normalised(std::move(joint))};
+  /// Replaces a normalisation that quadrature could not do. What the new one needs is no need of the form, so it
+  /// lapses where the shape is normalised anew, as on a sample.
+  [[nodiscard]] model_tree over_all_space(model_node node, const members& group, const matrix& root) const {
+    node = unnormalised(std::move(node));
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      node.log_norm += log(sqrt_2 * sqrt_pi * root[k][k]);
+      requirement& wide = node.needs.emplace_back(wide_range(group[k]));
+      wide.rule = concat(node.name, ": ", wide.rule);
     }
-    std::vector<model_tree> factors;
-    for (const shapes::gaussian& link : links) {
-      model_node alone = shape_node({.name = name, .over = {link.x}}, {link.mean, link.sigma});
-      const shape_formulas formulas = formulas_of(link, link.x, link.mean, link.sigma);
-      alone.form.exponents = {formulas.density.exponent};
-      alone.log_integral = formulas.log_integral;
-      alone.needs = std::exchange(needs, {});
-      model_node factor = *normalised(std::move(alone));
-      if (over_all_space) factor.log_norm = log(sqrt_2 * sqrt_pi * link.sigma);
-      factors.push_back(share(std::move(factor)));
-    }
-    return factors;
+    return share(std::move(node));
   }
 
   const shapes::multivariate_gaussian* shape_;
