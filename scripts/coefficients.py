@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from functools import cache
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped, unused-ignore]
 
 mp.mp.dps = 60
 PIVOT = 4  # t = (x - PIVOT) / (x + PIVOT) maps [0, infinity) to [-1, 1)

@@ -8,7 +8,7 @@ import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped, unused-ignore]
 
 mp.mp.dps = 40
 Function = Callable[[mp.mpf], mp.mpf]

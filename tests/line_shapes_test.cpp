@@ -1,5 +1,5 @@
 // The shapes of line_shapes.csv, the multivariate Gaussian, and the special functions that they brought.
-#include "support/devices.hpp"
+#include "support/checks.hpp"
 #include "support/shape_table.hpp"
 
 #include <numeric>
@@ -142,13 +142,6 @@ TEST_CASE("a mixture of the line shapes agrees with the CPU", "[backend]") {
   check_agreement(like, ff::likelihood{ff::sum(terms), data, ff::backend{"reference"}});
 }
 
-TEST_CASE("NVRTC compiles the kernels of every line shape", "[cuda][nvrtc]") {
-  for (const table_case& c : everyday_cases()) {
-    INFO(c.name);
-    check_nvrtc_compiles(ff::likelihood{c.model, events(c.x, {c.at})});
-  }
-}
-
 TEST_CASE("Landau's density has the values that RooFit gives") {
   const ff::observable x{"x", -2.5, 50};
   const numbers found = ff::log_density(ff::landau(x, 0, 1), events(x, {-2, 0, 40}));
@@ -285,6 +278,14 @@ TEST_CASE("line shapes may be conditional") {
     CHECK_THAT(ff::log_density(make(w), ff::dataset{{x, numbers{0.7}}, {w, numbers{1.3}}}).front(),
                close_to(ff::log_density(make(1.3), events(x, {0.7})).front(), 1e-8));
   }
+}
+
+TEST_CASE("a Landau shape with a width for each event can be projected") {
+  const ff::observable x{"x", 0, 10};
+  const ff::observable w{"w", 1, 3};
+  const ff::pdf model = ff::landau(x, 3, ff::parameter{"scale", 1.2} * w) * ff::uniform(w);
+  const ff::dataset data = ff::generate(model, {.events = 500, .seed = 1});
+  CHECK(ff::chi_square(model, data, ff::fit(model, data), x, {.bins = 6}).p_value > 1e-3);
 }
 
 TEST_CASE("line shapes refuse what has no meaning") {

@@ -14,7 +14,8 @@ namespace fusefit::detail {
 /// ln p(t).
 template <real T>
 T log_landau(const T& t) {
-  const T left = horner(landau_left, 5 - 12 / (2 + exp(t + 2))) - 0.5 * t;
+  // With exp in place of expm1, a projection would take each step of the polynomial for a sum of exponentials.
+  const T left = horner(landau_left, 5 - 12 / (3 + expm1(t + 2))) - 0.5 * t;
   const T middle = horner(landau_middle, 0.25 * t - 0.5);
   // The right tail is a series in 1 / u, where u + ln u = t. Two steps of Newton's method are near enough to it.
   T u = t - log(t) * (1 - 1 / t);
