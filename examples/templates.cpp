@@ -1,6 +1,5 @@
 // Shapes from simulated events: a signal that is morphed between three masses, over a kernel estimate.
 #include <fusefit/fusefit.hpp>
-#include <fusefit/templates.hpp>
 
 #include <cmath>
 #include <iostream>

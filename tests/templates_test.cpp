@@ -1,7 +1,5 @@
 #include "support/checks.hpp"
 
-#include <fusefit/templates.hpp>
-
 #include <algorithm>
 #include <numeric>
 

@@ -15,11 +15,6 @@
 #include <fusefit/likelihood/plain_nll.hpp>
 #include <fusefit/model/category.hpp>
 #include <fusefit/shapes/all.hpp>
-#include <fusefit/shapes/b_decay.hpp>
-#include <fusefit/shapes/convolution.hpp>
-#include <fusefit/shapes/discrete.hpp>
-#include <fusefit/shapes/simultaneous.hpp>
-#include <fusefit/shapes/spline.hpp>
 
 #ifdef FUSEFIT_DEFINITIONS
 #include <fusefit/backend/detail/backend.ipp>

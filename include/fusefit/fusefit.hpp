@@ -6,6 +6,7 @@
 #include <fusefit/inference.hpp>
 #include <fusefit/plot.hpp>
 #include <fusefit/sky.hpp>
+#include <fusefit/templates.hpp>
 #include <fusefit/toys.hpp>
 
 // Programs written for release 0.1 may rely on getting these from here.

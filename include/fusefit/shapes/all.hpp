@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/shapes/argus.hpp>
+#include <fusefit/shapes/b_decay.hpp>
 #include <fusefit/shapes/bernstein.hpp>
 #include <fusefit/shapes/beta_shape.hpp>
 #include <fusefit/shapes/bifurcated_crystal_ball.hpp>
@@ -9,9 +10,11 @@
 #include <fusefit/shapes/bukin.hpp>
 #include <fusefit/shapes/chebyshev.hpp>
 #include <fusefit/shapes/chi_square_shape.hpp>
+#include <fusefit/shapes/convolution.hpp>
 #include <fusefit/shapes/cruijff.hpp>
 #include <fusefit/shapes/crystal_ball.hpp>
 #include <fusefit/shapes/decay.hpp>
+#include <fusefit/shapes/discrete.hpp>
 #include <fusefit/shapes/dstar_d0.hpp>
 #include <fusefit/shapes/exponential.hpp>
 #include <fusefit/shapes/gamma_shape.hpp>
@@ -26,6 +29,8 @@
 #include <fusefit/shapes/polynomial.hpp>
 #include <fusefit/shapes/power_law.hpp>
 #include <fusefit/shapes/renormalise.hpp>
+#include <fusefit/shapes/simultaneous.hpp>
+#include <fusefit/shapes/spline.hpp>
 #include <fusefit/shapes/student_t.hpp>
 #include <fusefit/shapes/uniform.hpp>
 #include <fusefit/shapes/user.hpp>

@@ -69,7 +69,7 @@ class axis_group {
 public:
   axis_group(const region& whole, std::vector<std::size_t> columns, double tolerance)
       : columns_(std::move(columns)) {
-    region part{.axes = {}, .tolerance = tolerance, .most_panels = whole.most_panels, .guide = whole.guide};
+    region part{.axes = {}, .tolerance = tolerance, .most_panels = whole.most_panels};
     for (const std::size_t column : columns_) part.axes.push_back(whole.axes[column]);
     over_ = std::make_shared<const region>(std::move(part));
   }

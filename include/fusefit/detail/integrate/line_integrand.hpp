@@ -7,14 +7,12 @@
 #include <fusefit/detail/graph/enclosure.hpp>
 #include <fusefit/detail/integrate/cuts.hpp>
 #include <fusefit/detail/integrate/panel.hpp>
-#include <fusefit/detail/integrate/panel_guide.hpp>
 #include <fusefit/detail/simd/machine.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <memory>
 #include <span>
 
 namespace fusefit::detail {
@@ -23,7 +21,7 @@ class line_integrand {
 public:
   /// The graph's columns are the axes. No cut may run through a panel.
   line_integrand(const graph& g, node_id integrand, const region& over)
-      : axis_(over.axes.size() - 1), range_(span_of(over.axes.back())), guide_(over.guide),
+      : axis_(over.axes.size() - 1), range_(span_of(over.axes.back())),
         has_switches_(!switches_of(g, std::array{integrand}).empty()),
         program_(assemble({.nodes = g, .stores = {integrand}})), bounds_(tape{g, std::array{integrand}}) {
     machine_.reserve(program_);
@@ -50,8 +48,7 @@ public:
       found.value += values_[i];
       found.size += std::abs(values_[i]);
     }
-    found.error = max(guide_ && guide_->is_gentle(p.side) ? 0 : hidden_in(p, line),
-                      rule_error(std::span{values_}.first<panel::order>(), found.size));
+    found.error = max(hidden_in(p, line), rule_error(std::span{values_}.first<panel::order>(), found.size));
     if (std::isnan(found.error)) found.error = infinity;
     return found;
   }
@@ -63,9 +60,6 @@ public:
     bounds_.forget_singularities();
     return singular;
   }
-
-  /// Whether bounds show that nothing hides between the points of a lone axis.
-  bool is_gentle(interval side) { return hidden_in({side}, {}) == 0; }
 
 private:
   /// The machine pads what is shorter than this.
@@ -104,7 +98,6 @@ private:
   block values_{};
   std::size_t axis_;
   interval range_;
-  std::shared_ptr<const panel_guide> guide_;
   bool has_switches_;
   program program_;
   machine machine_;

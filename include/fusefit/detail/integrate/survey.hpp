@@ -75,9 +75,6 @@ public:
     return scale;
   }
 
-  /// For a lone axis, at the inputs of the last run.
-  bool is_gentle(interval side) { return integrand_.is_gentle(side); }
-
 private:
   /// The factor, the exponent, and the switches.
   static std::vector<node_id> roots_of(const graph& g, node_id id) {
@@ -97,7 +94,6 @@ private:
   void set_breaks() {
     std::vector<double>& breaks = rule_.breaks();
     breaks.clear();
-    if (region_.guide) append(breaks, region_.guide->breaks);
     for (const auto& source : sources_) append(breaks, source->edges_of_derivatives());
     std::ranges::sort(breaks);
   }

@@ -3,6 +3,7 @@
 
 #include <fusefit/detail/simd/instructions.hpp>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -67,21 +68,28 @@ void sum_series(const instruction& ins, frame& f) {
                    [&](double x) { return series_derivative<Order>::value(*ins.values, x); });
     return;
   }
-  for (std::size_t i = 0; i < f.length; i += lanes) {
-    const pack x = load(in + i);
-    pack piece(0x1p52); // which leaves the count in the lowest bits
-    pack lo(edges[0]);
-    pack hi(edges[1]);
-    for (std::size_t k = 1; k < curve.pieces(); ++k) {
-      const pack_mask is_below = x < pack(edges[k]);
-      piece = select(is_below, piece, piece + pack(1.0));
-      lo = select(is_below, lo, pack(edges[k]));
-      hi = select(is_below, hi, pack(edges[k + 1]));
+  std::array<double, most_to_count> middles;   // NOLINT(*-member-init): written before it is read
+  std::array<double, most_to_count> stretches; // NOLINT(*-member-init)
+  for (std::size_t k = 0; k < curve.pieces(); ++k) {
+    middles[k] = curve.middle(k);
+    stretches[k] = curve.stretch(k);
+  }
+  for (std::size_t i = 0; i < f.length; i += turn) {
+    std::array<pack, packs_per_turn> x;
+    std::array<pack, packs_per_turn> piece;
+    for (std::size_t p = 0; p < packs_per_turn; ++p) {
+      x[p] = min(max(load(in + i + p * lanes), pack(edges.front())), pack(edges.back()));
+      piece[p] = pack(0x1p52); // which leaves the count in the lowest bits
     }
-    const std::array pieces = to_array(piece);
-    const std::array t = to_array(piecewise::local(lo, hi, x));
-    for (std::size_t lane = 0; lane < lanes; ++lane)
-      out[i + lane] = curve.at<Order>(std::bit_cast<std::uint64_t>(pieces[lane]) & mantissa_bits, t[lane]);
+    for (const double edge : edges.subspan(1, curve.pieces() - 1))
+      for (std::size_t p = 0; p < packs_per_turn; ++p)
+        piece[p] = select(x[p] >= pack(edge), piece[p] + pack(1.0), piece[p]);
+    const auto places = std::bit_cast<std::array<double, turn>>(x);
+    const auto counts = std::bit_cast<std::array<std::uint64_t, turn>>(piece);
+    for (std::size_t j = 0; j < turn; ++j) {
+      const std::size_t k = counts[j] & mantissa_bits;
+      out[i + j] = curve.at<Order>(k, (places[j] - middles[k]) * stretches[k]);
+    }
   }
 }
 

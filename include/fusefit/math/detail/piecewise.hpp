@@ -2,12 +2,13 @@
 // Those are by rising powers of a variable that runs from -1 to 1 along the piece. More numbers may follow, unused.
 #pragma once
 
-#include <fusefit/detail/math/pack.hpp>
+#include <fusefit/detail/math/scalar.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
 #include <fusefit/math/detail/op.hpp>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <span>
@@ -41,24 +42,22 @@ public:
   [[nodiscard]] std::size_t pieces() const { return edges_.size() - 1; }
   [[nodiscard]] std::size_t piece_of(double x) const { return find_bin(edges_, x); }
 
-  /// The variable of a piece.
-  template <arithmetic T>
-  static T local(T lo, T hi, T x) {
-    return min(max(((x - lo) - (hi - x)) / (hi - lo), T(-1.0)), T(1.0));
+  /// A piece's variable is the distance from its middle, times its stretch.
+  [[nodiscard]] double middle(std::size_t piece) const {
+    return interval{edges_[piece], edges_[piece + 1]}.middle();
   }
+  [[nodiscard]] double stretch(std::size_t piece) const { return 2 / (edges_[piece + 1] - edges_[piece]); }
   [[nodiscard]] double local(std::size_t piece, double x) const {
-    return local(edges_[piece], edges_[piece + 1], x);
+    return min(max((x - middle(piece)) * stretch(piece), -1.0), 1.0);
   }
 
   /// The value, or a derivative in x, where a piece's variable is t.
   template <std::size_t Order>
   [[nodiscard, gnu::always_inline]] double at(std::size_t piece, double t) const {
-    const polynomial c = derivative<Order>(piece);
+    const auto c = std::bit_cast<std::array<quad, 4>>(derivative<Order>(piece));
     const double square = t * t;
     const double fourth = square * square;
-    std::array<double, 4> sums{}; // four short chains, in place of one long one
-    for (std::size_t j = 0; j < 4; ++j)
-      sums[j] = ((c[12 + j] * fourth + c[8 + j]) * fourth + c[4 + j]) * fourth + c[j];
+    const auto sums = ((c[3].lanes * fourth + c[2].lanes) * fourth + c[1].lanes) * fourth + c[0].lanes;
     return (sums[0] + square * sums[2]) + t * (sums[1] + square * sums[3]);
   }
 
@@ -73,7 +72,11 @@ public:
   }
 
 private:
-  [[nodiscard]] double stretch(std::size_t piece) const { return 2 / (edges_[piece + 1] - edges_[piece]); }
+  /// Four short chains of multiplications run side by side, in place of one long one.
+  struct quad {
+    using vector [[gnu::vector_size(4 * sizeof(double))]] = double;
+    vector lanes;
+  };
 
   template <std::size_t Order>
   [[nodiscard, gnu::always_inline]] polynomial derivative(std::size_t piece) const {

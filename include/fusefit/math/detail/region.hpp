@@ -64,7 +64,6 @@ struct sample_points {
   [[nodiscard]] double weight(std::size_t event) const { return weights != nullptr ? weights[event] : 1; }
 };
 
-struct panel_guide;
 struct table_recipe;
 class table_source;
 
@@ -81,7 +80,6 @@ struct region {
   std::shared_ptr<const sample_points> sample{}; ///< takes the place of quadrature
   std::shared_ptr<const table_recipe> recipe{};  ///< of a `tabulated` expression
   std::shared_ptr<table_source> tables{};        ///< of its survey in a graph, which fills them
-  std::shared_ptr<const panel_guide> guide{};    ///< for a lone axis. Its owner changes it between runs.
 };
 
 } // namespace fusefit::detail

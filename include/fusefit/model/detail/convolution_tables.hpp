@@ -1,14 +1,16 @@
 // The logarithm of a convolution, ∫ signal(x - r) kernel(r) dr, as tables in x.
 //
-// Each node of a table is an adaptive quadrature. Unlike a Fourier transform, that follows kinks and the ends of
-// ranges, and keeps its digits in far tails.
+// A node of a table comes from a lattice where the signal is smooth enough for one, and else from an adaptive
+// quadrature of its own. Unlike a Fourier transform, both follow kinks and the ends of ranges, and keep their
+// digits in far tails.
 #pragma once
 
 #include <fusefit/detail/integrate/table_builder.hpp>
-#include <fusefit/model/detail/line_survey.hpp>
+#include <fusefit/model/detail/lattice_pair.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -18,51 +20,52 @@
 
 namespace fusefit::detail {
 
-class convolution_tables final : public table_source {
+/// The slow and sure way to a node.
+class convolution_quadrature {
 public:
-  convolution_tables(const convolution_problem& what, const region& over, const std::vector<parameter>& parameters,
-                     const planned_point& at)
-      : table_source(over.axes.front().front(), inputs_of(what, parameters, at)), accuracy_(over.tolerance),
-        signal_(what.signal, {what.reach_for(range())}, parameters, at),
-        kernel_(what.kernel, what.kernel.along.windows(), parameters, at),
-        model_(with_x(parameters), {with_x(at.values), at.held}) {
-    const scaled_integral integral =
-        what.at(model_.parameters().back(), {.axes = {}, .tolerance = accuracy_ / 10, .guide = guide_});
+  convolution_quadrature(const convolution_problem& what, interval range, double tolerance,
+                         std::vector<parameter> parameters, planned_point at)
+      : model_(with(std::move(parameters), parameter{"x", range.middle()}),
+               {with(std::move(at.values), range.middle()), std::move(at.held)}) {
+    const scaled_integral integral = what.at(model_.parameters().back(), {.axes = {}, .tolerance = tolerance});
     // Near the underflow of a double it would be all rounding. A scale that is not finite makes it NaN.
     logarithm_ = model_(select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) +
                         (integral.scale - integral.scale));
   }
 
-private:
-  /// What is computed at each node: a result for each of some tables.
-  struct node_program {
-    scalar_program program{};
-    std::vector<lookup_table*> tables{};
-    std::vector<std::vector<std::size_t>> variables{}; ///< of each derivative among those
-  };
-
-  void tabulate(std::span<const double> values, const wanted_tables& wanted) override {
+  /// The logarithm at x and its derivatives. They stay valid until the next call.
+  std::span<const double> at(double x, std::span<const double> values, const wanted_tables& wanted) {
+    const auto [known, is_new] = programs_.try_emplace(wanted);
+    if (is_new)
+      known->second = scalar_program{model_.nodes(), derivative_list{wanted}.nodes_for(model_.nodes(), logarithm_)};
     point_.assign(values.begin(), values.begin() + std::ssize(model_.parameters()) - 1);
-    signal_.survey_at(point_);
-    kernel_.survey_at(point_);
-    point_.push_back(0);
-    node_program& nodes = program_for(wanted);
-    const auto at = [&](double x) {
-      guide_for(point_.back() = x);
-      return nodes.program.run(point_);
-    };
-    const table_builder built{{at, range(), accuracy_, most_pieces, floors_of(nodes), features()}};
-    for (std::size_t k = 0; k < nodes.tables.size(); ++k) built.write(k, *nodes.tables[k]);
+    point_.push_back(x);
+    return known->second.run(point_);
   }
 
-  /// A product is gentle where both its factors are, so the panels of each serve every node.
-  void guide_for(double x) {
-    *guide_ = kernel_.guide();
-    guide_->is_known &= signal_.guide().is_known;
-    for (const double place : signal_.guide().breaks) guide_->breaks.push_back(x - place);
-    for (const interval place : signal_.guide().rough) guide_->rough.push_back({x - place.hi, x - place.lo});
+private:
+  template <std::movable T>
+  static std::vector<T> with(std::vector<T> list, T last) {
+    list.push_back(std::move(last));
+    return list;
   }
 
+  model_graph model_; ///< whose last parameter is x
+  node_id logarithm_ = zero_node;
+  std::map<wanted_tables, scalar_program> programs_;
+  std::vector<double> point_;
+};
+
+class convolution_tables final : public table_source {
+public:
+  convolution_tables(const convolution_problem& what, const region& over, const std::vector<parameter>& parameters,
+                     const planned_point& at)
+      : table_source(over.axes.front().front(), inputs_of(what, parameters, at)), accuracy_(over.tolerance),
+        signal_(what.signal, {what.reach_for(range())}, min(accuracy_, 1e-9), parameters, at),
+        kernel_(what.kernel, what.kernel.along.windows(), accuracy_ / 10, parameters, at),
+        quadrature_(what, range(), accuracy_ / 10, parameters, at) {}
+
+private:
   static std::vector<std::size_t> inputs_of(const convolution_problem& what, const std::vector<parameter>& all,
                                             const planned_point& at) {
     std::vector<std::size_t> places;
@@ -72,48 +75,37 @@ private:
     return places;
   }
 
-  [[nodiscard]] std::vector<parameter> with_x(std::vector<parameter> parameters) const {
-    parameters.emplace_back("x", range().middle());
-    return parameters;
-  }
-  [[nodiscard]] std::vector<double> with_x(std::vector<double> values) const {
-    values.push_back(range().middle());
-    return values;
+  void tabulate(std::span<const double> values, const wanted_tables& wanted) override {
+    signal_.start(values, wanted);
+    kernel_.start(values, wanted);
+    const derivative_list list{wanted};
+    lattice_pair lattices{signal_, kernel_, list, range(), accuracy_};
+    std::vector<double> results(list.entries().size());
+    const auto at = [&](double x) {
+      const lattice_pair::outcome found = lattices.at(x, results);
+      const std::size_t known = found == lattice_pair::outcome::value ? 1 : 0;
+      if (found != lattice_pair::outcome::all && known < results.size())
+        std::ranges::copy(quadrature_.at(x, values, wanted).subspan(known),
+                          results.begin() + static_cast<std::ptrdiff_t>(known));
+      return std::span<const double>{results};
+    };
+    const table_builder built{{at, range(), accuracy_, most_pieces, floors_of(list, values, wanted), features()}};
+    for (std::size_t k = 0; k < results.size(); ++k) built.write(k, table_of(list.entries()[k], wanted));
   }
 
-  node_program& program_for(const wanted_tables& wanted) {
-    const auto [known, is_new] = programs_.try_emplace(wanted);
-    node_program& made = known->second;
-    if (!is_new) return made;
-    forward_derivatives derive{model_.nodes(), wanted.inputs};
-    const auto slope_of = [&](node_id id, std::size_t variable) {
-      const sparse_gradient& slopes = derive(id);
-      const auto found = std::ranges::find(slopes, variable, &sparse_gradient::value_type::first);
-      return found != slopes.end() ? found->second : zero_node;
-    };
+  [[nodiscard]] lookup_table& table_of(const derivative_list::variables& entry, const wanted_tables& wanted) const {
     const auto place = [&](std::size_t variable) { return index_of(inputs(), wanted.inputs[variable]); };
-    std::vector roots{logarithm_};
-    made.tables.push_back(values().get());
-    for (std::size_t i = 0; i < wanted.inputs.size(); ++i) {
-      const node_id slope = roots.emplace_back(slope_of(logarithm_, i));
-      made.tables.push_back(slopes(place(i)).get());
-      made.variables.push_back({wanted.inputs[i]});
-      for (std::size_t j = 0; j <= i && wanted.order > 1; ++j) {
-        roots.push_back(slope_of(slope, j));
-        made.tables.push_back(curvatures(place(i), place(j)).get());
-        made.variables.push_back({wanted.inputs[i], wanted.inputs[j]});
-      }
-    }
-    made.program = scalar_program{model_.nodes(), std::move(roots)};
-    return made;
+    if (entry.empty()) return *values();
+    return entry.size() == 1 ? *slopes(place(entry[0])) : *curvatures(place(entry[0]), place(entry[1]));
   }
 
   /// A derivative is negligible if the value stays within the accuracy as its parameters change by their own size.
-  [[nodiscard]] std::vector<double> floors_of(const node_program& nodes) const {
+  [[nodiscard]] std::vector<double> floors_of(const derivative_list& list, std::span<const double> values,
+                                              const wanted_tables& wanted) const {
     std::vector<double> floors;
-    for (const std::vector<std::size_t>& variables : nodes.variables) {
+    for (const derivative_list::variables& entry : std::span{list.entries()}.subspan(1)) {
       double& floor = floors.emplace_back(accuracy_);
-      for (const std::size_t p : variables) floor /= max(std::abs(point_[p]), min(1.0, range().width()));
+      for (const std::size_t v : entry) floor /= max(std::abs(values[wanted.inputs[v]]), min(1.0, range().width()));
     }
     return floors;
   }
@@ -121,10 +113,10 @@ private:
   /// A narrow feature of the result needs one of the signal and one of the kernel.
   [[nodiscard]] std::vector<interval> features() const {
     std::vector<interval> found;
-    for (const interval place : signal_.panels())
-      for (const interval offset : kernel_.panels()) {
-        const double middle = place.middle() + offset.middle();
-        const double half = max(place.width(), offset.width()) / 2;
+    for (const panel& place : signal_.panels())
+      for (const panel& offset : kernel_.panels()) {
+        const double middle = place.side.middle() + offset.side.middle();
+        const double half = max(place.side.width(), offset.side.width()) / 2;
         if (range().contains(middle)) found.push_back({middle - half, middle + half});
       }
     std::ranges::sort(found, {}, &interval::middle);
@@ -134,11 +126,7 @@ private:
   double accuracy_;
   line_survey signal_;
   line_survey kernel_;
-  std::shared_ptr<panel_guide> guide_ = std::make_shared<panel_guide>();
-  model_graph model_; ///< whose last parameter is x
-  node_id logarithm_ = zero_node;
-  std::map<wanted_tables, node_program> programs_;
-  std::vector<double> point_; ///< the values of those parameters
+  convolution_quadrature quadrature_;
 };
 
 class convolution_recipe final : public table_recipe {

@@ -1,46 +1,87 @@
+// One of the two formulas of a convolution, by itself.
 #pragma once
 
+#include <fusefit/detail/integrate/derivative_list.hpp>
+#include <fusefit/detail/integrate/lattice_convolution.hpp>
 #include <fusefit/model/detail/convolution_problem.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 
-#include <cmath>
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-/// The panels that quadrature would choose for a line shape, which show where it has narrow features.
 class line_survey {
 public:
-  line_survey(const line_shape& shape, const windows& ranges, const std::vector<parameter>& parameters,
-              const planned_point& at) {
-    model_graph model{parameters, at};
-    const std::vector<node_id> parts = model(std::vector{shape.density.factor, shape.density.exponent()});
-    graph& g = model.nodes();
-    const node_id id = axis_group{{.axes = {ranges}}, {0}, 1e-9}.integral(g, parts[0], parts[1]).exponent;
-    survey_ = std::make_unique<survey>(g, id);
-    coefficients_ = scalar_program{g, survey_->coefficients()};
-  }
+  line_survey(const line_shape& shape, const windows& ranges, double tolerance,
+              const std::vector<parameter>& parameters, const planned_point& at)
+      : model_(parameters, at), parts_(model_(std::vector{shape.density.factor, shape.density.exponent()})),
+        survey_(
+            model_.nodes(),
+            axis_group{{.axes = {ranges}}, {0}, tolerance}.integral(model_.nodes(), parts_[0], parts_[1]).exponent),
+        survey_inputs_(model_.nodes(), survey_.coefficients()),
+        has_moving_cuts_(any_moves(integrand_switches(model_.nodes(), parts_, op::column))) {}
 
-  void survey_at(std::span<const double> values) {
-    guide_ = {.is_known = std::isfinite(survey_->run(coefficients_.run(values)))};
+  /// Sets the parameters' values, and which derivatives go with the formula.
+  void start(std::span<const double> values, const wanted_tables& wanted) {
+    survey_.run(survey_inputs_.run(values));
     panels_.clear();
-    for (const leaf_panel& leaf : survey_->rule().leaves()) {
-      const interval side = panels_.emplace_back(leaf.points.side);
-      guide_.breaks.push_back(side.lo);
-      if (!survey_->is_gentle(side)) guide_.rough.push_back(side);
-    }
+    for (const leaf_panel& leaf : survey_.rule().leaves()) panels_.push_back(leaf.points);
+    std::ranges::sort(panels_, {}, [](const panel& p) { return p.side.lo; });
+    present_ = &loops_.try_emplace(wanted, model_.nodes(), parts_, wanted).first->second;
+    machine_.load(present_->loop, present_->coefficients.run(values));
   }
 
-  [[nodiscard]] const std::vector<interval>& panels() const { return panels_; }
-  [[nodiscard]] const panel_guide& guide() const { return guide_; }
+  /// Those that quadrature would choose, in rising order. They show where the formula has narrow features. There
+  /// are none if it has no integral.
+  [[nodiscard]] const std::vector<panel>& panels() const { return panels_; }
+
+  [[nodiscard]] bool has_moving_cuts() const { return has_moving_cuts_; }
+
+  /// The formula and its derivatives.
+  function_values operator()(std::span<const double> places) {
+    function_values values(present_->is_used.size());
+    std::vector<double*> outputs;
+    for (std::size_t k = 0; k < values.size(); ++k)
+      if (present_->is_used[k]) outputs.push_back((values[k] = std::vector<double>(places.size())).data());
+    machine_.map(std::array{places.data()}, places.size(), outputs);
+    return values;
+  }
 
 private:
-  std::unique_ptr<survey> survey_;
-  scalar_program coefficients_;
-  std::vector<interval> panels_;
-  panel_guide guide_;
+  struct compiled_loop {
+    scalar_program coefficients;
+    program loop;
+    std::vector<bool> is_used;
+
+    compiled_loop(graph& g, const std::vector<node_id>& parts, const wanted_tables& wanted) {
+      std::vector<node_id> roots =
+          derivative_list{wanted}.nodes_for(g, g.multiply(parts[0], g.make(op::exp, parts[1])));
+      for (const node_id root : roots) is_used.push_back(root != zero_node);
+      std::erase(roots, zero_node);
+      const loop_body body{g, roots};
+      coefficients = scalar_program{g, body.coefficients};
+      recipe stores;
+      stores.stores = for_evaluation(body.nodes, stores.nodes, evaluation::fast)(body.roots);
+      loop = assemble(std::move(stores));
+    }
+  };
+
+  model_graph model_;
+  std::vector<node_id> parts_; ///< the factor and the exponent
+  survey survey_;
+  scalar_program survey_inputs_;
+  bool has_moving_cuts_;
+  std::vector<panel> panels_;
+  std::map<wanted_tables, compiled_loop> loops_;
+  compiled_loop* present_ = nullptr;
+  machine machine_;
 };
 
 } // namespace fusefit::detail
