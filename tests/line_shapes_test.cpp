@@ -367,6 +367,15 @@ TEST_CASE("a multivariate Gaussian in five observables is normalised over all sp
   CHECK(has(ff::likelihood(model, data).set(scale, 2).explain(), "reaches 7 standard deviations"));
 }
 
+TEST_CASE("a multivariate Gaussian is generated in twenty observables") {
+  const std::vector<ff::observable> x = axes(20, 50);
+  const ff::pdf model = ff::multivariate_gaussian(x, std::vector<ff::expression>(20, 0.0), fading_correlations(20));
+  const ff::dataset data = ff::generate(model, {.events = 1000, .seed = 1});
+  // The mean of the NLL is the entropy, and its variance is half the number of observables.
+  CHECK_THAT(ff::likelihood(model, data).nll() / 1000,
+             near(10 * (1 + std::log(2 * pi)) + 9.5 * std::log(0.75), 0.4));
+}
+
 TEST_CASE("a multivariate Gaussian refuses what is none") {
   const std::vector<ff::observable> x = axes(2, 5);
   CHECK_REFUSED(model_error, ff::multivariate_gaussian(x, {0}, {{1, 0}, {0, 1}}), "2 means");

@@ -275,6 +275,36 @@ FUNCTION real piecewise(__global const double* table, int size, real x, int orde
   }
   return load_real(lanes);
 }
+
+// detail/math/bessel.hpp step for step, so change both together. Unrolled, it would take seconds to compile.
+OUT_OF_LINE real log_bessel(real order, real z, int derivative) {
+  const real nu = fabs(order);
+  const real curvature = sqrt(nu * nu + z * z);
+  const real peak = asinh(nu / z);
+  const real top = nu * (peak - nu / (curvature + z));
+  const real room = 17.0 / curvature;
+  const real from = greater(peak - room - sqrt(room * (room + 4.0)), ZERO);
+  const real gap = (peak + 2.0 * asinh(sqrt(room)) - from) / 80.0;
+  const real first = from + 0.5 * gap;
+  const real rise = expm1(gap), fall = expm1(-gap), fading = exponential(-2.0 * nu * gap);
+  real up = expm1(first), down = expm1(-first), mirror = exponential(-2.0 * nu * first);
+  real sum = ZERO, odd = ZERO, spread = ZERO;
+#pragma unroll 1
+  for (int k = 0; k < 80; ++k) {
+    const real t = first + (double)k * gap;
+    const real height = exponential(nu * t - top + 0.5 * z * (up * down));
+    sum += height * (1.0 + mirror);
+    odd += height * t * (1.0 - mirror);
+    spread += height * ((t - peak) * (t - peak) + mirror * (t + peak) * (t + peak));
+    up += (1.0 + up) * rise;
+    down += (1.0 + down) * fall;
+    mirror *= fading;
+  }
+  const real mean = odd / sum;
+  if (derivative == 0) return top + log(0.5 * gap * sum);
+  if (derivative == 1) return order < ZERO ? -mean : mean;
+  return spread / sum - (mean - peak) * (mean - peak);
+}
 )cl";
 
 inline constexpr std::string_view minimise = R"cl(

@@ -2,6 +2,7 @@
 //
 // The midpoint rule converges exponentially on this integrand, and its terms are positive. Seen as a density in t,
 // the integrand has a mean and a variance, which are the first two derivatives of ln K in the order.
+// kernels/math.cl follows this file step for step, so change both together.
 #pragma once
 
 #include <fusefit/detail/math/exp.hpp>

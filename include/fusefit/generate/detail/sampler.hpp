@@ -61,6 +61,8 @@ private:
     part made{.first_child = nodes.size()};
     if (node.type == model_node::kind::product) {
       for (const model_tree& factor : node.children) nodes.push_back(factor.get());
+    } else if (node.drawn_as) {
+      nodes.push_back(node.drawn_as.get());
     } else if (can_choose_a_term(node, signs)) {
       choose_among_terms(made, node, point, signs.sizes(node), nodes);
     } else if (node.has_sample) {

@@ -120,6 +120,9 @@ public:
     std::vector<bool> is_free(values.size());
     for (const std::size_t p : free) is_free[p] = true;
     std::vector<roughness> of_all(values.size());
+    for (const requirement& need : compiled.needs())
+      for (const parameter& p : need.has_kinks ? parameters_of({need.value}) : std::vector<parameter>{})
+        of_all[declared.parameters.place_of(p)] = roughness::kink;
     if (moves_a_switch(compiled, is_free)) {
       if (parts_.empty()) {
         model_graph model{compiled.parameters(), compiled.model().planned_for()};

@@ -323,17 +323,17 @@ template <std::size_t Derivative> struct log_bessel_derivative {
   static bool gentle(const ranges_at_step& at) { return gentle_if::brief(at) && gentle_if::is_clear_of_zero(at.b); }
 };
 template <> struct operation<op::log_bessel> : log_bessel_derivative<0> {
-  static constexpr op_facts facts{.name = "log_bessel", .arity = 2, .kernel = "log_bessel(#a, #b)", .composite = true};
+  static constexpr op_facts facts{.name = "log_bessel", .arity = 2, .kernel = "log_bessel(#a, #b, 0)"};
   template <real T> static T slope_in_a(T a, T b, T) { return log_bessel_slope(a, b); }
   template <real T> static T slope_in_b(T a, T b, T) { return 1 + a / b - ratio(a, b); }
 };
 template <> struct operation<op::log_bessel_slope> : log_bessel_derivative<1> {
-  static constexpr op_facts facts{.name = "log_bessel_slope", .arity = 2, .kernel = "log_bessel_slope(#a, #b)", .composite = true};
+  static constexpr op_facts facts{.name = "log_bessel_slope", .arity = 2, .kernel = "log_bessel(#a, #b, 1)"};
   template <real T> static T slope_in_a(T a, T b, T) { return log_bessel_curvature(a, b); }
   template <real T> static T slope_in_b(T a, T b, T y) { return 1 / b - ratio(a, b) * (log_bessel_slope(a + 1, b) - y); }
 };
 template <> struct operation<op::log_bessel_curvature> : log_bessel_derivative<2> {
-  static constexpr op_facts facts{.name = "log_bessel_curvature", .arity = 2, .kernel = "log_bessel_curvature(#a, #b)", .composite = true};
+  static constexpr op_facts facts{.name = "log_bessel_curvature", .arity = 2, .kernel = "log_bessel(#a, #b, 2)"};
   static constexpr bool has_no_slope = true;
 };
 

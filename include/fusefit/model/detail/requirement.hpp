@@ -14,6 +14,7 @@ struct requirement {
   interval allowed;
   std::string rule;
   bool shows_value = true;
+  bool has_kinks = false; ///< the density is not smooth in this value, as a morph is at its templates
 
   [[nodiscard]] std::string complaint(double found) const {
     std::string text = shows_value ? concat(rule, ", but is ", found) : rule;

@@ -78,6 +78,7 @@ inline model_node unnormalised(model_node shape) {
     shape.form = density_of(shape);
   shape.log_integral = {};
   shape.source = nullptr;
+  shape.drawn_as = nullptr;
   shape.log_norm = 0.0;
   return shape;
 }

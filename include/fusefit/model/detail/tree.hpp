@@ -55,6 +55,9 @@ struct model_node {
   /// What a shape is left of, if observables were integrated out. Its own integrals are best taken of that.
   model_tree source{};
 
+  /// The same density in a form that is quicker to draw from, if the shape has one.
+  model_tree drawn_as{};
+
   // A shape that is a coherent sum, perhaps times other factors, has its terms, and its form for any other
   // intensity.
   std::vector<named_amplitude> amplitudes{};

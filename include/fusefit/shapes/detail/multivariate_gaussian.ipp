@@ -139,14 +139,21 @@ private:
   }
 
   /// Replaces a normalisation that quadrature could not do. What the new one needs is no need of the form, so it
-  /// lapses where the shape is normalised anew, as on a sample.
+  /// lapses where the shape is normalised anew, as on a sample. Events are drawn from a product of Gaussians, each
+  /// conditional on those before it.
   [[nodiscard]] model_tree over_all_space(model_node node, const members& group, const matrix& root) const {
     node = unnormalised(std::move(node));
+    const std::vector<expression> pulls = pulls_of(group, root);
+    std::vector<model_tree> chain;
     for (std::size_t k = 0; k < group.size(); ++k) {
+      expression mean = shape_->means[group[k]];
+      for (std::size_t j = 0; j < k; ++j) mean += root[k][j] * pulls[j];
+      chain.push_back(built_from(shapes::gaussian{node.over[k], mean, root[k][k]}).lowered);
       node.log_norm += log(sqrt_2 * sqrt_pi * root[k][k]);
       requirement& wide = node.needs.emplace_back(wide_range(group[k]));
       wide.rule = concat(node.name, ": ", wide.rule);
     }
+    node.drawn_as = share(plain_product(std::move(chain), false));
     return share(std::move(node));
   }
 

@@ -41,7 +41,7 @@ public:
     for (std::size_t a = 0; a < axes.size(); ++a)
       sides_.push_back(
           {std::make_shared<const grid_axis>(axes[a]), axes[a].locate(node_.over[a]), coefficients.stride(a)});
-    std::ranges::stable_sort(order_, {}, [&](std::size_t a) { return axes[a].size(); });
+    std::ranges::sort(order_, {}, [&](std::size_t a) { return std::pair{axes[a].size(), a}; });
     const double top = std::max(std::ranges::max(coefficients.values), smallest);
     for (double& value : coefficients.values) value /= top;
     integral_ = integral_of(coefficients);

@@ -56,7 +56,7 @@ public:
                          : options_.method == morphing::moments
                              ? moment_morph(node_, grid_, options_.smooth, trees_)
                              : by_quantiles();
-    if (!options_.extrapolate) lowered = with_requirement(lowered, inside_grid());
+    lowered = with_requirement(lowered, inside_grid());
     return pdf{build_function({.name = declared_name(), .arguments = {grid_.at}, .tables = {grid_.values}},
                               children_, std::move(lowered))};
   }
@@ -87,10 +87,12 @@ private:
   }
 
   [[nodiscard]] requirement inside_grid() const {
-    const interval span{grid_.values.front(), grid_.values.back()};
+    const interval span =
+        options_.extrapolate ? interval{-largest, largest} : interval{grid_.values.front(), grid_.values.back()};
     const requirement need{
         grid_.at, span,
-        concat(node_.name, ": its value must lie between the outer templates, in [", span.lo, ", ", span.hi, ']')};
+        concat(node_.name, ": its value must lie between the outer templates, in [", span.lo, ", ", span.hi, ']'),
+        true, !options_.smooth && trees_.size() > 2};
     if (const auto value = constant_value(grid_.at); value && !span.contains(*value))
       throw model_error(need.complaint(*value));
     return need;
