@@ -8,7 +8,7 @@ function(add_example name)
 endfunction()
 
 foreach(name first_fit tutorial five_species dimuon own_engine own_minimiser user_shape typed_tree simultaneous
-             sweighted_lifetime normalisation angular dalitz decay_time templates)
+             sweighted_lifetime normalisation angular dalitz decay_time templates categories z_peak)
   add_example(${name})
 endforeach()
 

@@ -398,3 +398,17 @@ TEST_CASE("a multivariate Gaussian refuses what is none") {
 }
 
 } // namespace line_shapes
+
+TEST_CASE("a threshold's error is that of its profile, where the other parameters follow it along a curve",
+          "[slow]") {
+  const ff::observable x{"x", 139, 160};
+  const ff::parameter threshold{"threshold", 139.57}, c{"c", 3, {.min = 0.01}}, a{"a", 0.5}, b{"b", 0.3};
+  const ff::pdf model = ff::dstar_d0(x, threshold, c, a, b);
+  for (const unsigned seed : {3, 4}) {
+    const ff::likelihood like{model, ff::generate(model, {.events = 20'000, .seed = seed})};
+    const ff::fit_result result = ff::fit(like);
+    REQUIRE(result.valid());
+    const auto ends = ff::profile_interval(like, result, threshold);
+    CHECK_THAT(2 * result[threshold].error / (ends.upper - ends.lower), near(1, 0.35));
+  }
+}

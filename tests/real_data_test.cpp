@@ -155,6 +155,31 @@ TEST_CASE("FITS tables are read, and their faults named") {
   CHECK_REFUSED(data_error, ff::read_fits(reference::file("mass.csv"), {energy}), "cannot be opened as FITS");
 }
 
+TEST_CASE("a FITS table gives states as numbers or labels") {
+  const scratch_folder folder;
+  const std::string file = folder / "states.fits";
+  std::array<std::string, 8> words{"NAME", "CODE", "6A", "J", "EVENTS", "front", "back", "side"};
+  std::array names{words[0].data(), words[1].data()};
+  std::array forms{words[2].data(), words[3].data()};
+  std::array labels{words[6].data(), words[5].data(), words[7].data()};
+  numbers codes{1, 0, 2};
+  fitsfile* out = nullptr;
+  int status = 0;
+  fits_create_diskfile(&out, file.c_str(), &status);
+  fits_create_tbl(out, BINARY_TBL, 3, 2, names.data(), forms.data(), nullptr, words[4].data(), &status);
+  fits_write_col(out, TSTRING, 1, 1, 1, 3, static_cast<void*>(labels.data()), &status);
+  fits_write_col(out, TDOUBLE, 2, 1, 1, 3, codes.data(), &status);
+  fits_close_file(out, &status);
+  REQUIRE(status == 0);
+
+  for (const char* const column : {"name", "code"}) {
+    const ff::category all{column, {"front", "back", "side"}};
+    CHECK(std::ranges::equal(ff::read_fits(file, {all})[all], codes));
+    CHECK_REFUSED(data_error, ff::read_fits(file, {ff::category{column, {"front", "back"}}}), "row 3",
+                  "is not a state");
+  }
+}
+
 namespace {
 
 /// Writes tables of one row, in which column c of table t holds 10 t + c. A name that ends in .gz is compressed.

@@ -252,11 +252,13 @@ TEST_CASE("an RNTuple is read, by a program that does not link its library") {
       auto model = ROOT::RNTupleModel::Create();
       auto mass = model->MakeField<float>("mass");
       auto count = model->MakeField<std::int16_t>("count");
+      auto label = model->MakeField<std::string>("label");
       auto pair = model->MakeField<std::pair<double, double>>("pair");
       *model->MakeField<std::vector<float>>("list") = {1, 2};
       auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "events", file);
       for (float value : {1.5, 20.0, 3.0}) {
         *mass = value;
+        *label = value < 2 ? "light" : "heavy";
         *pair = {value / 2, --*count == -2 ? NAN : 0};
         writer->Fill();
       }
@@ -269,6 +271,10 @@ TEST_CASE("an RNTuple is read, by a program that does not link its library") {
   CHECK(std::ranges::equal(data[mass], numbers{1.5, 3}));
   CHECK(std::ranges::equal(data.weights(), numbers{-1, -3}));
   CHECK(data.dropped() == 1);
+  const ff::category label{"label", {"light", "heavy"}};
+  CHECK(std::ranges::equal(ff::read_root(file, "events", {label})[label], numbers{0, 1, 1}));
+  CHECK_REFUSED(data_error, ff::read_root(file, "events", {ff::category{"label", {"light"}}}), "entry 1",
+                "'heavy' is not a state");
   CHECK(values_of("pair._0", file, "events") == numbers{0.75, 10, 1.5});
   CHECK_REFUSED(data_error, values_of("pair._1", file, "events"), "entry 1", "'pair._1'");
   for (const char* name : {"pair", "list", "list._0"})
@@ -292,4 +298,33 @@ TEST_CASE("Minuit2 finds the reference fit through the adapter") {
   CHECK(std::isfinite(function(impossible)));
   CHECK(function(impossible) > minimum.Fval() + 1000);
   CHECK(function.Gradient(impossible) == numbers(4, 0));
+}
+
+TEST_CASE("a tree gives states as numbers, C strings or strings") {
+  const scratch_folder folder;
+  const std::string file = folder / "states.root";
+  {
+    TFile out{file.c_str(), "RECREATE"};
+    TTree tree{"events", ""};
+    int code = 0;
+    std::string name;
+    std::array<char, 8> letters{};
+    tree.Branch("code", &code);
+    tree.Branch("name", &name);
+    tree.Branch("letters", letters.data(), "letters/C");
+    for (const char* const label : {"front", "back", "side"}) {
+      name = label;
+      letters = {};
+      name.copy(letters.data(), letters.size() - 1);
+      tree.Fill();
+      ++code;
+    }
+    tree.Write();
+  }
+  for (const char* const column : {"code", "name", "letters"}) {
+    const ff::category all{column, {"front", "back", "side"}};
+    CHECK(std::ranges::equal(ff::read_root(file, "events", {all})[all], numbers{0, 1, 2}));
+    CHECK_REFUSED(data_error, ff::read_root(file, "events", {ff::category{column, {"front", "back"}}}), "entry 2",
+                  "is not a state");
+  }
 }

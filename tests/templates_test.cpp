@@ -434,3 +434,14 @@ TEST_CASE("templates give the same likelihood on every backend", "[backend]") {
 }
 
 } // namespace templates_test
+
+TEST_CASE("a morph whose truth lies on an inner template is fitted", "[slow]") {
+  const ff::observable x{"x", -5, 5};
+  const ff::parameter at{"at", 0, {.min = -1, .max = 1}};
+  const ff::pdf model = ff::morph(
+      at, {{-1, ff::gaussian(x, -0.3, 1.0)}, {0, ff::gaussian(x, 0.0, 1.0)}, {1, ff::gaussian(x, 0.3, 1.3)}},
+      {.method = ff::morphing::vertical});
+  const ff::toy_results toys = ff::toy_study(model, {.toys = 60, .seed = 1, .events = 1000});
+  CHECK(toys.failed() == 0);
+  CHECK_THAT(toys.pull(at).width, near(1, 0.3));
+}

@@ -7,6 +7,7 @@
 //   the distance within which 68.3 % of the likelihood lies, which covers exactly for a pure shift.
 #pragma once
 
+#include <fusefit/detail/math/matrices.hpp>
 #include <fusefit/fit/detail/crossing.hpp>
 #include <fusefit/fit/detail/line_scan.hpp>
 
@@ -15,6 +16,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,7 +50,7 @@ public:
   [[nodiscard]] const Eigen::MatrixXd& covariance() const { return report_.covariance; }
   /// For each parameter, what makes the NLL rise by 0.5 over its error. 1 without weights.
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
-  /// The parameters on a limit whose profile could not be followed.
+  /// The parameters whose profile could not be followed.
   [[nodiscard]] const std::vector<parameter>& lost() const { return lost_; }
   [[nodiscard]] std::size_t passes() const { return nll_.passes() + nll_.scanned(); }
 
@@ -120,6 +122,32 @@ private:
     }
   }
 
+  /// Whether the followers could win back much of the rise at one end of a move. Their valley is then curved, and a
+  /// straight line says too little: the profile takes its place.
+  bool leaves_valley(const Eigen::VectorXd& move, const std::vector<bool>& followers) {
+    if (std::ranges::count(followers, true) < 2) return false;
+    for (const double side : {-1.0, 1.0}) {
+      std::vector<double> x = point_.x;
+      for (std::size_t i = 0; i < x.size(); ++i) x[i] = nll_.within_limits(i, x[i] + side * move.data()[i]);
+      Eigen::VectorXd slope = nll_(x, pass_kind::gradient).gradient;
+      for (Eigen::Index i = 0; i < size_; ++i) slope(i) = followers[i] ? slope(i) / weight_ : 0;
+      if (slope.dot(times(report_.covariance, slope)) / 2 > 0.15) return true;
+    }
+    return false;
+  }
+
+  /// How far a parameter goes before its profile has risen by 0.5, from a `guess` of that move. If the profile
+  /// cannot be followed, the parameter is lost.
+  std::optional<double> rise_distance(Eigen::Index p, double guess) {
+    if (found_.status != fit_status::converged) return std::nullopt;
+    const parameter& target = like_.parameters()[p];
+    profiler profile{{moved_to(like_, point_.x), point_.nll, 1 / weight_, found_.around}, {target}};
+    const crossing end = ray_search{profile, profile.best(), {guess}, 0.5}.run(full_effort);
+    if (end.valid) return std::abs(end.point.at.front() - point_.x[p]);
+    enrol(lost_, target);
+    return std::nullopt;
+  }
+
   /// The error of a parameter that moves a step or an endpoint, and what it adds to those that follow it.
   void add_spread(Eigen::Index p) {
     std::vector<bool> followers(curved_.size());
@@ -128,7 +156,11 @@ private:
     const Eigen::VectorXd& line = scan.line();
     report_.unconstrained[p] = scan.is_open();
     if (scan.is_open()) return;
-    const double spread = scan.spread();
+    double spread = scan.spread();
+    if (found_.rough[p] == roughness::endpoint && leaves_valley(spread * line, followers)) {
+      const double step = spread * line(p);
+      spread *= (rise_distance(p, step).value_or(step) + rise_distance(p, -step).value_or(step)) / (2 * step);
+    }
     // The likelihood has long tails. Added to a follower's own error, they count by their whole variance.
     const double variance = std::max(spread * spread, scan.mean_square());
     for (Eigen::Index i = 0; i < size_; ++i)
@@ -140,13 +172,8 @@ private:
   void add_rise(Eigen::Index p) {
     const double slope = std::abs(point_.gradient(p)) / weight_;
     double error = 1 / (slope + std::sqrt(slope * slope + std::max(0.0, point_.hessian(p, p) / weight_)));
-    if (std::isfinite(error * error) && report_.complete() && found_.status == fit_status::converged) {
-      const parameter& target = like_.parameters()[p];
-      profiler profile{{moved_to(like_, point_.x), point_.nll, 1 / weight_, found_.around}, {target}};
-      const crossing end = ray_search{profile, profile.best(), {inwards(p) * error}, 0.5}.run(full_effort);
-      if (!end.valid) lost_.push_back(target);
-      if (end.valid) error = std::abs(end.point.at.front() - point_.x[p]);
-    }
+    if (std::isfinite(error * error) && report_.complete())
+      error = rise_distance(p, inwards(p) * error).value_or(error);
     report_.covariance(p, p) = error * error;
   }
 

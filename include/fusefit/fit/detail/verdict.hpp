@@ -179,7 +179,7 @@ private:
       add_fault(fit_status::not_positive_definite,
                 concat("the data leave ", quoted_names(loose), " unconstrained"));
     if (!errors.lost().empty())
-      add_fault(fit_status::doubtful, concat("away from its limit, the profile of ", quoted_names(errors.lost()),
+      add_fault(fit_status::doubtful, concat("the profile of ", quoted_names(errors.lost()),
                                              " falls below this minimum or does not converge"));
     explain_rough_errors();
   }
