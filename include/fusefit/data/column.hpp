@@ -34,8 +34,8 @@ public:
   /// The states of a category, as whole numbers or booleans. It copies them.
   template <std::ranges::input_range R>
     requires std::integral<std::ranges::range_value_t<R>>
-  column(const category& of, const R& numbers)
-      : column(of, std::vector<double>(std::ranges::begin(numbers), std::ranges::end(numbers))) {}
+  column(const category& of, const R& states)
+      : column(of, std::vector<double>(std::ranges::begin(states), std::ranges::end(states))) {}
 
   /// The same as labels. Throws a data_error, which names the row, for an unknown one.
   template <std::ranges::input_range R>

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/shapes/detail/edges.hpp>
 #include <fusefit/shapes/histogram.hpp>
 
 #include <cmath>
 #include <cstddef>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -23,15 +25,10 @@ FUSEFIT_INLINE std::vector<detail::requirement> histogram::requirements() const 
   if (contents.empty() || edges.size() != contents.size() + 1)
     refuse(contents.size(), " bins need ", contents.size() + 1, " edges, not ", edges.size(),
            ", and there must be a bin");
-  if (edges.front() > x.windows().front().lo || edges.back() < x.windows().back().hi)
-    refuse("the edges span [", edges.front(), ", ", edges.back(), "], which does not cover ",
-           detail::range_text(x));
-  for (std::size_t i = 0; i < contents.size(); ++i) {
-    if (const double width = edges[i + 1] - edges[i]; !(width > 0 && std::isfinite(width)))
-      refuse("edge ", i + 1, " (", edges[i + 1], ") is not a finite number above the one before");
+  if (const std::string fault = detail::fault_of_edges(edges, "edge", x); !fault.empty()) refuse(fault);
+  for (std::size_t i = 0; i < contents.size(); ++i)
     if (!(contents[i] >= 0 && std::isfinite(contents[i])))
       refuse("bin ", i, " holds ", contents[i], ", which is negative or not finite");
-  }
   return {};
 }
 
