@@ -31,5 +31,18 @@ typedef struct {
 #define COLUMN(c) load_real(e.place + (c) * e.stride)
 #define TABLE(first) (e.tables + (first))
 #define SET_ROW(row, value) store_real(e.counts ? (value) : ZERO, e.own + (int)((row) * e.row_length))
-#define DERIVATIVE(n, value)                                                                                       \
+#define SET_DERIVATIVE(n, value)                                                                                   \
   if (GIVEN->row_of[n] - e.first_row < e.rows) SET_ROW(GIVEN->row_of[n] - e.first_row, value)
+
+// Thousands of branches in the kernel itself would take a compiler many minutes, so a large formula makes calls.
+#if DERIVATIVES <= 500
+#define FAST_PATH INLINE
+#define DERIVATIVE SET_DERIVATIVE
+#else
+#define FAST_PATH OUT_OF_LINE
+#define DERIVATIVE(n, value) set_derivative(&e, n, value)
+OUT_OF_LINE void set_derivative(const event* at, uint n, real value) {
+  const event e = *at;
+  SET_DERIVATIVE(n, value);
+}
+#endif

@@ -28,7 +28,7 @@ public:
     writer_.define("DERIVATIVES", to_text(derivatives_.size()));
     if (formula.weighted()) writer_.define("WEIGHT_COLUMN", to_text(formula.columns() - 1));
     writer_.add(files::event);
-    work_ = writer_.event_function("INLINE density fast", recipe(evaluation::fast));
+    work_ = writer_.event_function("FAST_PATH density fast", recipe(evaluation::fast));
     writer_.define("exponential", "exponential_by_call");
     writer_.event_function("OUT_OF_LINE density careful", recipe(evaluation::careful));
     for (const auto file : {files::join, files::tile, files::sweep}) writer_.add(file);
