@@ -95,18 +95,20 @@ private:
     if (is_alone) append(order, axes_->columns());
     if (is_alone) append(ranges, axes_->over().axes);
     graph g;
-    copier at_inputs{*g_, g,
-                     [&](node_id id) {
-                       const node& n = (*g_)[id];
-                       if (n.code == op::column) return g.leaf(op::column, index_of(order, std::size_t{n.datum}));
-                       return n.code == op::input ? g.constant(what_.inputs[n.datum]) : no_node;
-                     },
-                     true};
-    const node_id factor = at_inputs(what_.factor);
-    const node_id integrand = g.multiply(factor, g.make(op::exp, at_inputs(what_.exponent)));
-    if (is_alone) peak_finder{g, integrand, ranges}.find({}, what_.ranges[i], peaks_);
+    const auto leaves = [&](node_id id) {
+      const node& n = (*g_)[id];
+      if (n.code == op::column) return g.leaf(op::column, index_of(order, std::size_t{n.datum}));
+      return n.code == op::input ? g.constant(what_.inputs[n.datum]) : no_node;
+    };
+    const auto integrand = [&](bool drops_markers) {
+      copier at_inputs{*g_, g, leaves, drops_markers};
+      const node_id factor = at_inputs(what_.factor);
+      return g.multiply(factor, g.make(op::exp, at_inputs(what_.exponent)));
+    };
+    if (is_alone) peak_finder{g, integrand(true), ranges}.find({}, what_.ranges[i], peaks_);
     if (ranges.size() > most_quadrature_axes) ranges.resize(1);
-    std::vector<integrand_switch> switches = integrand_switches(g, std::array{integrand}, op::column);
+    // The markers tell which switches only choose a shift, and so cut nothing.
+    std::vector<integrand_switch> switches = integrand_switches(g, std::array{integrand(false)}, op::column);
     std::erase_if(switches, [&](const integrand_switch& s) { return s.axes.back() >= ranges.size(); });
     partition cuts{g, std::move(switches), ranges};
     cuts.set_inputs({});

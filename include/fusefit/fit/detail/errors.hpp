@@ -44,6 +44,8 @@ public:
     for (Eigen::Index p = 0; p < size_; ++p)
       if (double& variance = report_.covariance(p, p); report_.unconstrained[p] || !(variance > 0))
         variance = infinity;
+    for (Eigen::Index p = 0; p < size_; ++p)
+      if (curved_[p] && !found.at_limit[p] && is_misjudged_at_zero(p)) at_edge_.push_back(like.parameters()[p]);
   }
 
   /// Infinite on the diagonal for a parameter that is unconstrained.
@@ -52,6 +54,8 @@ public:
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
   /// The parameters whose profile could not be followed.
   [[nodiscard]] const std::vector<parameter>& lost() const { return lost_; }
+  /// Those that have run into the impossible value 0, where the Hessian misjudges their error.
+  [[nodiscard]] const std::vector<parameter>& at_edge() const { return at_edge_; }
   [[nodiscard]] std::size_t passes() const { return nll_.passes() + nll_.scanned(); }
 
 private:
@@ -72,11 +76,21 @@ private:
     return point_.x[p] - limits.lo < limits.hi - point_.x[p] ? 1 : -1;
   }
 
-  /// Whether the NLL rises by 0.5 over `step`, beyond what its slope gives.
-  bool curves_by_half(const Eigen::VectorXd& step) {
+  /// How far the NLL rises over `step`, beyond what its slope gives.
+  double curving(const Eigen::VectorXd& step) {
     std::vector<double> x = point_.x;
     for (Eigen::Index i = 0; i < size_; ++i) x[i] += step(i);
-    return std::abs((nll_.value(x) - point_.nll - point_.gradient.dot(step)) / weight_ - 0.5) < 0.05;
+    return (nll_.value(x) - point_.nll - point_.gradient.dot(step)) / weight_;
+  }
+
+  bool curves_by_half(const Eigen::VectorXd& step) { return std::abs(curving(step) - 0.5) < 0.05; }
+
+  /// A width that has no limit may end next to 0, and be too narrow for the Hessian to say anything of wider ones.
+  bool is_misjudged_at_zero(Eigen::Index p) {
+    const double error = std::sqrt(report_.covariance(p, p));
+    if (!(error < infinity && std::abs(point_.x[p]) < 1e-3 * error)) return false;
+    const Eigen::VectorXd away = report_.covariance.col(p) / std::copysign(error, point_.x[p]);
+    return !std::isfinite(curving(-0.01 * away)) && weight_ * scales_[p] * curving(away) < 0.5 / 4;
   }
 
   /// Whether the vertex of the Hessian's parabola is near, and the NLL follows it for an error from the limit, both
@@ -187,6 +201,7 @@ private:
   curvature_report report_;
   std::vector<double> scales_;
   std::vector<parameter> lost_;
+  std::vector<parameter> at_edge_;
 };
 
 } // namespace fusefit::detail

@@ -181,6 +181,10 @@ private:
     if (!errors.lost().empty())
       add_fault(fit_status::doubtful, concat("the profile of ", quoted_names(errors.lost()),
                                              " falls below this minimum or does not converge"));
+    if (!errors.at_edge().empty())
+      add_fault(fit_status::doubtful,
+                concat(quoted_names(errors.at_edge()), " ran into the impossible value 0, "
+                                                       "where the error is far too small: declare a limit there"));
     explain_rough_errors();
   }
 

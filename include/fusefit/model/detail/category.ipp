@@ -6,6 +6,7 @@
 #include <fusefit/model/detail/states.hpp>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -33,6 +34,10 @@ inline expression checked_category(std::string name, const std::vector<category:
     if (!points.empty() && points.back().lo == state.value) refuse("two states have the number ", state.value);
     points.push_back({state.value, state.value});
   }
+  for (const state_info& state : all)
+    if (const std::optional<double> number = parse<double>(state.label);
+        number && *number != state.value && std::ranges::binary_search(all, *number, {}, &state_info::value))
+      refuse("the label '", state.label, "' is the number of another state, so give each state its number");
   const interval range{all.front().value - 0.5, all.back().value + 0.5};
   return checked_observable({std::move(name), range, std::move(points), std::move(options), std::move(all)});
 }

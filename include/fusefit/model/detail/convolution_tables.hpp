@@ -79,7 +79,8 @@ private:
     signal_.start(values, wanted);
     kernel_.start(values, wanted);
     const derivative_list list{wanted};
-    lattice_pair lattices{signal_, kernel_, list, range(), accuracy_};
+    const std::vector<double> floors = floors_of(list, values, wanted);
+    lattice_pair lattices{signal_, kernel_, list, range(), accuracy_, floors};
     std::vector<double> results(list.entries().size());
     const auto at = [&](double x) {
       const lattice_pair::outcome found = lattices.at(x, results);
@@ -89,7 +90,7 @@ private:
                           results.begin() + static_cast<std::ptrdiff_t>(known));
       return std::span<const double>{results};
     };
-    const table_builder built{{at, range(), accuracy_, most_pieces, floors_of(list, values, wanted), features()}};
+    const table_builder built{{at, range(), accuracy_, most_pieces, floors, features()}};
     for (std::size_t k = 0; k < results.size(); ++k) built.write(k, table_of(list.entries()[k], wanted));
   }
 
@@ -100,12 +101,19 @@ private:
   }
 
   /// A derivative is negligible if the value stays within the accuracy as its parameters change by their own size.
-  [[nodiscard]] std::vector<double> floors_of(const derivative_list& list, std::span<const double> values,
-                                              const wanted_tables& wanted) const {
+  /// Those in the width of a narrow peak are also the small differences of large parts, and keep their rounding.
+  std::vector<double> floors_of(const derivative_list& list, std::span<const double> values,
+                                const wanted_tables& wanted) {
+    constexpr double rounding = 1e-12;
+    if (wanted.inputs.empty()) return {};
+    const std::vector<double> of_signal = signal_.relative_sizes();
+    const std::vector<double> of_kernel = kernel_.relative_sizes();
     std::vector<double> floors;
-    for (const derivative_list::variables& entry : std::span{list.entries()}.subspan(1)) {
+    for (std::size_t k = 1; k < list.entries().size(); ++k) {
       double& floor = floors.emplace_back(accuracy_);
-      for (const std::size_t v : entry) floor /= max(std::abs(values[wanted.inputs[v]]), min(1.0, range().width()));
+      for (const std::size_t v : list.entries()[k])
+        floor /= max(std::abs(values[wanted.inputs[v]]), min(1.0, range().width()));
+      floor += rounding * (of_signal[k] + of_kernel[k]);
     }
     return floors;
   }

@@ -20,10 +20,12 @@ public:
   enum class outcome : std::uint8_t { nothing, value, all };
 
   /// The first three must outlive it. Its steps depend on the values alone, whichever derivatives are wanted.
+  /// `floors` has for each derivative an error that would not matter.
   lattice_pair(line_survey& signal, line_survey& kernel, const derivative_list& list, interval range,
-               double accuracy)
+               double accuracy, std::vector<double> floors)
       : list_(&list), what_{std::ref(signal), std::ref(kernel), list.product_rule(), range, kernel.panels()},
-        accuracy_(accuracy), coarse_results_(list.entries().size()), sizes_(list.entries().size()) {
+        accuracy_(accuracy), floors_(std::move(floors)), coarse_results_(list.entries().size()),
+        sizes_(list.entries().size()) {
     if (signal.panels().empty() || kernel.panels().empty()) return;
     std::vector<double> landmarks;
     for (const panel& p : signal.panels()) landmarks.push_back(inside_of(p.side));
@@ -53,7 +55,7 @@ public:
     bool agree = has_derivatives_;
     for (std::size_t k = 1; k < results.size(); ++k)
       agree &= std::abs(results[k] - coarse_results_[k]) <=
-               slope_accuracy * (sizes_[k] = max(sizes_[k], std::abs(results[k])));
+               floors_[k - 1] + slope_accuracy * (sizes_[k] = max(sizes_[k], std::abs(results[k])));
     return agree ? outcome::all : outcome::value;
   }
 
@@ -96,6 +98,7 @@ private:
   const derivative_list* list_;
   lattice_convolution::problem what_;
   double accuracy_;
+  std::vector<double> floors_;
   std::vector<lattice_convolution> lattices_; ///< the finest is the last
   bool has_derivatives_ = false;
   std::vector<double> coarse_results_;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -52,6 +53,22 @@ public:
       if (present_->is_used[k]) outputs.push_back((values[k] = std::vector<double>(places.size())).data());
     machine_.map(std::array{places.data()}, places.size(), outputs);
     return values;
+  }
+
+  /// The integral of the size of each of those, over that of the formula.
+  std::vector<double> relative_sizes() {
+    std::vector<double> places(panels_.size() * panel::order);
+    std::vector<double> weights(places.size());
+    for (std::size_t i = 0; i < panels_.size(); ++i)
+      panels_[i].lay_out(&places[i * panel::order], &weights[i * panel::order]);
+    std::vector<double> sizes;
+    for (std::vector<double>& values : (*this)(places)) {
+      for (double& value : values) value = std::abs(value);
+      sizes.push_back(dot(values.data(), weights.data(), values.size()));
+    }
+    const double whole = sizes.front();
+    for (double& size : sizes) size = std::isfinite(size / whole) ? size / whole : 0;
+    return sizes;
   }
 
 private:

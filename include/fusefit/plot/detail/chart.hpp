@@ -35,12 +35,18 @@ inline std::string with_unit(const std::string& label, const std::string& unit) 
   return unit.empty() ? label : label + " [" + unit + ']';
 }
 
+struct tick {
+  double value = 0;
+  std::string label{}; ///< SVG; empty for a minor tick
+};
+
 struct axis {
   std::string label{};
   bool logarithmic = false;
   bool from_zero = false;
   double floor = 0;                ///< a logarithmic axis goes no lower
   std::optional<interval> range{}; ///< else what the marks need
+  std::vector<tick> ticks{};       ///< else round numbers
 };
 
 /// A value for each of some rectangles, shown by colour.

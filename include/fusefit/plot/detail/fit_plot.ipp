@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/detail/util/escape.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/plot/detail/error_band.hpp>
 #include <fusefit/plot/detail/error_bars.hpp>
@@ -15,6 +16,15 @@
 
 namespace fusefit {
 namespace detail {
+
+/// The labels of a category's states, if there is room for them.
+inline std::vector<tick> ticks_of_states(const observable& x) {
+  constexpr std::size_t most = 10;
+  std::vector<tick> ticks;
+  if (is_category(x) && x.windows().size() <= most)
+    for (const interval state : x.windows()) ticks.push_back({state.lo, xml_text(find_state(x, state.lo)->label)});
+  return ticks;
+}
 
 /// A bin that reaches into a gap between windows is drawn over its `parts` inside them, at the height of a whole
 /// one.
@@ -155,11 +165,12 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
 
   const std::string per_bin =
       is_category(x) ? "" : concat(" / ", significant(width, 3), x.unit().empty() ? "" : " ", x.unit());
-  chart shown{.title = options.title,
-              .x = {.label = with_unit(x.label(), x.unit()), .range = views.whole.range()},
-              .y = {.label = (data.weighted() ? "Weighted events" : "Events") + per_bin,
-                    .logarithmic = options.log_y,
-                    .from_zero = true}};
+  chart shown{
+      .title = options.title,
+      .x = {.label = with_unit(x.label(), x.unit()), .range = views.whole.range(), .ticks = ticks_of_states(x)},
+      .y = {.label = (data.weighted() ? "Weighted events" : "Events") + per_bin,
+            .logarithmic = options.log_y,
+            .from_zero = true}};
   series points{"Data", series::style::points};
   series expected{"Expected"};
   for (const projected_bin& bin : bins) {

@@ -7,19 +7,15 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-struct tick {
-  double value = 0;
-  std::string label{}; ///< SVG; empty for a minor tick
-};
-
 class scale {
 public:
-  scale(interval range, bool logarithmic, interval pixels)
-      : range_(range), pixels_(pixels), logarithmic_(logarithmic) {}
+  scale(interval range, bool logarithmic, interval pixels, std::vector<tick> given = {})
+      : range_(range), pixels_(pixels), logarithmic_(logarithmic), given_(std::move(given)) {}
 
   [[nodiscard]] interval range() const { return range_; }
   [[nodiscard]] interval pixels() const { return pixels_; }
@@ -33,6 +29,7 @@ public:
   }
 
   [[nodiscard]] std::vector<tick> ticks(double wanted) const {
+    if (!given_.empty()) return given_;
     return logarithmic_ && range_.hi > 30 * range_.lo ? decades(wanted) : steps(wanted);
   }
 
@@ -83,6 +80,7 @@ private:
   interval range_;
   interval pixels_;
   bool logarithmic_;
+  std::vector<tick> given_;
 };
 
 /// The range that shows the marks' extents, with these shares of it as margins.

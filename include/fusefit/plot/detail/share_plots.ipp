@@ -74,15 +74,15 @@ private:
   std::vector<std::size_t> places_; ///< the bin of each event
 };
 
-/// Wilson's interval of one error, which stays within 0 and 1; or for weighted events, the linear error.
-inline interval share_interval(const binned_share::bin& bin, bool weighted) {
+/// Wilson's interval of one error. With weights it takes the linear error, and the number of events they are worth.
+inline interval share_interval(const binned_share::bin& bin) {
   const double share = bin.wanted / bin.weights;
-  const double n = bin.weights;
-  const double centre = weighted ? share : (bin.wanted + 0.5) / (n + 1);
-  const double half =
-      weighted ? std::sqrt(max(bin.wanted_squares * (1 - 2 * share) + bin.squares * share * share, 0.0)) / n
-               : std::sqrt(n * share * (1 - share) + 0.25) / (n + 1);
-  return {centre - half, centre + half};
+  const double n = bin.weights * bin.weights / bin.squares;
+  const double variance =
+      (bin.wanted_squares * (1 - 2 * share) + bin.squares * share * share) / (n * bin.squares);
+  const double centre = (n * share + 0.5) / (n + 1);
+  const double half = std::sqrt(n * n * max(variance, 0.0) + 0.25) / (n + 1);
+  return hull({centre - half, share, centre + half});
 }
 
 /// What a plot calls a share, and the values that it shows for the shares 0 and 1.
@@ -113,7 +113,7 @@ inline figure plot_share(const any_model& model, const dataset& data, const fit_
   for (const binned_share::bin& bin : bins) {
     if (!(bin.weights > 0)) continue;
     const mark& place = fit.marks[pulls.size()];
-    const interval error = share_interval(bin, data.weighted());
+    const interval error = share_interval(bin);
     points.marks.push_back({place.x, y(bin.wanted / bin.weights), place.across, {y(error.lo), y(error.hi)}});
     pulls.push_back(residual{bin.wanted - bin.expected, bin.variance}.pull());
   }

@@ -24,8 +24,10 @@ public:
     const double height = lowest + 68;
     open(800, height, shown.title, left);
 
-    const scale x{
-        range_for(shown.x, shown.layers, &mark::across, {0.06, 0.06}), shown.x.logarithmic, {left, right}};
+    const scale x{range_for(shown.x, shown.layers, &mark::across, {0.06, 0.06}),
+                  shown.x.logarithmic,
+                  {left, right},
+                  shown.x.ticks};
     const auto [y, legend_left] = make_room_for_legend(shown, x, {bottom, top});
     draw_panel(shown.layers, x, y, shown.y.label, 6, !shown.pulls);
     draw_legend(shown.layers, legend_left, top);

@@ -31,15 +31,16 @@ public:
   model_tree operator()(const model_node& signal, const model_node& kernel) && {
     take_in(signal);
     take_in(kernel);
-    convolution_problem what{line_of(signal), {density_of(kernel), kernel.over.front()}};
-    if (what.kernel.along.name() == x_.name()) what.kernel = with_margin(what, kernel);
-    what = ready(std::move(what));
+    const line_shape line = line_of(signal);
+    const observable& offset = kernel.over.front();
+    const convolution_problem what = ready(
+        {line, offset.name() == x_.name() ? with_margin(line, kernel) : line_shape{density_of(kernel), offset}});
     shape_.form = shape_.given.empty() ? tabulated(what) : interpolated(what);
     return normalised(std::move(shape_));
   }
 
 private:
-  static constexpr double most_turns = 8;
+  static constexpr double most_turns = 32;
 
   template <class... Parts>
     requires(sizeof...(Parts) > 0)
@@ -85,19 +86,20 @@ private:
   }
 
   /// For a kernel that is in x itself: the offsets are widened until more of them change nothing. Fits check that
-  /// again at their minimum.
-  line_shape with_margin(const convolution_problem& what, const model_node& kernel) {
-    if (kernel.type != model_node::kind::shape && !kernel.over.front().contains(0))
+  /// again at their minimum. Its normalisation on the range of x is left out, since that may be all far tail.
+  line_shape with_margin(const line_shape& signal, const model_node& kernel) {
+    if (kernel.type != model_node::kind::shape)
       refuse("the terms of ", kernel.name, " are normalised on ", range_text(kernel.over.front()),
-             ", which lacks the offset 0: declare the kernel in an observable of its own");
+             ", and not on the offsets: declare the kernel in an observable of its own");
     const auto within = [&](double margin) {
       const observable offset{"the offset of " + shape_.name, -margin, margin};
-      return line_shape{what.kernel.at(offset), offset};
+      return line_shape{line_shape{kernel.form, kernel.over.front()}.at(offset), offset};
     };
+    const std::vector<parameter> parameters = convolution_problem{signal, within(1)}.parameters();
     const double widest = (options_.cyclic ? most_turns / 4 : 4096) * range().width();
     for (double margin = range().width(); margin <= widest; margin *= 2) {
-      claim check = margin_check(ready({what.signal, within(margin)}), ready({what.signal, within(4 * margin)}));
-      if (!check(parameter_point{what.parameters(), {}}).empty()) continue;
+      claim check = margin_check(ready({signal, within(margin)}), ready({signal, within(4 * margin)}));
+      if (!check(parameter_point{parameters, {}}).empty()) continue;
       shape_.claims.push_back(std::move(check));
       return within(margin);
     }
