@@ -1,6 +1,7 @@
 // Categories: their sums, their data, simultaneous models, and their plots.
 #include "support/checks.hpp"
 
+#include <numeric>
 #include <sstream>
 
 namespace {
@@ -22,6 +23,7 @@ TEST_CASE("a category checks its states") {
   CHECK_REFUSED(model_error, ff::category("c", {}), "from 1 to");
   CHECK_REFUSED(model_error, ff::category("c", {"a", "a"}), "the label 'a'");
   CHECK_REFUSED(model_error, ff::category("c", {{"a", 1}, "b"}), "the number 1");
+  CHECK_REFUSED(model_error, ff::category("c", {"1", "2"}), "'1' is the number of another state");
   CHECK_REFUSED(model_error, tag.only({}), "at least one state");
 }
 
@@ -54,6 +56,13 @@ TEST_CASE("a CSV file gives states as numbers or labels") {
   CHECK_REFUSED(data_error, read("x,tag\n1,B\n2,D\n"), "line 3", "'D' is not a state");
   CHECK_REFUSED(data_error, read("x,tag\n1,D\n2,B\n"), "line 2", "'D' is not a state");
   CHECK_REFUSED(data_error, read("x,tag\n1,B\n20,2\n"), "line 3", "'2' is not a state");
+
+  const ff::category size{"size", {"none", "3\" <pipe>"}};
+  std::istringstream quoted{"size\n\"3\"\" <pipe>\"\nnone\n"};
+  const ff::dataset sizes = ff::read_csv(quoted, {size});
+  CHECK(std::ranges::equal(sizes[size], numbers{1, 0}));
+  const ff::pdf shares = ff::state_fractions(size, {ff::parameter{"f", 0.4}});
+  CHECK(has(ff::plot(shares, sizes, ff::fit(shares, sizes), size).svg(), "&#60;pipe"));
 }
 
 TEST_CASE("normalisation sums over a category, or is done for each of its states", "[backend]") {
@@ -125,6 +134,33 @@ TEST_CASE("an efficiency and an asymmetry are generated, fitted and plotted") {
              close_to(2 * count_of(folded, cut.is("pass")) / static_cast<double>(folded.size()) - 1, 1e-6));
   CHECK_REFUSED(usage_error, ff::plot_efficiency(model, data, result, x, cut), "category::only");
   CHECK(has(ff::likelihood(model, data).explain(numbers{0.2, 0.9}), "state 'fail'"));
+}
+
+TEST_CASE("a bin whose weighted events all pass has Wilson's error bar") {
+  const ff::observable x{"x", 0, 2};
+  const ff::category cut{"cut", {"fail", "pass"}};
+  const ff::pdf model = ff::efficiency(cut, "pass", ff::parameter{"chance", 0.5} * (1 - 0.1 * x));
+  const ff::dataset data =
+      ff::dataset{{x, numbers{0.1, 0.2, 0.3, 1.5, 1.6}}, {cut, numbers{1, 1, 1, 0, 0}}}.with_weights(
+          numbers(5, 7.0));
+  const numbers first = series_of(
+      ff::plot_efficiency(model, data, ff::fit(model, data), x, cut.only({"pass"}), {.bins = 2}), "Data")[0];
+  CHECK_THAT(first[4], close_to(0.75, 1e-6)); // n / (n + 1)
+  CHECK_THAT(first[5], close_to(1, 1e-6));
+}
+
+TEST_CASE("sWeights are taken state by state from a simultaneous fit") {
+  const ff::observable m{"m", 5, 5.6};
+  const ff::category run{"run", {"a", "b"}};
+  const ff::parameter mean{"mean", 5.28}, signal{"signal", 200};
+  const auto first = signal * ff::gaussian(m, mean, 0.02) + ff::parameter{"rest", 500} * ff::uniform(m);
+  const ff::any_model model =
+      ff::simultaneous(run, {{"a", first}, {"b", ff::parameter{"n", 300} * ff::gaussian(m, mean, 0.03)}});
+  const ff::dataset data = ff::generate(model, {.seed = 1});
+  const ff::fit_result result = ff::fit(model, data);
+  CHECK_REFUSED(usage_error, ff::sweights(model, data, result), "each state's own model");
+  const ff::sweight_table table = ff::sweights(first, data.within(run.is("a")), result);
+  CHECK_THAT(std::accumulate(table[signal].begin(), table[signal].end(), 0.0), near(result[signal].value, 0.05));
 }
 
 TEST_CASE("a simultaneous model is the sum of the likelihoods of its states", "[backend]") {

@@ -107,6 +107,28 @@ TEST_CASE("convolutions with heavy tails, needles, steps, turns and nesting give
       ff::shape(phi, wave, mean, 3 * sigma), phi);
 }
 
+TEST_CASE("a kernel in x keeps its digits where the range is thousands of its widths from 0") {
+  const ff::observable m{"m", 2005, 2015};
+  const ff::parameter mass{"mass", 2010.26}, width{"width", 0.5}, sigma{"sigma", 0.15};
+  check_same_density(ff::convolution(m, ff::breit_wigner(m, mass, width), ff::gaussian(m, 0.0, sigma)),
+                     ff::voigtian(m, mass, width, sigma), m);
+}
+
+TEST_CASE("a fit drives a kernel's width to its limit of 0", "[slow]") {
+  const ff::observable m{"m", 60, 110}, r{"r", -30, 30};
+  const ff::parameter mass{"mass", 91}, sigma{"sigma", 1, {.min = 0}};
+  const ff::dataset data = ff::generate(ff::breit_wigner(m, 91.0, 2.3), {.events = 2000, .seed = 1});
+  const ff::fit_result exact = ff::fit(ff::voigtian(m, mass, 2.5, sigma), data);
+  for (const ff::observable& offset : {r, m}) {
+    const ff::fit_result result =
+        ff::fit(ff::convolution(m, ff::breit_wigner(m, mass, 2.5), ff::gaussian(offset, 0.0, sigma)), data);
+    REQUIRE(result.valid());
+    CHECK(result[sigma].at_limit);
+    for (const ff::parameter& p : {mass, sigma})
+      CHECK_THAT(result[p].error, near(exact[p].error, 0.02 * exact[p].error));
+  }
+}
+
 TEST_CASE("nothing wraps round unless it is asked to") {
   const ff::observable x{"x", 0, 1}, r{"r", 0, 0.25};
   const ff::pdf ramp = ff::polynomial(x, 2.0);
@@ -147,7 +169,7 @@ TEST_CASE("a convolution says what it cannot do") {
   const ff::pdf peak = ff::gaussian(x, 2.0, 0.2);
   CHECK_REFUSED(model_error, ff::convolution(x, peak * ff::uniform(y), peak), "one continuous observable");
   CHECK_REFUSED(model_error, ff::convolution(x, peak, peak, {.accuracy = 0}), "accuracy");
-  CHECK_REFUSED(model_error, ff::convolution(x, peak, ff::mix(0.5, peak, peak)), "lacks the offset 0");
+  CHECK_REFUSED(model_error, ff::convolution(x, peak, ff::mix(0.5, peak, peak)), "not on the offsets");
   CHECK_REFUSED(model_error, ff::convolution(x, ff::uniform(x), ff::uniform(x)), "no margin is wide enough");
   CHECK(has(ff::likelihood(ff::convolution(x, ff::power_law(x, 2.0), ff::uniform(y)), events(x, {2})).explain(),
             "cannot be tabulated"));

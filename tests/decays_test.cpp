@@ -106,6 +106,40 @@ TEST_CASE("a tagged decay with a width for each event has exact derivatives, and
   CHECK_THAT(total, close_to(1, 1e-9));
 }
 
+TEST_CASE("a fast oscillation with an acceptance is normalised for widths that wash it out") {
+  const ff::observable t{"t", 0.2, 12}, error{"error", 0.005, 0.3};
+  const ff::category tag{"tag", {{"Bbar", -1}, {"B", 1}}};
+  const ff::parameter tau{"tau", 1.5}, delta_m{"delta_m", 17.7};
+  const ff::pdf model = ff::b_decay({t, tag}, {.tau = tau, .delta_m = delta_m, .cos = 0.7 * tag}, {0.0, error}) *
+                        ff::polynomial(t, 0.3);
+  numbers times, weights;
+  for (const auto [x, weight] : ff::detail::gauss_legendre(120, 0.2, 12)) {
+    ff::detail::append(times, {x, x});
+    ff::detail::append(weights, {weight, weight});
+  }
+  numbers tags(times.size(), 1);
+  for (std::size_t i = 0; i < tags.size(); i += 2) tags[i] = -1;
+  const numbers logarithms = ff::log_density(model, {{t, times}, {tag, tags}, {error, numbers(times.size(), 0.2)}});
+  double total = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) total += weights[i] * std::exp(logarithms[i]);
+  CHECK_THAT(total, close_to(1, 1e-8));
+}
+
+TEST_CASE("a fit whose resolution runs into 0 without a limit, and gets far too small an error, is doubtful",
+          "[slow]") {
+  const ff::observable t{"t", -10, 10};
+  const ff::category tag{"tag", {{"Bbar", -1}, {"B", 1}}};
+  const ff::parameter tau{"tau", 1.5}, s{"s", 0.7}, bias{"bias", -0.2}, sigma{"sigma", 0.8};
+  const ff::decay_rate rate{
+      .tau = tau, .delta_gamma = 0.2, .delta_m = 0.5, .sinh = 0.3, .sin = s * tag, .sides = ff::decay_sides::both};
+  const ff::pdf model = ff::b_decay({t, tag}, rate, {bias, sigma});
+  const auto toy = ff::run_toy(model, {.seed = 1, .events = 1000}, 13); // one whose peak happens to be sharp
+  const double rise =
+      ff::fit({model, toy.data}, {.fixed = {{sigma, toy.result[sigma].error}}}).nll() - toy.result.nll();
+  REQUIRE(rise < 0.1);
+  CHECK(!toy.result.valid());
+}
+
 TEST_CASE("NVRTC compiles a mixing decay and a convolution", "[cuda][nvrtc]") {
   const ff::observable t{"t", -1, 6};
   const ff::parameter p{"p", 0.5};

@@ -376,6 +376,16 @@ TEST_CASE("quantiles are morphed between unlike shapes") {
   const ff::pdf box = ff::morph(a, {{0, ff::histogram(x, {1, 0, 0, 0})}, {1, ff::histogram(x, {0, 0, 1, 1})}}, how);
   CHECK(largest_gap(densities(box, events(x, {0.2, 0.3, 0.6, 0.7})), {0, 8.0 / 3, 8.0 / 3, 0}) < 1e-9);
   CHECK_THAT(mass_between(box, x, 0, 1), near(1, 1e-5));
+
+  for (const int order : {0, 1}) {
+    const auto binned = [&](const numbers& contents) {
+      return ff::interpolated_histogram({{x, 4}}, contents, {.order = order});
+    };
+    const ff::pdf moving = ff::morph(a, {{0, binned({5, 3, 2, 1})}, {1, binned({1, 2, 3, 5})}}, how);
+    const ff::fit_result result = ff::fit(moving, ff::generate(moving, {.events = 500, .seed = 1}));
+    CHECK(result.valid() == (order == 1));
+    CHECK(has(result.message(), "a template has steps") == (order == 0));
+  }
 }
 
 TEST_CASE("a moment morph is normalised where its templates reach the ends") {

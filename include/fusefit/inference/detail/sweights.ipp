@@ -31,6 +31,8 @@ inline std::pair<std::vector<parameter>, std::vector<expression>> species_shares
       yield = child->weights.front();
       child = child->children.front().get();
     }
+    if (child->extended && !only_categories(child->over).empty())
+      throw usage_error("for the sWeights of a simultaneous model, pass each state's own model and events");
     if (root_of(yield).code != op::parameter || child->extended)
       throw usage_error(
           concat("for sWeights every yield must be a parameter, but that of ", child->name, " is not"));

@@ -5,6 +5,7 @@
 #include <fusefit/plot/detail/error_bars.hpp>
 #include <fusefit/plot/share_plots.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -78,8 +79,7 @@ private:
 inline interval share_interval(const binned_share::bin& bin) {
   const double share = bin.wanted / bin.weights;
   const double n = bin.weights * bin.weights / bin.squares;
-  const double variance =
-      (bin.wanted_squares * (1 - 2 * share) + bin.squares * share * share) / (n * bin.squares);
+  const double variance = (bin.wanted_squares * (1 - 2 * share) + bin.squares * share * share) / (n * bin.squares);
   const double centre = (n * share + 0.5) / (n + 1);
   const double half = std::sqrt(n * n * max(variance, 0.0) + 0.25) / (n + 1);
   return hull({centre - half, share, centre + half});
@@ -93,7 +93,7 @@ struct share_scale {
   double operator()(double share) const { return std::lerp(ends.lo, ends.hi, share); }
 };
 
-inline figure plot_share(const any_model& model, const dataset& data, const fit_result& result, const observable& x,
+inline figure plot_share(const any_model& model, const fit_result& result, const observable& x,
                          const binned_share& shares, const share_scale& y, const share_options& options) {
   const parameter_point fitted{model.parameters(), result.settings(model.parameters())};
   // A bin whose weights do not have a positive sum has no share.
@@ -164,20 +164,22 @@ FUSEFIT_INLINE figure plot_efficiency(const any_model& model, const dataset& dat
   if (wanted == all)
     throw usage_error(
         concat("all states of '", all.name(), "' would pass: name those that do with category::only"));
-  return plot_share(model, data, result, x, {*model.tree(), data, x, wanted, all, options}, {"Efficiency", {0, 1}},
+  return plot_share(model, result, x, {*model.tree(), data, x, wanted, all, options}, {"Efficiency", {0, 1}},
                     options);
 }
 
 FUSEFIT_INLINE figure plot_asymmetry(const any_model& model, const dataset& data, const fit_result& result,
                                      const observable& x, const category& tag, const share_options& options) {
   using namespace detail;
-  const observable all = states_where(category_to_plot(model, data, x, tag, options),
-                                      [&](double state) { return state != 0 && tag.contains(state); });
-  if (!(span_of(all).lo < 0 && span_of(all).hi > 0))
-    throw usage_error(concat("an asymmetry needs states of '", tag.name(), "' with numbers of both signs"));
+  const observable shown = category_to_plot(model, data, x, tag, options);
+  for (const double sign : {-1.0, 1.0})
+    if (std::ranges::none_of(shown.windows(),
+                             [&](interval state) { return sign * state.lo > 0 && tag.contains(state.lo); }))
+      throw usage_error(concat("an asymmetry needs states of '", tag.name(), "' with numbers of both signs"));
+  const observable all = states_where(shown, [&](double state) { return state != 0 && tag.contains(state); });
   const observable positive = states_where(all, [](double state) { return state > 0; });
-  return plot_share(model, data, result, x, {*model.tree(), data, x, positive, all, options},
-                    {"Asymmetry", {-1, 1}}, options);
+  return plot_share(model, result, x, {*model.tree(), data, x, positive, all, options}, {"Asymmetry", {-1, 1}},
+                    options);
 }
 
 } // namespace fusefit

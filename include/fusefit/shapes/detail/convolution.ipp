@@ -86,7 +86,8 @@ private:
   }
 
   /// For a kernel that is in x itself: the offsets are widened until more of them change nothing. Fits check that
-  /// again at their minimum. Its normalisation on the range of x is left out, since that may be all far tail.
+  /// again at their minimum. It is normalised on the offsets or not at all, since the range of x may be all far
+  /// tail.
   line_shape with_margin(const line_shape& signal, const model_node& kernel) {
     if (kernel.type != model_node::kind::shape)
       refuse("the terms of ", kernel.name, " are normalised on ", range_text(kernel.over.front()),
@@ -101,7 +102,9 @@ private:
       claim check = margin_check(ready({signal, within(margin)}), ready({signal, within(4 * margin)}));
       if (!check(parameter_point{parameters, {}}).empty()) continue;
       shape_.claims.push_back(std::move(check));
-      return within(margin);
+      line_shape chosen = within(margin);
+      if (kernel.log_integral) chosen.density.exponents.push_back(-kernel.log_integral(-margin, margin));
+      return chosen;
     }
     refuse("no margin is wide enough, since a tail is too heavy or a formula is not finite beyond the range: "
            "declare the kernel in an observable of its own, whose range has the offsets that count");

@@ -117,6 +117,11 @@ private:
     }
     model_node shape = node_;
     const quantile_morph tables{shape, grid_, trees_};
+    if (tables.has_jumps() && !parameters_of({grid_.at}).empty())
+      shape.claims.emplace_back([name = shape.name](const parameter_point&) {
+        return name + ": a template has steps, which move with its quantiles and make the errors too small; "
+                      "interpolate it, with an order of 1 or 2";
+      });
     shape.tolerance = 1e-7; // of a quadrature that it is part of, which cannot see where its pieces join
     shape.form = {tables.density(shape.over.front())};
     shape.log_integral = [tables](double lo, double hi) {

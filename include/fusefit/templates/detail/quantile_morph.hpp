@@ -45,6 +45,7 @@ public:
     std::deque<mass_cell> upper = mass_cells_of(*templates.front(), shape.name);
     for (std::size_t j = 0; j < grid.segments(); ++j) {
       std::deque<mass_cell> lower = std::exchange(upper, mass_cells_of(*templates[j + 1], shape.name));
+      has_jumps_ = has_jumps_ || has_jump(lower) || has_jump(upper);
       add_segment(resampled(pair_quantiles({std::move(lower), upper}), pieces), made, ceilings);
       first_ += grid.only_in(j, static_cast<double>(j * stride));
       share_ += grid.only_in(j, grid.share(j));
@@ -55,6 +56,8 @@ public:
     }
     ceilings_ = share_table(std::move(ceilings));
   }
+
+  [[nodiscard]] bool has_jumps() const { return has_jumps_; }
 
   /// Over the whole span.
   [[nodiscard]] expression density(const expression& x) const {
@@ -138,6 +141,7 @@ private:
   }
 
   interval span_;
+  bool has_jumps_ = false;
   expression first_; ///< the first piece of the segment that the parameter is in
   expression share_; ///< how far it is through that segment
   std::array<shared_table, 3> steps_;

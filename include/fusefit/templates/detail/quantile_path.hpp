@@ -66,6 +66,14 @@ inline std::deque<mass_cell> mass_cells_of(const model_node& model, const std::s
   return {done.begin(), done.end()};
 }
 
+/// Whether a density jumps by more than 1 % from one of its cells to the next, where it is not negligible.
+inline bool has_jump(const std::deque<mass_cell>& cells) {
+  return std::ranges::adjacent_find(cells, [](const mass_cell& a, const mass_cell& b) {
+           const interval heights = hull({a.mass / a.length, b.mass / b.length});
+           return heights.hi > 1.01 * heights.lo && heights.width() > 0.05;
+         }) != cells.end();
+}
+
 /// How far a step goes in each of the two densities, and the probability that it takes.
 struct quantile_step {
   std::array<double, 2> lengths{};
