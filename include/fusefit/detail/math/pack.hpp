@@ -7,6 +7,7 @@
 #include <xsimd/xsimd.hpp>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -77,6 +78,36 @@ inline bool all(pack_mask mask) { return xsimd::all(mask); }
 #else
   return xsimd::fma(a, b, c);
 #endif
+}
+
+/// From each row of a table, the entries in the lanes' `columns`. Those are whole numbers, and all the packs that
+/// hold the first `used` columns must have been written.
+template <std::size_t Rows, std::size_t Columns>
+[[gnu::always_inline]] inline std::array<pack, Rows>
+pick(const std::array<std::array<double, Columns>, Rows>& table, [[maybe_unused]] std::size_t used, pack columns) {
+  const pack numbered = columns + pack(0x1p52); // which leaves the number in the lowest bits
+  std::array<pack, Rows> picked;
+#ifdef __AVX512F__ // where a few permutations are much quicker than a load for each lane
+#pragma GCC unroll 32
+  for (std::size_t row = 0; row < Rows; ++row)
+    picked[row].data = _mm512_maskz_permutexvar_pd(0xFF, to_bits(numbered), load(table[row].data()));
+  for (std::size_t first = lanes; first < used; first += lanes) {
+    const __mmask8 reached = _mm512_cmp_pd_mask(columns, pack(static_cast<double>(first)), _CMP_GE_OQ);
+#pragma GCC unroll 32
+    for (std::size_t row = 0; row < Rows; ++row)
+      picked[row].data =
+          _mm512_mask_permutexvar_pd(picked[row].data, reached, to_bits(numbered), load(&table[row][first]));
+  }
+#else
+  const auto numbers = std::bit_cast<std::array<std::uint64_t, lanes>>(numbered);
+#pragma GCC unroll 32
+  for (std::size_t row = 0; row < Rows; ++row) {
+    pack::register_type entries{};
+    for (std::size_t lane = 0; lane < lanes; ++lane) entries[lane] = table[row][numbers[lane] % Columns];
+    picked[row] = entries;
+  }
+#endif
+  return picked;
 }
 
 // A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.

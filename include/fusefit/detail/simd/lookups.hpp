@@ -55,10 +55,13 @@ inline void read_entries(const instruction& ins, frame& f) {
     index = values[std::bit_cast<std::uint64_t>(index) & mantissa_bits];
 }
 
-/// Among a few pieces, counting the edges below a point is quicker than a search.
+/// Among a few pieces, counting the edges below a point is quicker than a search. Each lane then picks its piece's
+/// column of a table that has a row for each coefficient, and for the middles and the stretches.
 template <std::size_t Order>
 void sum_series(const instruction& ins, frame& f) {
   constexpr std::size_t most_to_count = 8 * lanes;
+  constexpr std::size_t middles = piecewise::terms;
+  constexpr std::size_t stretches = middles + 1;
   const piecewise curve{*ins.values};
   const std::span<const double> edges = curve.edges();
   const double* const in = f.registers[ins.in[0]];
@@ -68,27 +71,26 @@ void sum_series(const instruction& ins, frame& f) {
                    [&](double x) { return series_derivative<Order>::value(*ins.values, x); });
     return;
   }
-  std::array<double, most_to_count> middles;   // NOLINT(*-member-init): written before it is read
-  std::array<double, most_to_count> stretches; // NOLINT(*-member-init)
+  alignas(pack) std::array<std::array<double, most_to_count>, stretches + 1> table; // NOLINT(*-member-init)
+  for (auto& row : table) store(&row[(curve.pieces() - 1) / lanes * lanes], pack(0.0));
   for (std::size_t k = 0; k < curve.pieces(); ++k) {
-    middles[k] = curve.middle(k);
-    stretches[k] = curve.stretch(k);
+    for (std::size_t row = 0; const double c : curve.derivative<Order>(k)) table[row++][k] = c;
+    table[middles][k] = curve.middle(k);
+    table[stretches][k] = curve.stretch(k);
   }
   for (std::size_t i = 0; i < f.length; i += turn) {
     std::array<pack, packs_per_turn> x;
     std::array<pack, packs_per_turn> piece;
     for (std::size_t p = 0; p < packs_per_turn; ++p) {
       x[p] = min(max(load(in + i + p * lanes), pack(edges.front())), pack(edges.back()));
-      piece[p] = pack(0x1p52); // which leaves the count in the lowest bits
+      piece[p] = pack(0.0);
     }
     for (const double edge : edges.subspan(1, curve.pieces() - 1))
       for (std::size_t p = 0; p < packs_per_turn; ++p)
         piece[p] = select(x[p] >= pack(edge), piece[p] + pack(1.0), piece[p]);
-    const auto places = std::bit_cast<std::array<double, turn>>(x);
-    const auto counts = std::bit_cast<std::array<std::uint64_t, turn>>(piece);
-    for (std::size_t j = 0; j < turn; ++j) {
-      const std::size_t k = counts[j] & mantissa_bits;
-      out[i + j] = curve.at<Order>(k, (places[j] - middles[k]) * stretches[k]);
+    for (std::size_t p = 0; p < packs_per_turn; ++p) {
+      auto own = pick(table, curve.pieces(), piece[p]);
+      store(out + i + p * lanes, piecewise::sum(own.data(), (x[p] - own[middles]) * own[stretches]));
     }
   }
 }

@@ -8,8 +8,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -51,14 +51,32 @@ public:
     return min(max((x - middle(piece)) * stretch(piece), -1.0), 1.0);
   }
 
+  /// A piece's polynomial, or its derivative in x.
+  template <std::size_t Order>
+  [[nodiscard, gnu::always_inline]] polynomial derivative(std::size_t piece) const {
+    polynomial c;
+    std::copy_n(coefficients_ + piece * terms, terms, c.begin());
+    for (std::size_t round = 0; round != Order; ++round)
+      for (std::size_t k = 1; k <= terms; ++k)
+        c[k - 1] = k < terms ? static_cast<double>(k) * stretch(piece) * c[k] : 0;
+    return c;
+  }
+
+  /// The polynomial with these coefficients. Four short chains of multiplications run side by side.
+  template <std::copyable T>
+  [[nodiscard, gnu::always_inline]] static T sum(const T* c, T t) {
+    const T square = t * t;
+    const T fourth = square * square;
+    const auto chain = [&](std::size_t k) {
+      return ((c[k + 12] * fourth + c[k + 8]) * fourth + c[k + 4]) * fourth + c[k];
+    };
+    return (chain(0) + square * chain(2)) + t * (chain(1) + square * chain(3));
+  }
+
   /// The value, or a derivative in x, where a piece's variable is t.
   template <std::size_t Order>
   [[nodiscard, gnu::always_inline]] double at(std::size_t piece, double t) const {
-    const auto c = std::bit_cast<std::array<quad, 4>>(derivative<Order>(piece));
-    const double square = t * t;
-    const double fourth = square * square;
-    const auto sums = ((c[3].lanes * fourth + c[2].lanes) * fourth + c[1].lanes) * fourth + c[0].lanes;
-    return (sums[0] + square * sums[2]) + t * (sums[1] + square * sums[3]);
+    return sum(derivative<Order>(piece).data(), t);
   }
 
   template <std::size_t Order>
@@ -72,22 +90,6 @@ public:
   }
 
 private:
-  /// Four short chains of multiplications run side by side, in place of one long one.
-  struct quad {
-    using vector [[gnu::vector_size(4 * sizeof(double))]] = double;
-    vector lanes;
-  };
-
-  template <std::size_t Order>
-  [[nodiscard, gnu::always_inline]] polynomial derivative(std::size_t piece) const {
-    polynomial c;
-    std::copy_n(coefficients_ + piece * terms, terms, c.begin());
-    for (std::size_t round = 0; round != Order; ++round)
-      for (std::size_t k = 1; k <= terms; ++k)
-        c[k - 1] = k < terms ? static_cast<double>(k) * stretch(piece) * c[k] : 0;
-    return c;
-  }
-
   /// From the Taylor series about the middle of the range.
   static interval bounds_of(polynomial c, interval t) {
     for (std::size_t done = 0; done + 1 < terms; ++done)
