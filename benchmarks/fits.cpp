@@ -67,7 +67,7 @@ void fits() {
     const ff::likelihood all_free{reference::model{name, reference::purpose::call, events}.pdf(), data, one};
     const ff::fit_result result = ff::fit({model, data, one});
     if (!result.valid()) throw std::runtime_error(result.summary());
-    const auto rival = roofit_fit(describe(model, data));
+    const auto rival = roofit_fit(describe(model, data), "cpu");
     std::vector<double> gradient = all_free.start();
     const std::vector<double> seconds =
         side_by_side({rival ? task{[&] { check_agreement("RooFit's fit", rival(), result.nll(), 0.01); }} : task{},

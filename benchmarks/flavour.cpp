@@ -9,14 +9,15 @@ constexpr std::size_t flavour_events = 100'000;
 
 /// Times a call and a fit of both. RooFit's NLLs are not exact here, so the table shows how far off they are.
 void race_roofit(const std::string& name, const ff::any_model& model, const ff::dataset& data,
-                 const problem& theirs, std::size_t rounds, const std::string& error = "-") {
+                 const problem& theirs, const std::string& backend, std::size_t rounds,
+                 const std::string& error = "-") {
   const ff::backend one{"cpu:1"};
   const ff::likelihood like{model, data, one};
   const ff::fit_result result = ff::fit(like);
   if (!result.valid()) throw std::runtime_error(result.summary());
-  const function call = roofit_call(theirs, "cpu");
+  const function call = roofit_call(theirs, backend);
   const double difference = call ? call(like.start()) - like.nll() : NAN;
-  const auto fit = roofit_fit(theirs);
+  const auto fit = roofit_fit(theirs, backend);
   const std::vector<double> seconds = side_by_side(
       {calls_of(call, like.start()), calls_of(function_of(like), like.start()),
        fit ? task{[&] { check_agreement("RooFit's fit", fit(), result.nll(), 1e-3 * flavour_events); }} : task{},
@@ -40,7 +41,9 @@ void race_decay() {
       model, {.seed = 1, .at = {{tau, 1.52}}, .conditions = decay_time::conditions(flavour_events, 2)});
   problem theirs = describe_inputs(model, data);
   theirs.model = {"b_decay", 0, places_of({tau, 0.085, delta_m, 1.0, 0.4, c, s, 0.0, 1.1}, theirs)};
-  race_roofit("tagged decay", model, data, theirs, 1);
+  // The cpu backend has the quicker call, but under Minuit it is far slower than the legacy one.
+  race_roofit("tagged decay, cpu backend", model, data, theirs, "cpu", 1);
+  race_roofit("tagged decay, legacy backend", model, data, theirs, "legacy", 3);
 }
 
 /// RooFit takes the kernel in x itself, and cuts it off where its buffer ends. Errors are from a tighter accuracy.
@@ -66,7 +69,7 @@ void race_convolution(const std::string& name, const ff::observable& x, const ff
       theirs.fft_bins = bins;
       return theirs;
     };
-    race_roofit(concat(name, ", ", bins, " bins"), model, data, for_roofit(data), 5,
+    race_roofit(concat(name, ", ", bins, " bins"), model, data, for_roofit(data), "cpu", 5,
                 worst(roofit_log_density(for_roofit(probes))) + "; " + worst(ff::log_density(model, probes)));
   }
 }

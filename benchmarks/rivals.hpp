@@ -54,8 +54,8 @@ function roofit_call(const problem& given, const std::string& backend);
 /// The logarithm of the density at each event of a problem in one observable.
 std::vector<double> roofit_log_density(const problem& given);
 
-/// Builds the NLL, runs Migrad and Hesse with the cpu backend, and returns the minimum.
-std::function<double()> roofit_fit(const problem& given);
+/// Builds the NLL, runs Migrad and Hesse, and returns the minimum.
+std::function<double()> roofit_fit(const problem& given, const std::string& backend);
 
 /// Runs RooMCStudy with the cpu backend, and returns how many fits converged.
 std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys, std::size_t events);

@@ -205,10 +205,10 @@ std::vector<double> roofit_log_density(const problem& given) {
   return logarithms;
 }
 
-std::function<double()> roofit_fit(const problem& given) {
-  return [space = std::make_shared<workspace>(given)] {
+std::function<double()> roofit_fit(const problem& given, const std::string& backend) {
+  return [backend, space = std::make_shared<workspace>(given)] {
     space->reset();
-    const std::unique_ptr<RooAbsReal> nll = space->nll("cpu");
+    const std::unique_ptr<RooAbsReal> nll = space->nll(backend);
     RooMinimizer minimiser{*nll};
     minimiser.setPrintLevel(-1);
     minimiser.minimize("Minuit2", "Migrad");
@@ -225,7 +225,7 @@ std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys,
 #else
 bench::function bench::roofit_call(const problem& /*given*/, const std::string& /*backend*/) { return {}; }
 std::vector<double> bench::roofit_log_density(const problem& /*given*/) { return {}; }
-std::function<double()> bench::roofit_fit(const problem& /*given*/) { return {}; }
+std::function<double()> bench::roofit_fit(const problem& /*given*/, const std::string& /*backend*/) { return {}; }
 std::function<std::size_t()> bench::roofit_toys(const problem& /*given*/, std::size_t /*toys*/,
                                                 std::size_t /*events*/) {
   return {};
