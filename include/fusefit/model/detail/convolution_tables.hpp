@@ -29,8 +29,8 @@ public:
                {with(std::move(at.values), range.middle()), std::move(at.held)}) {
     const scaled_integral integral = what.at(model_.parameters().back(), {.axes = {}, .tolerance = tolerance});
     // Near the underflow of a double it would be all rounding. A scale that is not finite makes it NaN.
-    logarithm_ = model_(select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) +
-                        (integral.scale - integral.scale));
+    const expression zero_or_nan = integral.scale - integral.scale; // NOLINT(misc-redundant-expression)
+    logarithm_ = model_(select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) + zero_or_nan);
   }
 
   /// The logarithm at x and its derivatives. They stay valid until the next call.
