@@ -106,6 +106,17 @@ TEST_CASE("a tagged decay with a width for each event has exact derivatives, and
   CHECK_THAT(total, close_to(1, 1e-9));
 }
 
+TEST_CASE("a decay is normalised over tags that cancel its wave, and over tags with their own lifetimes") {
+  const ff::observable t{"t", 0, 4};
+  const ff::category tag{"tag", {{"Bbar", -1}, {"B", 1}}};
+  const ff::dataset event{{t, numbers{0.7}}, {tag, numbers{1}}};
+  const auto area = [](double tau) { return -tau * std::expm1(-4 / tau); };
+  CHECK_THAT(ff::log_density(ff::b_decay({t, tag}, {.tau = 1.5, .delta_m = 3, .cos = 0.5 * tag}), event).front(),
+             close_to(std::log((1 + 0.5 * std::cos(2.1)) / (2 * area(1.5))) - 0.7 / 1.5, 1e-13));
+  CHECK_THAT(ff::log_density(ff::b_decay({t, tag}, {.tau = 1.5 + 0.5 * tag}), event).front(),
+             close_to(-std::log(area(1) + area(2)) - 0.7 / 2, 1e-13));
+}
+
 TEST_CASE("a fast oscillation with an acceptance is normalised for widths that wash it out") {
   const ff::observable t{"t", 0.2, 12}, error{"error", 0.005, 0.3};
   const ff::category tag{"tag", {{"Bbar", -1}, {"B", 1}}};

@@ -34,12 +34,24 @@ inline declaration declare_decay(const std::vector<observable>& over, const deca
   return declared;
 }
 
-/// The closed form, summed over some categories.
+/// The terms of a mode's integral, summed over some categories. Where only its coefficients have them, those are
+/// summed first, and so a wave that cancels between two tags costs nothing.
+inline std::vector<factored> summed_integral(decay_mode mode, const std::vector<observable>& categories, double lo,
+                                             double hi) {
+  if (!overlap(observables_of({mode.tau, mode.frequency, mode.bias, mode.sigma}), categories)) {
+    for (expression* coefficient : {&mode.c, &mode.s})
+      *coefficient = summed_over({*coefficient}, categories).factor;
+    return mode.integral(lo, hi);
+  }
+  std::vector<factored> terms = mode.integral(lo, hi);
+  for (factored& term : terms) term = summed_over(term, categories);
+  return terms;
+}
+
 inline integral_formula integral_of_modes(std::vector<decay_mode> modes, std::vector<observable> categories) {
   return [modes = std::move(modes), categories = std::move(categories)](double lo, double hi) {
     std::vector<factored> terms;
-    for (const decay_mode& mode : modes)
-      for (const factored& term : mode.integral(lo, hi)) terms.push_back(summed_over(term, categories));
+    for (const decay_mode& mode : modes) append(terms, summed_integral(mode, categories, lo, hi));
     return log_of_sum(terms);
   };
 }
