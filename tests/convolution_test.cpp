@@ -107,6 +107,57 @@ TEST_CASE("convolutions with heavy tails, needles, steps, turns and nesting give
       ff::shape(phi, wave, mean, 3 * sigma), phi);
 }
 
+TEST_CASE("a kernel's steps, kinks and roots may move with the parameters", "[slow]") {
+  const ff::observable x{"x", -4, 4}, r{"r", -5, 5};
+  const ff::parameter mean{"mean", 0.2}, sigma{"sigma", 0.7}, half{"half", 1.3}, tau{"tau", 0.9};
+  const ff::pdf peak = ff::gaussian(x, mean, sigma);
+  const auto below = [](auto z) { return erfc(-z / std::sqrt(2)) / 2; };
+
+  const auto smooth_box = [=](auto u, auto m, auto s, auto h) {
+    return below((h - abs(u - m)) / s) - below((-h - abs(u - m)) / s);
+  };
+  for (const ff::condition& inside : {abs(r) < half, 0.3 * square(r) + 0.1 < 0.3 * square(half) + 0.1})
+    check_same_density(ff::convolution(x, peak, ff::within(inside, ff::uniform(r))),
+                       ff::shape(x, smooth_box, mean, sigma, half), x);
+
+  const auto cut_decay = [](auto u, auto h, auto t) { return select(u > -h, exp(-u / t), 0.0); };
+  const auto smooth_decay = [=](auto u, auto m, auto s, auto h, auto t) {
+    return exp(-u / t) * below((u - m + h) / s - s / t);
+  };
+  check_same_density(ff::convolution(x, peak, ff::shape(ff::observable{"r", -5, 60}, cut_decay, half, tau)),
+                     ff::shape(x, smooth_decay, mean, sigma, half, tau), x);
+
+  const auto tent = [](auto u, auto h) { return max(h - abs(u), 0.0); };
+  const auto smooth_tent = [=](auto u, auto m, auto s, auto h) {
+    const auto ramp = [=](auto z) { return z * below(z) + exp(-z * z / 2) / std::sqrt(2 * pi); };
+    return ramp((h - abs(u - m)) / s) - 2 * ramp(-abs(u - m) / s) + ramp((-h - abs(u - m)) / s);
+  };
+  check_same_density(ff::convolution(x, peak, ff::shape(r, tent, half)),
+                     ff::shape(x, smooth_tent, mean, sigma, half), x);
+
+  // A half circle has the variance h² / 4.
+  const auto arc = [](auto u, auto h) { return sqrt(max(h * h - u * u, 0.0)); };
+  const auto parabola = [](auto u, auto h) { return 1 + u * u + h * h / 4; };
+  check_same_density(ff::convolution(x, ff::shape(x, parabola, 0.0), ff::shape(r, arc, half)),
+                     ff::shape(x, parabola, half), x);
+}
+
+TEST_CASE("a signal that is an integral holds beyond the range, and far from its declared values", "[slow]") {
+  const ff::observable x{"x", -4, 4}, y{"y", -12, 12}, r{"r", -10, 20};
+  const ff::parameter sigma{"sigma", 1};
+  const auto ridge = [](auto u, auto v, auto s) { return exp(-square((u - v) / s) / 2 - 2 * v * v); };
+  const ff::pdf found =
+      ff::convolution(x, ff::integrated_out({y}, ff::shape({x, y}, ridge, sigma)), ff::gaussian(r, 5.0, 0.5));
+  const ff::pdf expected = ff::gaussian(x, 5.0, sqrt(square(sigma) + 0.5));
+  check_same_density(found, expected, x);
+
+  const ff::observable mean{"mean", -3, 3}, wide{"x", -10, 10}, offset{"offset", -1, 1};
+  const ff::pdf block = ff::integrated_out({mean}, ff::gaussian(wide, mean, sigma) * ff::uniform(mean));
+  const ff::likelihood like{ff::convolution(wide, block, ff::uniform(offset)), events(wide, {0.0, 3.0})};
+  // On the trapezium's top and halfway down its side, a narrow blur changes nothing.
+  CHECK_THAT(like.nll(numbers{0.15}), near(std::log(6 * 12), 1e-8));
+}
+
 TEST_CASE("a kernel in x keeps its digits where the range is thousands of its widths from 0") {
   const ff::observable m{"m", 2005, 2015};
   const ff::parameter mass{"mass", 2010.26}, width{"width", 0.5}, sigma{"sigma", 0.15};

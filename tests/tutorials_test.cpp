@@ -112,7 +112,8 @@ TEST_CASE("rf211: a Gaussian's mean is smeared by a box, and integrated out", "[
     return simpson([&](double m) { return tutorial::normal_share(u - 2, u + 2, m, 0.5) / 24; }, -3, 3, 200);
   };
   tutorial::check_density(model, x, {0, 2, 4.5}, {exact(0), exact(2), exact(4.5)}, 1e-6);
-  tutorial::check_round_trip(model, x, 1000);
+  // With 1,000 events, some samples say so little of `a` that the long search for several minima sets in.
+  tutorial::check_round_trip(model, x, 5000);
 }
 
 TEST_CASE("rf212: a fit to blinded events is drawn across the gap", "[slow]") {

@@ -95,13 +95,6 @@ public:
   /// An integrand in ξ.
   node_id operator()(node_id integrand) { return g_->multiply(at(point_, integrand), jacobian_); }
 
-private:
-  using point = std::array<node_id, most_quadrature_axes>;
-
-  node_id told(cut_dummy what) { return g_->leaf(op::dummy, what.number()); }
-
-  node_id at(const point& where, node_id root) { return with_dummies(*g_, where)(root); }
-
   /// δ of the cut on one side. Each step of Newton's method makes one more order of its derivatives exact.
   node_id shift_of_cut(std::size_t axis, std::size_t side) {
     graph& g = *g_;
@@ -121,6 +114,13 @@ private:
     }
     return shift;
   }
+
+private:
+  using point = std::array<node_id, most_quadrature_axes>;
+
+  node_id told(cut_dummy what) { return g_->leaf(op::dummy, what.number()); }
+
+  node_id at(const point& where, node_id root) { return with_dummies(*g_, where)(root); }
 
   graph* g_;
   std::vector<integrand_switch> switches_;

@@ -64,11 +64,15 @@ struct expansion_column {
   }
 };
 
+/// A formula in the inputs 0 and 1, with the nodes a and b in their places.
+inline node_id enter(graph& g, const expression& formula, node_id a, node_id b) {
+  return importer{g, [=](const expression& input) { return input.root().number == 0 ? a : b; }}(formula);
+}
+
 /// A composite operation on the nodes a and b, in terms of the elementary ones.
 inline node_id expand(graph& g, op code, node_id a, node_id b) {
-  const expression formula =
-      look_up_row<expansion_column>(code)(placeholder(op::input, 0), placeholder(op::input, 1), 0.0);
-  return importer{g, [=](const expression& input) { return input.root().number == 0 ? a : b; }}(formula);
+  return enter(g, look_up_row<expansion_column>(code)(placeholder(op::input, 0), placeholder(op::input, 1), 0.0), a,
+               b);
 }
 
 /// Copies nodes from one graph to another, simplifying on the way. A rule may give a node's replacement instead

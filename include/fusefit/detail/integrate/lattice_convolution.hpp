@@ -25,6 +25,13 @@ namespace fusefit::detail {
 using function_values = std::vector<std::vector<double>>;
 using function_list = std::function<function_values(std::span<const double>)>;
 
+/// Where parameters move a step or a kink of the kernel, the derivatives of ∫ kernel(r) f(r) dr have boundary
+/// terms: Σ amount f(offset) + moment f'(offset). Each of the kernel's functions has its own.
+struct boundary_terms {
+  std::vector<double> offsets;
+  function_values amounts, moments;
+};
+
 /// Interpolation in the middle cell of 16 lattice points, in a variable from -1/2 to 1/2.
 struct stencil {
   static constexpr std::size_t size = 16;
@@ -81,6 +88,7 @@ public:
     std::vector<std::vector<std::array<std::size_t, 2>>> results;
     interval range;                ///< of the results
     std::span<const panel> panels; ///< that resolve the kernel, in rising order
+    boundary_terms boundaries{};
   };
 
   /// The problem must outlive it.
@@ -189,7 +197,7 @@ private:
     std::vector<double> weights;
     const std::vector<run> runs = lay_out(offsets, weights);
     const function_values kernel = what_->kernel(offsets);
-    for (const std::vector<double>& values : kernel) weights_.emplace_back(values.empty() ? 0 : weight_count_);
+    weights_.resize(kernel.size());
     std::array<stencil::numbers, panel::order> powers{};
     for (std::size_t first = 0; const auto [cell, end] : runs) {
       for (std::size_t i = first; i < end; ++i)
@@ -200,11 +208,32 @@ private:
         for (std::size_t i = first; i < end; ++i)
           for (std::size_t k = 0; k < stencil::size; ++k)
             moments[k] += weights[i] * kernel[f][i] * powers[i - first][k];
-        for (std::size_t j = cell; const double weight : stencil::weights(moments)) weights_[f][j++] += weight;
+        add_weights(f, cell, moments);
       }
       first = end;
     }
+    weigh_boundaries();
     least_ *= without_negligible(weights_);
+  }
+
+  void weigh_boundaries() {
+    const auto& [offsets, amounts, moments] = what_->boundaries;
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      const std::size_t cell = cell_of(last_offset_ - offsets[i]);
+      const stencil::numbers powers = stencil::powers_of(variable_in(cell, last_offset_ - offsets[i]));
+      for (std::size_t f = 1; f < weights_.size(); ++f) {
+        stencil::numbers sums{};
+        for (std::size_t k = 0; k < stencil::size && !amounts[f].empty(); ++k) sums[k] = amounts[f][i] * powers[k];
+        for (std::size_t k = 1; k < stencil::size && !moments[f].empty(); ++k)
+          sums[k] -= moments[f][i] * static_cast<double>(k) * powers[k - 1] / step_;
+        add_weights(f, cell, sums);
+      }
+    }
+  }
+
+  void add_weights(std::size_t function, std::size_t cell, const stencil::numbers& moments) {
+    weights_[function].resize(weight_count_);
+    for (std::size_t j = cell; const double weight : stencil::weights(moments)) weights_[function][j++] += weight;
   }
 
   /// Only the points that are asked for are summed.

@@ -42,9 +42,14 @@ public:
   [[nodiscard]] const std::vector<leaf_panel>& leaves() const { return leaves_; }
   [[nodiscard]] const integral_estimate& total() const { return total_; }
 
+  /// Known only if some cut can move.
+  [[nodiscard]] const piece& piece_of(const leaf_panel& leaf, std::size_t axis) const {
+    return pieces_[leaf.pieces[axis]];
+  }
+
   /// The value of a `cut_dummy` throughout a panel.
   [[nodiscard]] double tell(const cut_dummy& asked, const leaf_panel& leaf) const {
-    return asked.axis < lines_.size() ? pieces_[leaf.pieces[asked.axis]].ends[asked.side].field(asked.field) : 0;
+    return asked.axis < lines_.size() ? piece_of(leaf, asked.axis).ends[asked.side].field(asked.field) : 0;
   }
 
   /// Places at which to start the panels of the innermost axis, in rising order.

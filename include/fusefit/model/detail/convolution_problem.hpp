@@ -48,9 +48,12 @@ struct convolution_problem {
     return {range.lo - span_of(kernel.along).hi, range.hi - span_of(kernel.along).lo};
   }
 
-  /// The same, ready for any x in a range.
+  /// The same, ready for any x in a range. The signal's observable then spans its reach, so that an integral which
+  /// is interpolated in it holds there.
   [[nodiscard]] convolution_problem on(interval range) const {
-    return {signal.reaching(reach_for(range)), kernel.reaching(span_of(kernel.along))};
+    const interval reach = reach_for(range);
+    const observable u{"the reach of " + kernel.along.name(), reach.lo, reach.hi};
+    return {line_shape{signal.at(u), u}.reaching(reach), kernel.reaching(span_of(kernel.along))};
   }
 
   [[nodiscard]] scaled_integral at(const expression& x, region how) const {

@@ -27,10 +27,13 @@ public:
                          std::vector<parameter> parameters, planned_point at)
       : model_(with(std::move(parameters), parameter{"x", range.middle()}),
                {with(std::move(at.values), range.middle()), std::move(at.held)}) {
-    const scaled_integral integral = what.at(model_.parameters().back(), {.axes = {}, .tolerance = tolerance});
+    const integral_value found = integral_of(what, tolerance);
+    const scaled_integral integral{placeholder(op::input, 0), placeholder(op::input, 1)};
     // Near the underflow of a double it would be all rounding. A scale that is not finite makes it NaN.
     const expression zero_or_nan = integral.scale - integral.scale; // NOLINT(misc-redundant-expression)
-    logarithm_ = model_(select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) + zero_or_nan);
+    logarithm_ =
+        enter(model_.nodes(), select(abs(integral.value) < 1e-270, -infinity, integral.logarithm()) + zero_or_nan,
+              found.factor, found.exponent);
   }
 
   /// The logarithm at x and its derivatives. They stay valid until the next call.
@@ -38,7 +41,7 @@ public:
     const auto [known, is_new] = programs_.try_emplace(wanted);
     if (is_new)
       known->second = scalar_program{model_.nodes(), derivative_list{wanted}.nodes_for(model_.nodes(), logarithm_)};
-    point_.assign(values.begin(), values.begin() + std::ssize(model_.parameters()) - 1);
+    point_.assign(values.begin(), values.end());
     point_.push_back(x);
     return known->second.run(point_);
   }
@@ -48,6 +51,19 @@ private:
   static std::vector<T> with(std::vector<T> list, T last) {
     list.push_back(std::move(last));
     return list;
+  }
+
+  /// The signal is entered in its own observable and then shifted, so that its integrals do not depend on x.
+  integral_value integral_of(const convolution_problem& what, double tolerance) {
+    graph& g = model_.nodes();
+    const node_id offset = model_(what.kernel.along); // column 0
+    const node_id place = g.subtract(model_(model_.parameters().back()), offset);
+    copier shifted = with_columns(g, [&](std::size_t) { return place; });
+    const node_id factor = shifted(model_(what.signal.density.factor));
+    const node_id exponent = shifted(model_(what.signal.density.exponent()));
+    const std::vector kernel = model_(std::vector{what.kernel.density.factor, what.kernel.density.exponent()});
+    return axis_group{{.axes = {what.kernel.along.windows()}}, {0}, tolerance}.integral(
+        g, g.multiply(factor, kernel[0]), g.add(exponent, kernel[1]));
   }
 
   model_graph model_; ///< whose last parameter is x
@@ -60,10 +76,10 @@ class convolution_tables final : public table_source {
 public:
   convolution_tables(const convolution_problem& what, const region& over, const std::vector<parameter>& parameters,
                      const planned_point& at)
-      : table_source(over.axes.front().front(), inputs_of(what, parameters, at)), accuracy_(over.tolerance),
-        signal_(what.signal, {what.reach_for(range())}, min(accuracy_, 1e-9), parameters, at),
-        kernel_(what.kernel, what.kernel.along.windows(), accuracy_ / 10, parameters, at),
-        quadrature_(what, range(), accuracy_ / 10, parameters, at) {}
+      : table_source(over.axes.front().front(), inputs_of(what, parameters, at)), what_(what),
+        parameters_(parameters), at_(at), accuracy_(over.tolerance) {
+    plan();
+  }
 
 private:
   static std::vector<std::size_t> inputs_of(const convolution_problem& what, const std::vector<parameter>& all,
@@ -75,18 +91,30 @@ private:
     return places;
   }
 
-  void tabulate(std::span<const double> values, const wanted_tables& wanted) override {
-    signal_.start(values, wanted);
-    kernel_.start(values, wanted);
+  void plan() {
+    signal_ = std::make_unique<line_survey>(what_.signal, min(accuracy_, 1e-9), parameters_, at_);
+    kernel_ = std::make_unique<line_survey>(what_.kernel, accuracy_ / 10, parameters_, at_);
+    quadrature_ = std::make_unique<convolution_quadrature>(what_, range(), accuracy_ / 10, parameters_, at_);
+  }
+
+  void tabulate(std::span<const double> all, const wanted_tables& wanted) override {
+    const std::span<const double> values = all.first(parameters_.size());
+    if ((signal_->needs_plan_for(values) || kernel_->needs_plan_for(values)) &&
+        !std::ranges::equal(values, at_.values)) {
+      at_.values.assign(values.begin(), values.end());
+      plan();
+    }
+    signal_->start(values, wanted);
+    kernel_->start(values, wanted);
     const derivative_list list{wanted};
     const std::vector<double> floors = floors_of(list, values, wanted);
-    lattice_pair lattices{signal_, kernel_, list, range(), accuracy_, floors};
+    lattice_pair lattices{*signal_, *kernel_, list, range(), accuracy_, floors};
     std::vector<double> results(list.entries().size());
     const auto at = [&](double x) {
       const lattice_pair::outcome found = lattices.at(x, results);
       const std::size_t known = found == lattice_pair::outcome::value ? 1 : 0;
       if (found != lattice_pair::outcome::all && known < results.size())
-        std::ranges::copy(quadrature_.at(x, values, wanted).subspan(known),
+        std::ranges::copy(quadrature_->at(x, values, wanted).subspan(known),
                           results.begin() + static_cast<std::ptrdiff_t>(known));
       return std::span<const double>{results};
     };
@@ -106,8 +134,8 @@ private:
                                 const wanted_tables& wanted) {
     constexpr double rounding = 1e-12;
     if (wanted.inputs.empty()) return {};
-    const std::vector<double> of_signal = signal_.relative_sizes();
-    const std::vector<double> of_kernel = kernel_.relative_sizes();
+    const std::vector<double> of_signal = signal_->relative_sizes();
+    const std::vector<double> of_kernel = kernel_->relative_sizes();
     std::vector<double> floors;
     for (std::size_t k = 1; k < list.entries().size(); ++k) {
       double& floor = floors.emplace_back(accuracy_);
@@ -121,8 +149,8 @@ private:
   /// A narrow feature of the result needs one of the signal and one of the kernel.
   [[nodiscard]] std::vector<interval> features() const {
     std::vector<interval> found;
-    for (const panel& place : signal_.panels())
-      for (const panel& offset : kernel_.panels()) {
+    for (const panel& place : signal_->panels())
+      for (const panel& offset : kernel_->panels()) {
         const double middle = place.side.middle() + offset.side.middle();
         const double half = max(place.side.width(), offset.side.width()) / 2;
         if (range().contains(middle)) found.push_back({middle - half, middle + half});
@@ -131,10 +159,13 @@ private:
     return found;
   }
 
+  convolution_problem what_;
+  std::vector<parameter> parameters_;
+  planned_point at_;
   double accuracy_;
-  line_survey signal_;
-  line_survey kernel_;
-  convolution_quadrature quadrature_;
+  std::unique_ptr<line_survey> signal_;
+  std::unique_ptr<line_survey> kernel_;
+  std::unique_ptr<convolution_quadrature> quadrature_;
 };
 
 class convolution_recipe final : public table_recipe {

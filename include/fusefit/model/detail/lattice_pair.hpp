@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,8 +31,10 @@ public:
     std::vector<double> landmarks;
     for (const panel& p : signal.panels()) landmarks.push_back(inside_of(p.side));
     const function_values there = signal(landmarks);
+    const bool follows_cuts =
+        there.size() == 1 || !kernel.has_moving_cuts() || joins_smoothly(kernel) || add_boundaries(kernel);
     if (!choose_step(landmarks, there.front())) return;
-    has_derivatives_ = !kernel.has_moving_cuts() || joins_smoothly(kernel);
+    has_derivatives_ = follows_cuts;
     for (std::size_t k = 1; k < there.size(); ++k)
       has_derivatives_ = has_derivatives_ && lattices_.back().shows(k, landmarks, there[k], slope_accuracy);
   }
@@ -81,10 +84,17 @@ private:
     return false;
   }
 
-  /// The lattice takes derivatives under the integral sign, which holds if the kernel and its slopes never jump.
+  /// It fails for a kernel that has a root at a cut which moves.
+  bool add_boundaries(line_survey& kernel) {
+    std::optional<boundary_terms> found = kernel.boundaries();
+    if (found) what_.boundaries = std::move(*found);
+    return found.has_value();
+  }
+
+  /// If the kernel and its slopes never jump, the derivatives have no boundary terms.
   [[nodiscard]] bool joins_smoothly(line_survey& kernel) const {
     std::vector<double> ends;
-    for (const panel& p : what_.panels) append(ends, {p.side.lo, p.side.hi});
+    for (const panel& p : what_.panels) append(ends, {just_inside(p.side).lo, just_inside(p.side).hi});
     const function_values values = kernel(ends);
     for (std::size_t k = 0; k < values.size(); ++k) {
       if (values[k].empty() || list_->entries()[k].size() == 2) continue;

@@ -1,8 +1,7 @@
 // One of the two formulas of a convolution, by itself.
 #pragma once
 
-#include <fusefit/detail/integrate/derivative_list.hpp>
-#include <fusefit/detail/integrate/lattice_convolution.hpp>
+#include <fusefit/detail/integrate/boundary_loop.hpp>
 #include <fusefit/model/detail/convolution_problem.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 
@@ -11,32 +10,39 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
-#include <memory>
+#include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
 class line_survey {
 public:
-  line_survey(const line_shape& shape, const windows& ranges, double tolerance,
-              const std::vector<parameter>& parameters, const planned_point& at)
+  line_survey(const line_shape& shape, double tolerance, const std::vector<parameter>& parameters,
+              const planned_point& at)
       : model_(parameters, at), parts_(model_(std::vector{shape.density.factor, shape.density.exponent()})),
-        survey_(
-            model_.nodes(),
-            axis_group{{.axes = {ranges}}, {0}, tolerance}.integral(model_.nodes(), parts_[0], parts_[1]).exponent),
-        survey_inputs_(model_.nodes(), survey_.coefficients()),
+        survey_node_(axis_group{{.axes = {shape.along.windows()}}, {0}, tolerance}
+                         .integral(model_.nodes(), parts_[0], parts_[1])
+                         .exponent),
+        survey_(model_.nodes(), survey_node_), survey_inputs_(model_.nodes(), coefficients_and_faults(shape)),
         has_moving_cuts_(any_moves(integrand_switches(model_.nodes(), parts_, op::column))) {}
+
+  /// Whether an integral in the formula is done in a way that does not suit these values.
+  bool needs_plan_for(std::span<const double> values) {
+    return std::ranges::count(survey_inputs_.run(values).subspan(survey_.coefficients().size()), needs_new_plan) !=
+           0;
+  }
 
   /// Sets the parameters' values, and which derivatives go with the formula.
   void start(std::span<const double> values, const wanted_tables& wanted) {
-    survey_.run(survey_inputs_.run(values));
+    survey_.run(survey_inputs_.run(values).first(survey_.coefficients().size()));
     panels_.clear();
     for (const leaf_panel& leaf : survey_.rule().leaves()) panels_.push_back(leaf.points);
     std::ranges::sort(panels_, {}, [](const panel& p) { return p.side.lo; });
-    present_ = &loops_.try_emplace(wanted, model_.nodes(), parts_, wanted).first->second;
-    machine_.load(present_->loop, present_->coefficients.run(values));
+    values_.assign(values.begin(), values.end());
+    wanted_ = wanted;
+    present_ = &loops_.try_emplace(wanted, model_.nodes(), formula(), wanted).first->second;
+    present_->load(values);
   }
 
   /// Those that quadrature would choose, in rising order. They show where the formula has narrow features. There
@@ -47,12 +53,14 @@ public:
 
   /// The formula and its derivatives.
   function_values operator()(std::span<const double> places) {
-    function_values values(present_->is_used.size());
-    std::vector<double*> outputs;
-    for (std::size_t k = 0; k < values.size(); ++k)
-      if (present_->is_used[k]) outputs.push_back((values[k] = std::vector<double>(places.size())).data());
-    machine_.map(std::array{places.data()}, places.size(), outputs);
-    return values;
+    return (*present_)(std::array{places.data()}, places.size());
+  }
+
+  /// For a formula that has moving cuts. There are none if it has a root at one, where they would be infinite.
+  std::optional<boundary_terms> boundaries() {
+    boundary_loop& loop =
+        boundary_loops_.try_emplace(wanted_, model_.nodes(), formula(), survey_node_, wanted_).first->second;
+    return loop(survey_.rule(), values_);
   }
 
   /// The integral of the size of each of those, over that of the formula.
@@ -72,33 +80,27 @@ public:
   }
 
 private:
-  struct compiled_loop {
-    scalar_program coefficients;
-    program loop;
-    std::vector<bool> is_used;
+  std::vector<node_id> coefficients_and_faults(const line_shape& shape) {
+    std::vector<node_id> roots = survey_.coefficients();
+    for (const expression& inner : nodes_of({shape.density.value()}, op::survey))
+      roots.push_back(model_.checked(inner));
+    return roots;
+  }
 
-    compiled_loop(graph& g, const std::vector<node_id>& parts, const wanted_tables& wanted) {
-      std::vector<node_id> roots =
-          derivative_list{wanted}.nodes_for(g, g.multiply(parts[0], g.make(op::exp, parts[1])));
-      for (const node_id root : roots) is_used.push_back(root != zero_node);
-      std::erase(roots, zero_node);
-      const loop_body body{g, roots};
-      coefficients = scalar_program{g, body.coefficients};
-      recipe stores;
-      stores.stores = for_evaluation(body.nodes, stores.nodes, evaluation::fast)(body.roots);
-      loop = assemble(std::move(stores));
-    }
-  };
+  node_id formula() { return model_.nodes().multiply(parts_[0], model_.nodes().make(op::exp, parts_[1])); }
 
   model_graph model_;
   std::vector<node_id> parts_; ///< the factor and the exponent
+  node_id survey_node_;
   survey survey_;
   scalar_program survey_inputs_;
   bool has_moving_cuts_;
   std::vector<panel> panels_;
-  std::map<wanted_tables, compiled_loop> loops_;
-  compiled_loop* present_ = nullptr;
-  machine machine_;
+  std::vector<double> values_;
+  wanted_tables wanted_;
+  std::map<wanted_tables, derivative_loop> loops_;
+  std::map<wanted_tables, boundary_loop> boundary_loops_;
+  derivative_loop* present_ = nullptr;
 };
 
 } // namespace fusefit::detail
