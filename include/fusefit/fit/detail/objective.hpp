@@ -29,7 +29,8 @@ struct local_model {
     local_model point{.x = std::move(x), .nll = results.front(), .exact = layout.kind == pass_kind::hessian};
     point.usable = std::ranges::all_of(results, [](double r) { return std::isfinite(r); });
     point.gradient = vector_of(results.subspan(result_layout::gradient, layout.parameters));
-    point.outer = symmetric_matrix(results.subspan(layout.outer()), layout.parameters);
+    if (has_outer_product(layout.kind))
+      point.outer = symmetric_matrix(results.subspan(layout.outer()), layout.parameters);
     if (point.exact) point.hessian = symmetric_matrix(results.subspan(layout.hessian()), layout.parameters);
     return point;
   }
