@@ -21,8 +21,9 @@ struct line_shape {
     return {substitute(density.factor, {along}, {x}), {substitute(density.exponent(), {along}, {x})}};
   }
 
-  /// The same, with the tables of any convolution in it covering this range.
-  [[nodiscard]] line_shape reaching(interval range) const {
+  /// The same, with the tables of any convolution in it covering the span of its observable.
+  [[nodiscard]] line_shape with_wide_tables() const {
+    const interval range = span_of(along);
     std::map<const region*, std::shared_ptr<const region>> wider;
     const auto widen = [&](const term& t) -> std::optional<expression> {
       if (t.code != op::tabulated || !t.operands[1].root().has_observable) return std::nullopt;
@@ -53,7 +54,7 @@ struct convolution_problem {
   [[nodiscard]] convolution_problem on(interval range) const {
     const interval reach = reach_for(range);
     const observable u{"the reach of " + kernel.along.name(), reach.lo, reach.hi};
-    return {line_shape{signal.at(u), u}.reaching(reach), kernel.reaching(span_of(kernel.along))};
+    return {line_shape{signal.at(u), u}.with_wide_tables(), kernel.with_wide_tables()};
   }
 
   [[nodiscard]] scaled_integral at(const expression& x, region how) const {

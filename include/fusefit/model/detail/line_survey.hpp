@@ -25,7 +25,8 @@ public:
                          .integral(model_.nodes(), parts_[0], parts_[1])
                          .exponent),
         survey_(model_.nodes(), survey_node_), survey_inputs_(model_.nodes(), coefficients_and_faults(shape)),
-        has_moving_cuts_(any_moves(integrand_switches(model_.nodes(), parts_, op::column))) {}
+        has_moving_cuts_(any_moves(integrand_switches(model_.nodes(), parts_, op::column))),
+        formula_(model_.nodes().multiply(parts_[0], model_.nodes().make(op::exp, parts_[1]))) {}
 
   /// Whether an integral in the formula is done in a way that does not suit these values.
   bool needs_plan_for(std::span<const double> values) {
@@ -41,7 +42,7 @@ public:
     std::ranges::sort(panels_, {}, [](const panel& p) { return p.side.lo; });
     values_.assign(values.begin(), values.end());
     wanted_ = wanted;
-    present_ = &loops_.try_emplace(wanted, model_.nodes(), formula(), wanted).first->second;
+    present_ = &loops_.try_emplace(wanted, model_.nodes(), formula_, wanted).first->second;
     present_->load(values);
   }
 
@@ -59,7 +60,7 @@ public:
   /// For a formula that has moving cuts. There are none if it has a root at one, where they would be infinite.
   std::optional<boundary_terms> boundaries() {
     boundary_loop& loop =
-        boundary_loops_.try_emplace(wanted_, model_.nodes(), formula(), survey_node_, wanted_).first->second;
+        boundary_loops_.try_emplace(wanted_, model_.nodes(), formula_, survey_node_, wanted_).first->second;
     return loop(survey_.rule(), values_);
   }
 
@@ -87,14 +88,13 @@ private:
     return roots;
   }
 
-  node_id formula() { return model_.nodes().multiply(parts_[0], model_.nodes().make(op::exp, parts_[1])); }
-
   model_graph model_;
   std::vector<node_id> parts_; ///< the factor and the exponent
   node_id survey_node_;
   survey survey_;
   scalar_program survey_inputs_;
   bool has_moving_cuts_;
+  node_id formula_;
   std::vector<panel> panels_;
   std::vector<double> values_;
   wanted_tables wanted_;
