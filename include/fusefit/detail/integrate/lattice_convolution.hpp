@@ -38,18 +38,28 @@ struct stencil {
   static constexpr std::size_t before = size / 2 - 1; ///< points below the cell
   using numbers = std::array<double, size>;
 
-  /// The weights of the points for a measure that has these moments.
-  static numbers weights(const numbers& moments) {
-    static const std::array<numbers, size> by_power = lagrange_polynomials();
-    numbers sum{};
-    for (std::size_t k = 0; k < size; ++k)
-      for (std::size_t j = 0; j < size; ++j) sum[j] += moments[k] * by_power[k][j];
+  /// The sum of some rows, each times its scale.
+  [[gnu::always_inline]] static numbers combined(std::span<const double> scales, const numbers* rows) {
+    std::array<pack, size / lanes> sums;
+    sums.fill(pack(0.0));
+    for (std::size_t i = 0; i < scales.size(); ++i)
+      for (std::size_t k = 0; k < sums.size(); ++k)
+        sums[k] = multiply_add(pack(scales[i]), load(&rows[i][k * lanes]), sums[k]);
+    numbers sum; // NOLINT(*-member-init)
+    for (std::size_t k = 0; k < sums.size(); ++k) store(&sum[k * lanes], sums[k]);
     return sum;
   }
 
-  static numbers powers_of(double t) {
-    numbers powers{1, t, t * t, t * t * t};
-    const double fourth = powers[2] * powers[2];
+  /// The weights of the points for a measure that has these moments.
+  static numbers weights(const numbers& moments) {
+    static const std::array<numbers, size> by_power = lagrange_polynomials();
+    return combined(moments, by_power.data());
+  }
+
+  static numbers powers_of(double t, double scale = 1) {
+    const double square = t * t;
+    const double fourth = square * square;
+    numbers powers{scale, scale * t, scale * square, scale * t * square};
     for (std::size_t k = 4; k < size; ++k) powers[k] = powers[k - 4] * fourth;
     return powers;
   }
@@ -201,15 +211,10 @@ private:
     std::array<stencil::numbers, panel::order> powers{};
     for (std::size_t first = 0; const auto [cell, end] : runs) {
       for (std::size_t i = first; i < end; ++i)
-        powers[i - first] = stencil::powers_of(variable_in(cell, last_offset_ - offsets[i]));
-      for (std::size_t f = 0; f < kernel.size(); ++f) {
-        if (kernel[f].empty()) continue;
-        stencil::numbers moments{};
-        for (std::size_t i = first; i < end; ++i)
-          for (std::size_t k = 0; k < stencil::size; ++k)
-            moments[k] += weights[i] * kernel[f][i] * powers[i - first][k];
-        add_weights(f, cell, moments);
-      }
+        powers[i - first] = stencil::powers_of(variable_in(cell, last_offset_ - offsets[i]), weights[i]);
+      for (std::size_t f = 0; f < kernel.size(); ++f)
+        if (!kernel[f].empty())
+          add_weights(f, cell, stencil::combined({&kernel[f][first], end - first}, powers.data()));
       first = end;
     }
     weigh_boundaries();
