@@ -1,6 +1,7 @@
 #include "support/checks.hpp"
 
 #include <fusefit/detail/math/statistics.hpp>
+#include <fusefit/detail/simd/machine.hpp>
 
 #include <limits>
 
@@ -38,6 +39,45 @@ TEST_CASE("the vector logarithms match the standard library's") {
   for (const double x : {0.0, 1e-320, 1.0, infinity}) CHECK(lane(ff::detail::log(pack(x))) == std::log(x));
   for (const double x : {-1.0, 0.0, infinity}) CHECK(lane(ff::detail::log1p(pack(x))) == std::log1p(x));
   CHECK(std::isnan(lane(ff::detail::log(pack(-1.0)))));
+}
+
+TEST_CASE("each event gets the polynomial of its own piece, among few pieces or many") {
+  using ff::detail::piecewise;
+  const std::size_t count = GENERATE(1, 2, 24, 25, 48, 49, 96, 97, 1024);
+  INFO(count << " pieces");
+  random_stream random{1, count};
+  std::vector<double> edges{-3};
+  std::vector<piecewise::polynomial> pieces(count);
+  std::vector<double> points{-1e300};
+  std::vector<double> expected;
+  const auto expect = [&](const piecewise::polynomial& piece, double t) {
+    double& sum = expected.emplace_back(0);
+    for (std::size_t k = 0; k < piece.size(); ++k) sum += piece[k] * std::pow(t, k);
+  };
+  for (piecewise::polynomial& piece : pieces) {
+    for (double& c : piece) c = 2 * random.uniform() - 1;
+    if (expected.empty()) expect(piece, -1);
+    const double lo = edges.back();
+    const double hi = edges.emplace_back(lo + std::floor(1 + 8 * random.uniform()));
+    for (const double t : {-1.0, -0.375, 0.9375}) {
+      points.push_back(std::lerp(lo, hi, (t + 1) / 2));
+      expect(piece, t);
+    }
+  }
+  points.push_back(infinity);
+  expect(pieces.back(), 1);
+
+  auto table = std::make_shared<std::vector<double>>(piecewise::length(count));
+  piecewise::write(edges, pieces, *table);
+  ff::detail::recipe look_up;
+  look_up.stores = {
+      look_up.nodes.make(ff::detail::op::series, {.table = table}, look_up.nodes.leaf(ff::detail::op::column, 0))};
+  const ff::detail::program loop = assemble(look_up);
+  ff::detail::machine machine;
+  machine.load(loop, {});
+  std::vector<double> found(points.size());
+  machine.map(std::array<const double*, 1>{points.data()}, points.size(), std::array{found.data()});
+  for (std::size_t i = 0; i < found.size(); ++i) CHECK_THAT(found[i], near(expected[i], 1e-14));
 }
 
 TEST_CASE("special functions match their defining integrals") {

@@ -117,10 +117,9 @@ private:
 
   /// Long enough that a segment's totals cost little, and few enough that they take little memory.
   static std::size_t segment_length(std::size_t events, std::size_t totals) {
-    constexpr std::size_t block = assembler::longest_block;
-    const std::size_t shortest = std::min(totals > 64 ? chunk : 4 * block, events / 8);
+    const std::size_t shortest = std::min(totals > 64 ? chunk : 4 * longest_block, events / 8);
     const std::size_t most_segments = std::clamp<std::size_t>((std::size_t{1} << 19U) / totals, 16, 512);
-    return (std::max(shortest, events / most_segments) / block + 1) * block;
+    return (std::max(shortest, events / most_segments) / longest_block + 1) * longest_block;
   }
 
   /// Returns the effort that they take.

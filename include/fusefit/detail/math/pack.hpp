@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -80,34 +81,31 @@ inline bool all(pack_mask mask) { return xsimd::all(mask); }
 #endif
 }
 
-/// From each row of a table, the entries in the lanes' `columns`. Those are whole numbers, and all the packs that
-/// hold the first `used` columns must have been written.
-template <std::size_t Rows, std::size_t Columns>
-[[gnu::always_inline]] inline std::array<pack, Rows>
-pick(const std::array<std::array<double, Columns>, Rows>& table, [[maybe_unused]] std::size_t used, pack columns) {
-  const pack numbered = columns + pack(0x1p52); // which leaves the number in the lowest bits
-  std::array<pack, Rows> picked;
-#ifdef __AVX512F__ // where a few permutations are much quicker than a load for each lane
-#pragma GCC unroll 32
-  for (std::size_t row = 0; row < Rows; ++row)
-    picked[row].data = _mm512_maskz_permutexvar_pd(0xFF, to_bits(numbered), load(table[row].data()));
-  for (std::size_t first = lanes; first < used; first += lanes) {
-    const __mmask8 reached = _mm512_cmp_pd_mask(columns, pack(static_cast<double>(first)), _CMP_GE_OQ);
-#pragma GCC unroll 32
-    for (std::size_t row = 0; row < Rows; ++row)
-      picked[row].data =
-          _mm512_mask_permutexvar_pd(picked[row].data, reached, to_bits(numbered), load(&table[row][first]));
-  }
-#else
-  const auto numbers = std::bit_cast<std::array<std::uint64_t, lanes>>(numbered);
-#pragma GCC unroll 32
-  for (std::size_t row = 0; row < Rows; ++row) {
-    pack::register_type entries{};
-    for (std::size_t lane = 0; lane < lanes; ++lane) entries[lane] = table[row][numbers[lane] % Columns];
-    picked[row] = entries;
-  }
-#endif
-  return picked;
+/// The values at one place for each lane.
+[[gnu::always_inline]] inline pack gather(const double* values, const std::uint64_t* places) {
+  pack::register_type found{};
+  for (std::size_t lane = 0; lane < lanes; ++lane) found[lane] = values[places[lane]];
+  return found;
+}
+
+/// 1 where a >= b, and else 0.
+[[gnu::always_inline]] inline pack_bits reaches(pack a, pack b) {
+  return pack_bits::register_type(-(a.data >= b.data));
+}
+
+/// Swaps rows and lanes, in squares of growing size. Compilers make one shuffle of each list.
+template <std::size_t Size = 1>
+[[gnu::always_inline]] inline void transpose(std::array<pack, lanes>& rows) {
+  const auto swap_corners = []<std::size_t... Lane>(pack& upper, pack& lower, std::index_sequence<Lane...>) {
+    const pack::register_type a = upper.data;
+    const pack::register_type b = lower.data;
+    upper.data = pack::register_type{((Lane & Size) == 0 ? a[Lane] : b[Lane ^ Size])...};
+    lower.data = pack::register_type{((Lane & Size) == 0 ? a[Lane ^ Size] : b[Lane])...};
+  };
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < lanes; ++row)
+    if ((row & Size) == 0) swap_corners(rows[row], rows[row + Size], std::make_index_sequence<lanes>{});
+  if constexpr (2 * Size < lanes) transpose<2 * Size>(rows);
 }
 
 // A NaN in `a` comes through. xsimd's releases disagree on that, so the comparison is spelt out.

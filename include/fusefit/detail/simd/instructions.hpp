@@ -17,6 +17,7 @@ namespace fusefit::detail {
 inline constexpr std::size_t packs_per_turn = 4;
 inline constexpr std::size_t turn = packs_per_turn * lanes;
 
+inline constexpr std::size_t longest_block = 512; ///< in events
 inline constexpr std::size_t most_operands = 10;
 
 /// A product of many numbers, with its exponent kept apart so that it cannot overflow.

@@ -65,7 +65,6 @@ public:
     return std::move(program_);
   }
 
-  static constexpr std::size_t longest_block = 512;
   static constexpr std::size_t shortest_block = 256; ///< below this, starting loops costs more than the cache saves
 
 private:

@@ -362,7 +362,7 @@ template <> struct operation<op::unit> {
   static constexpr auto gentle = gentle_if::brief;
 };
 
-/// Its operand, which the plan of an integral must not multiply out, since its parts are much rougher than it is.
+/// Its operand, kept whole: the plan of an integral does not multiply it out, and its scale joins no other.
 template <> struct operation<op::sealed> {
   static constexpr op_facts facts{.name = "sealed", .arity = 1, .kernel = "#a"};
   template <real T> static T value(T a) { return a; }
@@ -402,7 +402,7 @@ template <std::size_t Order> struct series_derivative {
   static double value(const lookup_table& table, double a) {
     const piecewise curve{table};
     const std::size_t piece = curve.piece_of(a);
-    return curve.at<Order>(piece, curve.local(piece, a));
+    return horner(curve.derivative<Order>(piece), curve.local(piece, a));
   }
   static interval bounds(const lookup_table& table, interval a) { return piecewise{table}.bounds<Order>(a); }
   static bool gentle(const ranges_at_step& at) { return piecewise{*at.table}.piece_of(at.a.hi) <= piecewise{*at.table}.piece_of(at.a.lo) + 1; }

@@ -2,14 +2,13 @@
 // Those are by rising powers of a variable that runs from -1 to 1 along the piece. More numbers may follow, unused.
 #pragma once
 
-#include <fusefit/detail/math/scalar.hpp>
+#include <fusefit/detail/math/series.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
 #include <fusefit/math/detail/op.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -42,41 +41,26 @@ public:
   [[nodiscard]] std::size_t pieces() const { return edges_.size() - 1; }
   [[nodiscard]] std::size_t piece_of(double x) const { return find_bin(edges_, x); }
 
-  /// A piece's variable is the distance from its middle, times its stretch.
-  [[nodiscard]] double middle(std::size_t piece) const {
-    return interval{edges_[piece], edges_[piece + 1]}.middle();
+  /// The variable at x of the piece between two edges.
+  template <real T>
+  [[nodiscard, gnu::always_inline]] static T variable(T lo, T hi, T x) {
+    return min(max(((x - lo) - (hi - x)) / (hi - lo), T(-1.0)), T(1.0));
   }
-  [[nodiscard]] double stretch(std::size_t piece) const { return 2 / (edges_[piece + 1] - edges_[piece]); }
   [[nodiscard]] double local(std::size_t piece, double x) const {
-    return min(max((x - middle(piece)) * stretch(piece), -1.0), 1.0);
+    return variable(edges_[piece], edges_[piece + 1], x);
   }
+
+  [[nodiscard]] const double* coefficients(std::size_t piece) const { return coefficients_ + piece * terms; }
 
   /// A piece's polynomial, or its derivative in x.
   template <std::size_t Order>
   [[nodiscard, gnu::always_inline]] polynomial derivative(std::size_t piece) const {
+    const double stretch = 2 / (edges_[piece + 1] - edges_[piece]);
     polynomial c;
-    std::copy_n(coefficients_ + piece * terms, terms, c.begin());
+    std::copy_n(coefficients(piece), terms, c.begin());
     for (std::size_t round = 0; round != Order; ++round)
-      for (std::size_t k = 1; k <= terms; ++k)
-        c[k - 1] = k < terms ? static_cast<double>(k) * stretch(piece) * c[k] : 0;
+      for (std::size_t k = 1; k <= terms; ++k) c[k - 1] = k < terms ? static_cast<double>(k) * stretch * c[k] : 0;
     return c;
-  }
-
-  /// The polynomial with these coefficients. Four short chains of multiplications run side by side.
-  template <std::copyable T>
-  [[nodiscard, gnu::always_inline]] static T sum(const T* c, T t) {
-    const T square = t * t;
-    const T fourth = square * square;
-    const auto chain = [&](std::size_t k) {
-      return ((c[k + 12] * fourth + c[k + 8]) * fourth + c[k + 4]) * fourth + c[k];
-    };
-    return (chain(0) + square * chain(2)) + t * (chain(1) + square * chain(3));
-  }
-
-  /// The value, or a derivative in x, where a piece's variable is t.
-  template <std::size_t Order>
-  [[nodiscard, gnu::always_inline]] double at(std::size_t piece, double t) const {
-    return sum(derivative<Order>(piece).data(), t);
   }
 
   template <std::size_t Order>
