@@ -16,16 +16,18 @@ class smeared_decay {
 public:
   smeared_decay(const T& time, const T& tau, const T& sigma) : time_(time), tau_(tau), sigma_(sigma) {
     const T u = time / sigma;
-    const T r = sigma / tau;
+    // Sealed, a ratio has one coefficient for all its powers, and the Hessian has that many fewer pairs.
+    const T r = sealed(sigma / tau);
+    const T inverse_r = sealed(tau / sigma);
     z_ = (r - u) / sqrt_2;
     const auto is_late = is_past_peak();
     distance_ = select(is_late, -z_, z_);
     exponent_ = select(is_late, 0.5 * r * r - time / tau, -0.5 * u * u);
     const T scaled = 0.5 * erfcx(distance_);
     plain_ = select(is_late, 1 - exp(-z_ * z_) * scaled, scaled);
-    const T lean = 1 / (1 - tau / sigma * u);
+    const T lean = 1 / (1 - inverse_r * u);
     series_ = lean / (sqrt_2 * sqrt_pi) *
-              horner(std::array{1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(tau / sigma * lean));
+              horner(std::array{1.0, -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0}, square(inverse_r * lean));
   }
 
   [[nodiscard]] exp_form<T> value() const { return choose(tau_ / sigma_, 1.0); }
@@ -34,7 +36,7 @@ public:
 
   /// The same for a decay times `c cos(frequency t) + s sin(frequency t)`. That makes z complex.
   [[nodiscard]] exp_form<T> oscillating(const T& frequency, const T& c, const T& s) const {
-    const T y = frequency * sigma_ / sqrt_2;
+    const T y = sealed(frequency * sigma_ / sqrt_2);
     const T real = 0.5 * erfcx_real(distance_, y);
     const T imaginary = -0.5 * erfcx_imag(distance_, y);
     const T phase = frequency * (time_ - square(sigma_) / tau_);
