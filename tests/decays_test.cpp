@@ -55,6 +55,24 @@ TEST_CASE("a mixing decay keeps its digits for a tiny resolution, a large freque
   }
 }
 
+TEST_CASE("a decay keeps the derivatives in its lifetime as that falls to 0") {
+  // With a cosine of size c and a sine of size s, the true time has the mean tau + b tau², where
+  // b = s delta_m / (1 + c), and the mean square 2 tau². The density is a Gaussian's Taylor series in those.
+  const double c = GENERATE(0.0, 0.5);
+  const double b = -0.6 * c * 3 / (1 + c);
+  const double sigma = 0.1;
+  const double u = 1.7;
+  const ff::observable t{"t", -2, 2}, error{"error", 0.05, 0.2};
+  for (const double start : {1e-9, 1e-13, 1e-30}) {
+    INFO(c << ' ' << start);
+    const ff::parameter tau{"tau", start};
+    const ff::pdf model =
+        ff::b_decay(t, {.tau = tau, .delta_gamma = 0.2, .delta_m = 3, .cos = c, .sin = -0.6 * c}, {0.0, error});
+    const ff::likelihood like{model, {{t, numbers{u * sigma}}, {error, numbers{sigma}}}};
+    CHECK_THAT(like.hessian(like.start())(0, 0), close_to((2 - u * u) / (sigma * sigma) - 2 * b * u / sigma, 1e-6));
+  }
+}
+
 TEST_CASE("the slope of the complex error function holds on both sides of its change of formula") {
   using ff::detail::complex_of;
   for (const double angle : {0.0, 0.7, pi / 2}) {
