@@ -2,6 +2,7 @@
 // result that stays in a register is a gain. A shape that is not listed here is only a little slower.
 #pragma once
 
+#include <fusefit/detail/simd/abreast.hpp>
 #include <fusefit/detail/simd/patterns.hpp>
 
 #include <array>
@@ -82,6 +83,8 @@ struct bare_loop_column {
       return map<choice<varying, varying, varying>>;
     else if constexpr (Code == op::exp)
       return exponential_term<varying, epilogue::none>::run;
+    else if constexpr (Code == op::erfcx || Code == op::erfcx_real || Code == op::erfcx_imag)
+      return map_abreast<Code>;
     else if constexpr (arity(Code) == 2)
       return map<binary<Code, varying, varying>, packs>;
     else
