@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/detail/graph/graph.hpp>
+#include <fusefit/detail/graph/rewrite.hpp>
 #include <fusefit/detail/util/lists.hpp>
 
 #include <cstddef>
@@ -41,5 +41,12 @@ struct recipe {
     return all;
   }
 };
+
+/// The recipe that only writes out the roots of a loop.
+inline recipe storing(const loop_body& body, evaluation mode) {
+  recipe r;
+  r.stores = for_evaluation(body.nodes, r.nodes, mode)(body.roots);
+  return r;
+}
 
 } // namespace fusefit::detail

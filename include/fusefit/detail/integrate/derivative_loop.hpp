@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -22,9 +21,7 @@ public:
     const loop_body body{g, roots};
     columns_ = body.columns;
     coefficients_ = scalar_program{g, body.coefficients};
-    recipe stores;
-    stores.stores = for_evaluation(body.nodes, stores.nodes, evaluation::fast)(body.roots);
-    program_ = assemble(std::move(stores));
+    program_ = assemble(storing(body, evaluation::fast));
   }
 
   /// The numbers of the columns and dummies that it reads, in the order in which it takes them.

@@ -158,7 +158,7 @@ private:
       const std::span<const double> found = what_.at(last = x);
       if (found.front() < least_logarithm) continue;
       for (std::size_t k = 0; k < allowed.size(); ++k) {
-        const double fitted = horner(made.fits[k].powers, 2 * (x - piece.middle()) / piece.width());
+        const double fitted = horner(made.fits[k].powers, piecewise::variable(piece.lo, piece.hi, x));
         (k == 0 ? made.has_value : made.has_slopes) &= std::abs(fitted - found[k]) <= slack * allowed[k];
       }
     }

@@ -78,9 +78,7 @@ public:
   kept_columns(const graph& g, std::span<const node_id> nodes, std::vector<std::size_t> given)
       : count_(nodes.size()) {
     const loop_body body{g, nodes, std::move(given)};
-    recipe stores;
-    stores.stores = for_evaluation(body.nodes, stores.nodes, evaluation::careful)(body.roots);
-    program_ = assemble(std::move(stores));
+    program_ = assemble(storing(body, evaluation::careful));
   }
 
   /// On the threads of a `cpu` backend, and else on one.

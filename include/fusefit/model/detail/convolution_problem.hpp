@@ -44,16 +44,11 @@ struct convolution_problem {
   line_shape signal;
   line_shape kernel; ///< whose observable's windows are the offsets
 
-  /// Where the signal is needed, for a result on this range.
-  [[nodiscard]] interval reach_for(interval range) const {
-    return {range.lo - span_of(kernel.along).hi, range.hi - span_of(kernel.along).lo};
-  }
-
-  /// The same, ready for any x in a range. The signal's observable then spans its reach, so that an integral which
-  /// is interpolated in it holds there.
+  /// The same, ready for any x in a range. The signal's observable then spans all that the offsets reach from
+  /// there, so that an integral which is interpolated in it holds throughout.
   [[nodiscard]] convolution_problem on(interval range) const {
-    const interval reach = reach_for(range);
-    const observable u{"the reach of " + kernel.along.name(), reach.lo, reach.hi};
+    const interval offsets = span_of(kernel.along);
+    const observable u{"the reach of " + kernel.along.name(), range.lo - offsets.hi, range.hi - offsets.lo};
     return {line_shape{signal.at(u), u}.with_wide_tables(), kernel.with_wide_tables()};
   }
 

@@ -72,10 +72,8 @@ public:
     scalar_program prepare{g.nodes(), body.coefficients};
     const std::span<const double> found = prepare.run(point.values);
     coefficients_.assign(found.begin(), found.end());
-    recipe map;
-    map.stores = for_evaluation(body.nodes, map.nodes, mode)(body.roots);
-    formulas_ = map;
-    program_ = assemble(std::move(map));
+    formulas_ = storing(body, mode);
+    program_ = assemble(formulas_);
   }
 
   /// What the columns are to hold, in order.
