@@ -38,8 +38,8 @@ public:
   /// What the environment variable FUSEFIT_BACKEND names, else "cpu".
   backend();
 
-  /// "reference", "cpu", "cpu:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or several parts joined by
-  /// '+'. Throws backend_error for any other text, and for a device that is not there or cannot be used.
+  /// "reference", "cpu", "cpu:4", "direct", "direct:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or several
+  /// parts joined by '+'. "direct" is "cpu" with no condensing: each call sums all the events. Throws backend_error for any other text, and for a device that is not there or cannot be used.
   explicit backend(std::string_view text) { add_parts(text); }
 
   /// A user's own backend. Throws usage_error if `make` is empty.
@@ -58,10 +58,13 @@ public:
   /// The names of its parts, joined by '+'.
   [[nodiscard]] std::string name() const;
 
-  /// If this is the `cpu` backend alone, the N of "cpu:N", or 0 for plain "cpu". Nothing for any other backend.
+  /// If this is `cpu` or `direct` alone, the N of "cpu:N", or 0 for plain "cpu". Nothing for any other backend.
   [[nodiscard]] std::optional<std::size_t> cpu_threads() const {
     return parts_.size() == 1 ? parts_.front().cpu_threads : std::nullopt;
   }
+
+  /// For the library's use.
+  [[nodiscard]] bool condenses() const { return cpu_threads() && parts_.front().name.starts_with("cpu"); }
 
   /// For the library's use.
   [[nodiscard]] detail::idle_cards cards_left_out() const;

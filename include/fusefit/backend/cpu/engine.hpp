@@ -43,6 +43,10 @@ public:
   void reserve(const request& work) override {
     const request_data& data = work.data();
     cut_into_segments(data, {0, work.events()});
+    // Fewer events may come in more segments.
+    const std::size_t most = std::min(most_segments, work.events() / longest_block) + data.samples->size();
+    segments_.reserve(most);
+    totals_.reserve(most);
     for (worker& w : workers_) w.prepare(data);
   }
 
@@ -66,6 +70,8 @@ private:
   static constexpr std::size_t effort_for_a_team = 60'000;
   /// SIMD lanes are emptied into compensated sums after this many events.
   static constexpr std::size_t chunk = 4096;
+
+  static constexpr std::size_t most_segments = 512;
 
   struct segment {
     std::size_t sample = 0;
@@ -118,8 +124,8 @@ private:
   /// Long enough that a segment's totals cost little, and few enough that they take little memory.
   static std::size_t segment_length(std::size_t events, std::size_t totals) {
     const std::size_t shortest = std::min(totals > 64 ? chunk : 4 * longest_block, events / 8);
-    const std::size_t most_segments = std::clamp<std::size_t>((std::size_t{1} << 19U) / totals, 16, 512);
-    return (std::max(shortest, events / most_segments) / longest_block + 1) * longest_block;
+    const std::size_t count = std::clamp<std::size_t>((std::size_t{1} << 19U) / totals, 16, most_segments);
+    return (std::max(shortest, events / count) / longest_block + 1) * longest_block;
   }
 
   /// Returns the effort that they take.

@@ -95,7 +95,7 @@ FUSEFIT_INLINE void backend::add_part(const std::string& word, std::string_view 
   const std::size_t threads = number.value_or(0);
   if (word == "reference")
     parts_.push_back({word, [] { return std::make_unique<detail::reference_engine>(); }});
-  else if (kind == "cpu" && (plain || (threads >= 1 && threads <= detail::most_threads)))
+  else if ((kind == "cpu" || kind == "direct") && (plain || (threads >= 1 && threads <= detail::most_threads)))
     parts_.push_back({.name = word,
                       .make = [threads] { return std::make_unique<detail::cpu_engine>(threads); },
                       .cpu_threads = threads});
@@ -104,7 +104,7 @@ FUSEFIT_INLINE void backend::add_part(const std::string& word, std::string_view 
   else
     throw backend_error(detail::concat(
         "'", whole, "' is not a backend: use hybrid, or join with + any of reference, cpu, cpu:THREADS (1 to ",
-        detail::most_threads, "), cuda, cuda:DEVICE, opencl and opencl:DEVICE"));
+        detail::most_threads, "), direct, direct:THREADS, cuda, cuda:DEVICE, opencl and opencl:DEVICE"));
 }
 
 FUSEFIT_INLINE void backend::add_device(const device_info& device) {

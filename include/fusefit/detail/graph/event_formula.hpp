@@ -27,7 +27,7 @@
 namespace fusefit::detail {
 
 /// What one pass over the events adds up. With s = ∇f / f, each kind also gives those above it, except that
-/// `variance` stands in for `outer`.
+/// `variance` stands in for `outer`, and may square the weights in its other sums too.
 enum class pass_kind : std::uint8_t {
   value,    ///< Σ w ln f
   gradient, ///< Σ w s
@@ -83,6 +83,27 @@ public:
         summands_(body.roots) {
     // PoCL 3.1 loses all the sums of a kernel in which no event can fail.
     if (!summands_.empty()) checks_.push_back({summands_.front(), -largest, largest});
+  }
+
+  /// The same with the same nodes, for rows that have weights.
+  [[nodiscard]] event_formula with_weights() const {
+    event_formula copy = *this;
+    copy.weighted_ = true;
+    return copy;
+  }
+
+  /// The same, but fast evaluation reads some nodes from further columns.
+  [[nodiscard]] event_formula reading(std::vector<node_id> kept) const {
+    event_formula copy = *this;
+    copy.kept_ = std::move(kept);
+    return copy;
+  }
+
+  /// The factor, the exponent and the checked values.
+  [[nodiscard]] std::vector<node_id> parts() const {
+    std::vector roots{factor_, exponent_};
+    for (const recipe::check& check : checks_) roots.push_back(check.value);
+    return roots;
   }
 
   /// Only for formulas that have not been differentiated yet.
@@ -178,6 +199,8 @@ public:
     recipe r;
     graph& g = r.nodes;
     copier copy = for_evaluation(g_, g, mode);
+    for (std::size_t i = 0; i < kept_.size() && mode == evaluation::fast; ++i)
+      copy.keep(kept_[i], g.leaf(op::column, columns() + i));
     const node_id weight = weighted_ ? g.leaf(op::column, columns_) : one_node;
     // An event of weight 0 adds exactly 0, even where its density is.
     const auto times = [&](node_id w, node_id x) {
@@ -235,6 +258,7 @@ private:
   std::size_t columns_;
   bool weighted_;
   std::vector<node_id> summands_;
+  std::vector<node_id> kept_;
   std::optional<std::vector<scaled>> scores_;
   std::optional<std::vector<curvature>> curvatures_;
 };

@@ -106,6 +106,12 @@ public:
     return copies;
   }
 
+  /// Settles the copy of a node that has not been met yet.
+  node_id keep(node_id id, node_id its_copy) {
+    copied_.enrol(id);
+    return copies_.emplace_back(its_copy);
+  }
+
 private:
   /// A node that waits for the copies of its operands.
   struct visit {
@@ -120,11 +126,6 @@ private:
     if (const node_id replaced = replace_(id); replaced != no_node) return keep(id, replaced);
     open_.push_back({id});
     return no_node;
-  }
-
-  node_id keep(node_id id, node_id its_copy) {
-    copied_.enrol(id);
-    return copies_.emplace_back(its_copy);
   }
 
   node_id copy(const visit& ready) {

@@ -41,7 +41,7 @@ inline resident_problem resident_problem_of(const evaluator& calls, const call_p
   resident_problem problem{.parameters = start,
                            .prepare = plan.prepare.plain_tape(),
                            .first_import = plan.first_import,
-                           .pass = calls.request_for(0, plan, {}).data(),
+                           .pass = {&calls.groups().front().samples(), plan.passes.front().get(), {}},
                            .finish = &plan.finish,
                            .tolerance = options.tolerance,
                            .max_passes = options.max_passes,
@@ -111,7 +111,7 @@ inline std::optional<minimum> minimise_on_device(const likelihood& like, const f
   return call_at(like, like.start(), [&](likelihood_state& state) -> std::optional<minimum> {
     evaluator& calls = state.calls();
     if (calls.groups().size() != 1 || state.others || like.parameters().empty()) return std::nullopt;
-    resident_host* const host = calls.groups().front().runner->fusefit_resident_host();
+    resident_host* const host = calls.groups().front().runner().fusefit_resident_host();
     if (host == nullptr) return std::nullopt;
     const call_plan& plan = calls.call_for(pass_kind::hessian, like.settings().free).plan;
     if (!plan.is_all_tapes()) return std::nullopt;

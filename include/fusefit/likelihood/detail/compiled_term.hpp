@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/detail/condense/condenser.hpp>
 #include <fusefit/detail/graph/event_formula.hpp>
 #include <fusefit/likelihood/detail/kept_columns.hpp>
 #include <fusefit/likelihood/detail/terms.hpp>
@@ -23,6 +24,7 @@ struct compiled_term {
   std::vector<node_id> coefficients{};
   std::vector<observable> observables{};  ///< of the columns of `whole`
   std::vector<requirement> event_needs{}; ///< behind the formula's checks
+  bool is_condensed = false;
   std::size_t first_coefficient = 0;
   std::size_t formula_number = 0; ///< terms with equal formulas share one
   std::size_t group = 0;          ///< terms with one backend share an engine
@@ -45,7 +47,8 @@ struct compiled_term {
     coefficients = body.coefficients;
     observables = scalars.observables_of(body);
     sources = first_numbers(observables.size());
-    if (!term.is_numerical()) return;
+    is_condensed = wants_condensing(term);
+    if (!term.is_numerical() || is_condensed) return;
     const std::vector<node_id> nodes = worth_keeping(scalars.nodes(), roots, term.data.size());
     if (nodes.empty()) return;
     kept.emplace(scalars.nodes(), nodes, body.columns);
@@ -55,6 +58,10 @@ struct compiled_term {
     sources.clear();
     for (const std::size_t c : rest.columns)
       sources.push_back(c < loop_body::first_kept ? index_of(body.columns, c) : c);
+  }
+
+  [[nodiscard]] bool wants_condensing(const likelihood_term& term) const {
+    return observables.size() == 1 && term.runs_on.condenses() && condense::condenser::suits(*whole, term.data.size());
   }
 
   [[nodiscard]] std::vector<const double*> observables_in(const dataset& data) const {

@@ -15,9 +15,7 @@ namespace fusefit::detail {
 
 /// An event formula's factor, exponent and checked values, in that order.
 inline std::vector<node_id> copy_parts(const event_formula& formula, evaluation mode, graph& target) {
-  std::vector<node_id> roots{formula.factor(), formula.exponent()};
-  for (const recipe::check& check : formula.checks()) roots.push_back(check.value);
-  return for_evaluation(formula.nodes(), target, mode)(roots);
+  return for_evaluation(formula.nodes(), target, mode)(formula.parts());
 }
 
 inline std::string term_text(const likelihood_parts& parts, std::size_t t) {

@@ -1,8 +1,8 @@
 // Carries out a likelihood's calls. It owns the plans, the engines and their memory; callers take turns.
 #pragma once
 
-#include <fusefit/backend/detail/pass.hpp>
 #include <fusefit/likelihood/detail/plan.hpp>
+#include <fusefit/likelihood/detail/term_group.hpp>
 
 #include <algorithm>
 #include <array>
@@ -17,12 +17,6 @@ namespace fusefit::detail {
 
 class evaluator {
 public:
-  /// The terms that share a backend, with their events and their engine.
-  struct group {
-    workload samples;
-    std::unique_ptr<engine> runner;
-  };
-
   /// A plan with the memory for its calls.
   struct call {
     call_plan plan;
@@ -37,24 +31,30 @@ public:
     for (const auto& part : compiled_.dense_parts()) residuals_.reserve(part.constraint->size());
   }
 
-  /// Takes the datasets of parts that have the same formulas, and keeps the plans.
+  /// Whether parts that have the same formulas would be compiled in the same way for their datasets.
+  [[nodiscard]] bool suits(const likelihood_parts& parts) const {
+    for (std::size_t t = 0; t < parts.terms.size(); ++t)
+      if (const compiled_term& term = compiled_.terms()[t]; term.wants_condensing(*parts.terms[t]) != term.is_condensed) return false;
+    return true;
+  }
+
+  /// Takes the datasets of such parts, and keeps the plans.
   void use_data(const likelihood_parts& parts) {
     groups_.clear();
     kept_.resize(parts.terms.size());
-    for (const backend& runs_on : compiled_.backends()) groups_.push_back({{}, runs_on.make_engine()});
+    for (const backend& runs_on : compiled_.backends()) groups_.emplace_back(runs_on);
     for (std::size_t t = 0; t < parts.terms.size(); ++t) {
       const compiled_term& term = compiled_.terms()[t];
-      workload& samples = groups_[term.group].samples;
-      const dataset& data = parts.terms[t]->data;
-      samples.push_back(
-          {data.size(), term.columns_of(data, kept_[t], parts.terms[t]->runs_on), events_in(samples)});
+      groups_[term.group].add(term, *parts.terms[t], compiled_.scalars(), kept_[t]);
     }
-    for (std::size_t i = 0; i < groups_.size(); ++i)
-      groups_[i].runner->reserve(request_for(i, value_call_.plan, {}));
+    std::vector<std::size_t> declared_free;
+    for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
+      if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
+    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].reserve(*value_call_.plan.passes[i], declared_free);
   }
 
   [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
-  [[nodiscard]] const std::vector<group>& groups() const { return groups_; }
+  [[nodiscard]] const std::vector<term_group>& groups() const { return groups_; }
 
   call& call_for(pass_kind kind, const std::vector<std::size_t>& free) {
     if (kind == pass_kind::value) return value_call_;
@@ -71,17 +71,12 @@ public:
     return value_call_.plan.prepare.run(parameters);
   }
 
-  [[nodiscard]] request request_for(std::size_t group_index, const call_plan& plan,
-                                    std::span<const double> prepared) const {
-    return request{{&groups_[group_index].samples, plan.passes[group_index].get(), prepared}};
-  }
-
   /// The results as result_layout orders them, valid until the next call. An impossible point has the value
   /// +infinity and derivatives of NaN.
   std::span<double> evaluate(pass_kind kind, const std::vector<std::size_t>& free,
-                             std::span<const double> parameters) {
+                             std::span<const double> parameters, coverage rows = coverage::all) {
     call& c = call_for(kind, free);
-    if (!try_evaluate(c, parameters)) {
+    if (!try_evaluate(c, free, parameters, rows)) {
       std::fill(c.results.begin(), c.results.end(), not_a_number);
       c.results.front() = infinity;
     }
@@ -94,7 +89,7 @@ public:
 private:
   static constexpr std::size_t most_plans = 12;
 
-  bool try_evaluate(call& c, std::span<const double> parameters) {
+  bool try_evaluate(call& c, const std::vector<std::size_t>& free, std::span<const double> parameters, coverage rows) {
     wants_new_plan_ = false;
     for (const double x : parameters)
       if (!std::isfinite(x)) return false;
@@ -105,7 +100,7 @@ private:
                         !std::ranges::equal(parameters, compiled_.model().planned_for().values);
       return false;
     }
-    add_up(c, prepared);
+    add_up(c, {prepared, free, rows});
     add_dense_constraints(c, prepared);
     for (const auto [place, number] : c.plan.finish.inputs())
       c.values[place] = number < c.totals.size() ? c.totals[number].value()
@@ -118,17 +113,11 @@ private:
     return std::isfinite(c.results.front());
   }
 
-  void add_up(call& c, std::span<const double> prepared) {
+  void add_up(call& c, const pass_point& at) {
     std::fill(c.totals.begin(), c.totals.end(), compensated{});
-    for (const bool starting : {true, false})
-      for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals) {
-        const request work = request_for(i, c.plan, prepared);
-        if (work.events() == 0) continue;
-        if (starting)
-          groups_[i].runner->start(work, {0, work.events()});
-        else
-          groups_[i].runner->add(work, {0, work.events()}, std::span{c.totals}.subspan(first, work.totals()));
-      }
+    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].start(*c.plan.passes[i], at);
+    for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals)
+      groups_[i].finish(std::span{c.totals}.subspan(first, c.plan.passes[i]->totals));
   }
 
   void add_dense_constraints(call& c, std::span<const double> prepared) {
@@ -146,7 +135,7 @@ private:
   call value_call_;
   std::array<std::unique_ptr<call>, most_plans> calls_; ///< the most recently used first
   std::vector<column_store> kept_;                      ///< of each term
-  std::vector<group> groups_;
+  std::vector<term_group> groups_;
   bool wants_new_plan_ = false;
   std::vector<double> residuals_;
 };

@@ -7,6 +7,7 @@
 #include <fusefit/detail/util/threads.hpp>
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -14,37 +15,59 @@
 
 namespace fusefit::detail {
 
-/// For one table. Beyond it nothing is kept.
-inline constexpr std::size_t most_kept_bytes = std::size_t{4} << 30U;
+/// A part of a formula, with the work for each row that it takes, in additions and as far as it matters.
+struct costly_part {
+  static constexpr std::size_t of_division = 4; ///< or of a root or a look-up, and about that of reading a column
+  static constexpr std::size_t of_function = 12;
+  static constexpr std::size_t most = 8 * of_function;
 
-/// The largest parts of some formulas that have no coefficient, and take more than a few additions; in rising
-/// order.
-inline std::vector<node_id> worth_keeping(const graph& g, std::span<const node_id> roots, std::size_t rows) {
-  constexpr std::size_t worth_a_load = 4;
+  node_id id = zero_node;
+  std::size_t cost = 0;
+  auto operator<=>(const costly_part&) const = default;
+};
+
+inline std::size_t cost_of(op code) {
+  if (is_lookup(code)) return code == op::bin || code == op::entry ? costly_part::of_division : costly_part::of_function;
+  if (code == op::add || code == op::subtract || code == op::multiply || facts_of(code).switches) return 1;
+  const bool is_light = code == op::divide || code == op::sqrt || code == op::select || code == op::equal || code == op::frozen || code == op::sealed || code == op::unit;
+  return is_light ? costly_part::of_division : costly_part::of_function;
+}
+
+/// The largest parts of some formulas that stay the same from call to call, in rising order. `stays` says so of the
+/// nodes that are the same for all rows, and of shifts.
+template <std::predicate<node_id> Stays>
+std::vector<costly_part> steady_parts(const graph& g, std::span<const node_id> roots, std::size_t least_cost, Stays stays) {
   constexpr std::size_t moves = ~std::size_t{0};
-  std::vector<std::size_t> cost(g.size()); // in additions, as far as it matters
-  std::vector<node_id> kept;
+  const auto is_given = [](const node& n) { return !n.varies() || n.code == op::shift; };
+  std::vector<std::size_t> cost(g.size());
+  std::vector<costly_part> found;
   const auto keep = [&](node_id id) {
     const node_id shape = g.split(id).shape;
-    if (cost[shape] == worth_a_load) kept.push_back(shape);
+    if (cost[shape] >= least_cost && cost[shape] != moves) found.push_back({shape, cost[shape]});
   };
-  for (const node_id id : g.needed(roots, [](const node& n) { return !n.varies(); })) {
+  for (const node_id id : g.needed(roots, is_given)) {
     const node& n = g[id];
-    const bool is_quick =
-        n.code == op::add || n.code == op::subtract || n.code == op::multiply || facts_of(n.code).switches;
-    if (!n.varies() || n.code == op::shift) cost[id] = n.code == op::constant ? 0 : moves;
-    if (!n.varies() || n.code == op::shift || n.used().empty()) continue;
-    cost[id] = is_quick && n.code != op::bin ? 1 : worth_a_load;
+    if (is_given(n)) cost[id] = stays(id) ? 0 : moves;
+    if (is_given(n) || n.used().empty()) continue;
+    cost[id] = cost_of(n.code);
     for (const node_id operand : n.used())
-      cost[id] =
-          cost[id] == moves || cost[operand] == moves ? moves : std::min(worth_a_load, cost[id] + cost[operand]);
+      cost[id] = cost[id] == moves || cost[operand] == moves ? moves : std::min(costly_part::most, cost[id] + cost[operand]);
     for (const node_id operand : n.used())
       if (cost[id] == moves) keep(operand);
   }
   for (const node_id root : roots) keep(root);
-  std::sort(kept.begin(), kept.end());
-  kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
-  return kept.size() * rows * sizeof(double) <= most_kept_bytes ? kept : std::vector<node_id>{};
+  std::sort(found.begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+/// Those that have no coefficient at all, or none if they would take more than 4 GiB.
+inline std::vector<node_id> worth_keeping(const graph& g, std::span<const node_id> roots, std::size_t rows) {
+  constexpr std::size_t most_bytes = std::size_t{4} << 30U;
+  std::vector<node_id> kept;
+  for (const costly_part& part : steady_parts(g, roots, costly_part::of_division, [&](node_id id) { return g[id].code == op::constant; }))
+    kept.push_back(part.id);
+  return kept.size() * rows * sizeof(double) <= most_bytes ? kept : std::vector<node_id>{};
 }
 
 /// The memory of some columns.
@@ -72,6 +95,34 @@ private:
   std::size_t stride_ = 0;
 };
 
+/// Runs a program that only stores, over all the rows of a table.
+class column_filler {
+public:
+  /// On the threads of a `cpu` backend, and else on one. It allocates nothing later. The program must outlive it.
+  column_filler(const program& steps, std::size_t columns, column_store& store, std::size_t rows, const backend& runs_on)
+      : steps_(&steps), rows_(rows), runners_(rows > segment ? thread_count(runs_on.cpu_threads().value_or(1)) : 1) {
+    store.resize(columns, rows);
+    for (std::size_t c = 0; c < columns; ++c) outputs_.push_back(store[c]);
+    for (machine& runner : runners_) runner.reserve(steps);
+  }
+
+  void operator()(column_pointers given, std::span<const double> coefficients = {}) {
+    for (machine& runner : runners_) runner.load(*steps_, coefficients);
+    parallel_for((rows_ + segment - 1) / segment, runners_.size(), [&](std::size_t i, std::size_t thread) {
+      lane_totals none;
+      runners_[thread].run(given, i * segment, std::min((i + 1) * segment, rows_), none, outputs_);
+    });
+  }
+
+private:
+  static constexpr std::size_t segment = 32768;
+
+  const program* steps_;
+  std::size_t rows_;
+  std::vector<machine> runners_;
+  std::vector<double*> outputs_;
+};
+
 class kept_columns {
 public:
   /// The nodes are formulas of the columns or dummies that have these numbers.
@@ -81,18 +132,8 @@ public:
     program_ = assemble(storing(body, evaluation::careful));
   }
 
-  /// On the threads of a `cpu` backend, and else on one.
   void fill(column_store& store, column_pointers given, std::size_t rows, const backend& runs_on) const {
-    constexpr std::size_t segment = 32768;
-    store.resize(count_, rows);
-    std::vector<double*> outputs;
-    for (std::size_t c = 0; c < count_; ++c) outputs.push_back(store[c]);
-    std::vector<machine> runners(rows > segment ? thread_count(runs_on.cpu_threads().value_or(1)) : 1);
-    for (machine& runner : runners) runner.load(program_, {});
-    parallel_for((rows + segment - 1) / segment, runners.size(), [&](std::size_t i, std::size_t thread) {
-      lane_totals none;
-      runners[thread].run(given, i * segment, std::min((i + 1) * segment, rows), none, outputs);
-    });
+    column_filler{program_, count_, store, rows, runs_on}(given);
   }
 
 private:

@@ -40,7 +40,7 @@ inline std::vector<const balance_state*> balanced_engines(const likelihood& like
   evaluator& calls = like.state().calls();
   std::vector<const balance_state*> engines;
   for (const auto& group : calls.groups())
-    if (balance_state* const hybrid = group.runner->fusefit_balance_state()) {
+    if (balance_state* const hybrid = group.runner().fusefit_balance_state()) {
       if (anew) hybrid->forget_split();
       if (!hybrid->balanced()) calls.evaluate(pass_kind::value, like.settings().free, like.settings().values);
       engines.push_back(hybrid);
@@ -141,11 +141,13 @@ FUSEFIT_INLINE std::string likelihood::describe() const {
   const std::scoped_lock lock{state_->mutex};
   detail::balanced_engines(*this, false);
   std::string text = detail::join(state_->calls().groups(), "\n", [](const auto& group) {
-    const std::string engine = group.runner->describe();
+    const std::string engine = group.runner().describe();
     return engine.find('\n') == std::string::npos
-               ? detail::concat(engine, "; ", detail::events_in(group.samples), " events")
+               ? detail::concat(engine, "; ", detail::events_in(group.samples()), " events")
                : engine;
   });
+  for (const auto& group : state_->calls().groups())
+    for (const std::string& line : group.shortcuts()) text += '\n' + line;
   for (const backend& runs_on : state_->calls().compiled().backends())
     for (const std::string& card : runs_on.cards_left_out().lines) text += "\nnot used: " + card;
   for (const std::string& way : state_->calls().compiled().model().ways()) text += '\n' + way;

@@ -7,6 +7,7 @@
 #include <fusefit/likelihood/likelihood.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -103,16 +104,17 @@ struct likelihood_state {
       parts.terms[t] = std::make_shared<const likelihood_term>(std::move(term));
     }
     events = count_events();
+    if (compiled && !compiled->suits(parts)) forget_compiled();
     if (compiled) compiled->use_data(parts);
   }
 
   /// On this process's events.
-  std::span<double> evaluate_here(pass_kind kind, const std::vector<std::size_t>& free) {
-    const std::span<double> results = calls().evaluate(kind, free, point);
+  std::span<double> evaluate_here(pass_kind kind, const std::vector<std::size_t>& free, coverage rows) {
+    const std::span<double> results = calls().evaluate(kind, free, point, rows);
     if (!compiled->wants_new_plan()) return results;
     planned.values = point;
     forget_compiled();
-    return calls().evaluate(kind, free, point);
+    return calls().evaluate(kind, free, point, rows);
   }
 
   /// Passes over a sample are collective, so no process may start one unless all are at this point, and ready.
@@ -126,14 +128,14 @@ struct likelihood_state {
     others->add({}, point, failure);
   }
 
-  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free) {
-    if (!others) return evaluate_here(kind, free);
+  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free, coverage rows = coverage::all) {
+    if (!others) return evaluate_here(kind, free, rows);
     std::span<double> results;
     std::vector<double> placeholder;
     std::exception_ptr failure;
     try {
       if (parts.has_sample) agree_to_start(kind, free);
-      results = evaluate_here(kind, free);
+      results = evaluate_here(kind, free, rows);
     } catch (const std::exception&) {
       failure = std::current_exception();
       placeholder.resize(result_layout{kind, free.size()}.size());
@@ -142,6 +144,17 @@ struct likelihood_state {
     others->add(results, point, failure);
     if (!std::isfinite(results.front())) results.front() = infinity;
     return results;
+  }
+
+  /// Whether most of the work of a call is over terms that have a subsample.
+  bool has_subsample() {
+    std::array<double, 2> rows{}; // spared, and left
+    for (const term_group& group : calls().groups()) {
+      rows[0] += static_cast<double>(group.rows(coverage::all) - group.rows(coverage::subsample));
+      rows[1] += static_cast<double>(group.rows(coverage::subsample));
+    }
+    if (others) others->add(rows, point, nullptr);
+    return rows[0] > 4 * rows[1];
   }
 
   /// The worst that any process finds: the terms of a source model follow its own photons.

@@ -37,6 +37,9 @@ concept has_branches = FUSEFIT_TAKES_OPERANDS(taken, double);
 #undef FUSEFIT_TAKES_OPERANDS
 
 template <class Row>
+concept has_leeway = requires { &Row::leeway_of; };
+
+template <class Row>
 concept has_slopes = (Row::facts.arity == 1 && requires(double x) { Row::slope(x, x); }) ||
                      (Row::facts.arity == 2 && requires(double x) {
                        Row::slope_in_a(x, x, x);
@@ -65,6 +68,7 @@ constexpr op_facts checked_facts() {
       static_assert(has_slopes<Row> || has_branches<Row> || has_slope_op<Row> || has_no_slope<Row>,
                     "fusefit: an operation needs its derivative");
       static_assert(has_bounds<Row>, "fusefit: an operation needs its bounds, and a rule for where it is gentle");
+      static_assert(has_leeway<Row>, "fusefit: an operation needs its leeway on a disc");
       static_assert(!Row::facts.kernel.empty(), "fusefit: an operation needs its kernel text");
     }
     return Row::facts;

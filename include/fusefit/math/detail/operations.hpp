@@ -8,11 +8,13 @@
 //            or for a look-up, the `slope_op` that reads the same table
 //   bounds   an interval that holds its value for all operands in the given ones
 //   gentle   where a few samples show all that it does
+//   leeway_of  how far its value y strays while its operands stay within their discs
 #pragma once
 
 #include <fusefit/detail/math/bessel.hpp>
 #include <fusefit/detail/math/complex_erfcx.hpp>
 #include <fusefit/detail/math/special.hpp>
+#include <fusefit/math/detail/disc_arithmetic.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
 #include <fusefit/math/detail/op.hpp>
 #include <fusefit/math/detail/piecewise.hpp>
@@ -62,6 +64,7 @@ template <> struct operation<op::add> {
   template <real T> static T slope_in_b(T, T, T) { return 1.0; }
   static interval bounds(interval a, interval b) { return hull({a.lo + b.lo, a.hi + b.hi}); }
   static constexpr auto gentle = gentle_if::always;
+  static leeway leeway_of(disc a, disc b, double) { return a + b; }
 };
 
 template <> struct operation<op::subtract> {
@@ -71,6 +74,7 @@ template <> struct operation<op::subtract> {
   template <real T> static T slope_in_b(T, T, T) { return -1.0; }
   static interval bounds(interval a, interval b) { return hull({a.lo - b.hi, a.hi - b.lo}); }
   static constexpr auto gentle = gentle_if::always;
+  static leeway leeway_of(disc a, disc b, double) { return a + b; }
 };
 
 template <> struct operation<op::multiply> {
@@ -80,6 +84,7 @@ template <> struct operation<op::multiply> {
   template <real T> static T slope_in_b(T a, T, T) { return a; }
   static interval bounds(interval a, interval b) { return interval_product(a, b); }
   static constexpr auto gentle = gentle_if::always;
+  static leeway leeway_of(disc a, disc b, double) { return (abs(b.centre) + b.radius) * a + abs(a.centre) * b; }
 };
 
 template <> struct operation<op::divide> {
@@ -89,6 +94,7 @@ template <> struct operation<op::divide> {
   template <real T> static T slope_in_b(T, T b, T y) { return -1 * (y * (1 / b)); }
   static interval bounds(interval a, interval b) { return b.lo < 0 && b.hi >= 0 ? anything : interval_product(a, {1 / b.hi, 1 / (b.lo + 0.0)}); }
   static constexpr auto gentle = gentle_if::divisor_is_clear_of_zero;
+  static leeway leeway_of(disc a, disc b, double y) { return 1 / on_disc::clearance(abs(b.centre), b) * (a + abs(y) * b); }
 };
 
 // Branches. A comparison gives 1 or 0.
@@ -99,6 +105,7 @@ template <> struct operation<op::min> {
   template <real T> static branch<T> taken(T a, T b) { return {a < b, a, b}; }
   static interval bounds(interval a, interval b) { return hull({min(a.lo, b.lo), min(a.hi, b.hi)}); }
   static constexpr auto gentle = gentle_if::operands_never_meet;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::if_apart(a, b, a.centre < b.centre ? a : b); }
 };
 
 template <> struct operation<op::max> {
@@ -107,6 +114,7 @@ template <> struct operation<op::max> {
   template <real T> static branch<T> taken(T a, T b) { return {b < a, a, b}; }
   static interval bounds(interval a, interval b) { return hull({max(a.lo, b.lo), max(a.hi, b.hi)}); }
   static constexpr auto gentle = gentle_if::operands_never_meet;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::if_apart(a, b, b.centre < a.centre ? a : b); }
 };
 
 template <> struct operation<op::less> {
@@ -115,6 +123,7 @@ template <> struct operation<op::less> {
   static constexpr bool has_no_slope = true;
   static interval bounds(interval a, interval b) { return truth(a.hi < b.lo, a.lo < b.hi); }
   static constexpr auto gentle = gentle_if::never;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::if_apart(a, b, {}); }
 };
 
 template <> struct operation<op::less_equal> {
@@ -123,6 +132,7 @@ template <> struct operation<op::less_equal> {
   static constexpr bool has_no_slope = true;
   static interval bounds(interval a, interval b) { return truth(a.hi <= b.lo, a.lo <= b.hi); }
   static constexpr auto gentle = gentle_if::never;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::if_apart(a, b, {}); }
 };
 
 template <> struct operation<op::equal> {
@@ -131,6 +141,7 @@ template <> struct operation<op::equal> {
   static constexpr bool has_no_slope = true;
   static interval bounds(interval a, interval b) { return truth(a.width() == 0 && a == b, a.lo <= b.hi && b.lo <= a.hi); }
   static constexpr auto gentle = gentle_if::never;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::if_apart(a, b, {}); }
 };
 
 template <> struct operation<op::select> {
@@ -141,6 +152,7 @@ template <> struct operation<op::select> {
     return a.lo == a.hi ? (a.lo != 0 ? b : c) : hull({b.lo, b.hi, c.lo, c.hi});
   }
   static constexpr auto gentle = gentle_if::test_is_settled;
+  static leeway leeway_of(disc a, disc b, disc c, double) { return a.radius != 0 ? on_disc::if_apart(a, {}, b) : (a.centre != 0 ? b : c); }
 };
 
 template <> struct operation<op::abs> {
@@ -149,6 +161,7 @@ template <> struct operation<op::abs> {
   template <real T> static T slope(T a, T) { return select(a < 0, -1.0, 1.0); }
   static interval bounds(interval a) { return magnitude(a); }
   static constexpr auto gentle = gentle_if::of_one_sign;
+  static leeway leeway_of(disc a, double) { return on_disc::if_apart(a, {}, a); }
 };
 
 // Elementary functions.
@@ -160,6 +173,7 @@ template <> struct operation<op::sqrt> {
   template <real T> static T slope(T a, T y) { return 0.5 * select(0 < a, 1 / y, 0.0); }
   static interval bounds(interval a) { return monotonic(value<double>, a, 0); }
   static constexpr auto gentle = gentle_if::clear_of_zero;
+  static leeway leeway_of(disc a, double y) { return 1 / (y + sqrt(on_disc::clearance(a.centre, a))) * a; }
 };
 
 template <> struct operation<op::exp> {
@@ -168,6 +182,7 @@ template <> struct operation<op::exp> {
   template <real T> static T slope(T, T y) { return y; }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::exponential(a); }
 };
 
 template <> struct operation<op::expm1> {
@@ -176,6 +191,7 @@ template <> struct operation<op::expm1> {
   template <real T> static T slope(T a, T) { return exp(a); }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::exponential(a); }
 };
 
 template <> struct operation<op::log> {
@@ -184,6 +200,7 @@ template <> struct operation<op::log> {
   template <real T> static T slope(T a, T) { return 1 / a; }
   static interval bounds(interval a) { return monotonic(value<double>, a, 0); }
   static constexpr auto gentle = gentle_if::clear_of_zero;
+  static leeway leeway_of(disc a, double) { return on_disc::logarithm(a.centre, a); }
 };
 
 template <> struct operation<op::log1p> {
@@ -192,6 +209,7 @@ template <> struct operation<op::log1p> {
   template <real T> static T slope(T a, T) { return 1 / (1 + a); }
   static interval bounds(interval a) { return monotonic(value<double>, a, -1); }
   static constexpr auto gentle = gentle_if::clear_of_minus_one;
+  static leeway leeway_of(disc a, double) { return on_disc::logarithm(1 + a.centre, a); }
 };
 
 template <> struct operation<op::sin> {
@@ -200,6 +218,7 @@ template <> struct operation<op::sin> {
   template <real T> static T slope(T a, T) { return cos(a); }
   static interval bounds(interval a) { return interval_sine(a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::wave(a); }
 };
 
 template <> struct operation<op::cos> {
@@ -208,6 +227,7 @@ template <> struct operation<op::cos> {
   template <real T> static T slope(T a, T) { return -1 * sin(a); }
   static interval bounds(interval a) { return interval_sine({a.lo + pi / 2, a.hi + pi / 2}); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::wave(a); }
 };
 
 template <> struct operation<op::atan> {
@@ -216,6 +236,7 @@ template <> struct operation<op::atan> {
   template <real T> static T slope(T a, T) { return 1 / (1 + a * a); }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief_or_clear_of_zero;
+  static leeway leeway_of(disc a, double) { return std::pow(on_disc::clearance(std::hypot(1.0, a.centre), a), -2) * a; }
 };
 
 template <> struct operation<op::tanh> {
@@ -224,6 +245,7 @@ template <> struct operation<op::tanh> {
   template <real T> static T slope(T, T y) { return 1 - y * y; }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::hyperbolic_tangent(a); }
 };
 
 template <> struct operation<op::asinh> {
@@ -232,6 +254,7 @@ template <> struct operation<op::asinh> {
   template <real T> static T slope(T a, T) { return 1 / sqrt(1 + a * a); }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief_or_clear_of_zero;
+  static leeway leeway_of(disc a, double) { return 1 / on_disc::clearance(std::hypot(1.0, a.centre), a) * a; }
 };
 
 // Special functions.
@@ -242,6 +265,7 @@ template <> struct operation<op::erf> {
   template <real T> static T slope(T a, T) { return 2 / sqrt_pi * exp(-1 * (a * a)); }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::error_function(a); }
 };
 
 template <> struct operation<op::erfc> {
@@ -250,6 +274,7 @@ template <> struct operation<op::erfc> {
   template <real T> static T slope(T a, T) { return -2 / sqrt_pi * exp(-1 * (a * a)); }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return on_disc::error_function(a); }
 };
 
 template <> struct operation<op::erfcx> {
@@ -258,6 +283,7 @@ template <> struct operation<op::erfcx> {
   template <real T> static T slope(T a, T y) { return 2 * (a * y - 1 / sqrt_pi); }
   static interval bounds(interval a) { return monotonic(value<double>, a, 0); }
   static constexpr auto gentle = gentle_if::brief_or_clear_of_zero;
+  static leeway leeway_of(disc a, double) { return on_disc::scaled_error_function(a, {}); }
 };
 
 /// It rises to one peak, and falls from there.
@@ -267,6 +293,7 @@ template <> struct operation<op::dawson> {
   template <real T> static T slope(T a, T y) { return 1 - 2 * (a * y); }
   static interval bounds(interval a) { return a.contains(0.9241388730045918) ? interval{0, 0.5410442246351818} : monotonic(value<double>, a, 0); }
   static constexpr auto gentle = gentle_if::brief_or_clear_of_zero;
+  static leeway leeway_of(disc a, double) { return a.centre > a.on_interval() ? on_disc::scaled_error_function({}, a) : unbounded; }
 };
 
 /// It falls with |a|, and changes with b no faster than b changes. Its slopes are those of its own formula, since
@@ -278,10 +305,11 @@ template <> struct operation<op::voigt> {
   template <real T> static T slope_in_b(T a, T b, T) { return slope_of_formula(op::voigt, a, b, 1); }
   static interval bounds(interval a, interval b) {
     if (!(b.lo > 0)) return {0, 1};
-    const double spread = b.hi / b.lo;
-    return hull({value(magnitude(a).hi, b.lo) / spread, value(magnitude(a).lo, b.lo) * spread});
+    const double leeway = b.hi / b.lo;
+    return hull({value(magnitude(a).hi, b.lo) / leeway, value(magnitude(a).lo, b.lo) * leeway});
   }
   static constexpr auto gentle = gentle_if::flat_or_very_brief;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::voigt(a, b); }
 };
 
 /// The real or the imaginary part of erfcx(a + ib), for a >= 0. There it is no larger than 1 or 0.76 / |z|, and
@@ -301,6 +329,7 @@ template <bool IsReal> struct part_of_erfcx {
     return {max(-size, middle - reach), min(size, middle + reach)};
   }
   static constexpr auto gentle = gentle_if::both_brief_or_clear_of_zero;
+  static leeway leeway_of(disc a, disc b, double) { return on_disc::scaled_error_function(a, b); }
 };
 template <> struct operation<op::erfcx_real> : part_of_erfcx<true> {
   static constexpr op_facts facts{.name = "erfcx_real", .arity = 2, .kernel = "scaled_erfc_real(#a, #b)", .composite = true};
@@ -310,7 +339,7 @@ template <> struct operation<op::erfcx_imag> : part_of_erfcx<false> {
 };
 
 /// ln(exp(b) K_a(b)) for b > 0, or a derivative of it in the order a. Each only rises or only falls with b, and with a
-/// on either side of 0.
+/// on either side of 0. The slope of the first is at most (2 |a| + 1) / Re b.
 template <std::size_t Derivative> struct log_bessel_derivative {
   template <real T> static T value(T a, T b) { return log_bessel_k_formula<Derivative>(a, b); }
   /// K_(a+1) / K_a, which gives the slopes in b.
@@ -321,6 +350,9 @@ template <std::size_t Derivative> struct log_bessel_derivative {
     return hull({value(a.lo, b.lo), value(a.lo, b.hi), value(a.hi, b.lo), value(a.hi, b.hi)});
   }
   static bool gentle(const ranges_at_step& at) { return gentle_if::brief(at) && gentle_if::is_clear_of_zero(at.b); }
+  static leeway leeway_of(disc a, disc b, double) {
+    return Derivative == 0 && a.radius == 0 ? (2 * abs(a.centre) + 1) / on_disc::clearance(b.centre, b) * b : unbounded;
+  }
 };
 template <> struct operation<op::log_bessel> : log_bessel_derivative<0> {
   static constexpr op_facts facts{.name = "log_bessel", .arity = 2, .kernel = "log_bessel(#a, #b, 0)"};
@@ -346,6 +378,7 @@ template <> struct operation<op::frozen> {
   static constexpr bool has_no_slope = true;
   static interval bounds(interval a) { return hull({a.lo, a.hi}); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc a, double) { return a; }
 };
 
 /// What a sum of exponentials is scaled by to keep it in range. Fast evaluation takes one that varies as 0.
@@ -360,6 +393,7 @@ template <> struct operation<op::unit> {
   template <real T> static T slope(T, T y) { return y; }
   static interval bounds(interval a) { return monotonic(value<double>, a); }
   static constexpr auto gentle = gentle_if::brief;
+  static leeway leeway_of(disc, double) { return {}; }
 };
 
 /// Its operand, kept whole: the plan of an integral does not multiply it out, and its scale joins no other.
@@ -369,6 +403,7 @@ template <> struct operation<op::sealed> {
   template <real T> static T slope(T, T) { return 1.0; }
   static interval bounds(interval a) { return hull({a.lo, a.hi}); }
   static constexpr auto gentle = gentle_if::always;
+  static leeway leeway_of(disc a, double) { return a; }
 };
 
 // Look-ups.
@@ -380,6 +415,9 @@ template <> struct operation<op::bin> {
   static constexpr bool has_no_slope = true;
   static interval bounds(const lookup_table& edges, interval a) { return {value(edges, a.lo), value(edges, a.hi)}; }
   static constexpr auto gentle = gentle_if::never;
+  static leeway leeway_of(const lookup_table& edges, disc a, double) {
+    return bounds(edges, {a.centre - a.on_interval(), a.centre + a.on_interval()}).width() == 0 && a.is_bounded() ? leeway{} : unbounded;
+  }
 };
 
 /// The table's value at an index. One outside the table gives its nearer end.
@@ -395,6 +433,7 @@ template <> struct operation<op::entry> {
     return {*least, *most};
   }
   static constexpr auto gentle = gentle_if::never;
+  static leeway leeway_of(const lookup_table&, disc, double) { return unbounded; }
 };
 
 /// A piecewise polynomial, or one of its derivatives. Its pieces join smoothly, and none has a narrow peak.
@@ -406,6 +445,7 @@ template <std::size_t Order> struct series_derivative {
   }
   static interval bounds(const lookup_table& table, interval a) { return piecewise{table}.bounds<Order>(a); }
   static bool gentle(const ranges_at_step& at) { return piecewise{*at.table}.piece_of(at.a.hi) <= piecewise{*at.table}.piece_of(at.a.lo) + 1; }
+  static leeway leeway_of(const lookup_table& table, disc a, double) { return piecewise{table}.leeway_of<Order>(a); }
 };
 template <> struct operation<op::series> : series_derivative<0> {
   static constexpr op_facts facts{.name = "series", .kind = op_kind::lookup, .arity = 1, .kernel = "piecewise(#t, #a, 0)"};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fusefit/detail/math/series.hpp>
+#include <fusefit/math/detail/disc_arithmetic.hpp>
 #include <fusefit/math/detail/interval_arithmetic.hpp>
 #include <fusefit/math/detail/op.hpp>
 
@@ -73,13 +74,39 @@ public:
     return all;
   }
 
+  /// Unbounded, unless the disc's real interval lies in one piece or beyond all.
+  template <std::size_t Order>
+  [[nodiscard]] leeway leeway_of(disc x) const {
+    const interval real_part{x.centre - x.on_interval(), x.centre + x.on_interval()};
+    if (real_part.hi < edges_.front() || real_part.lo > edges_.back()) return {};
+    const std::size_t piece = piece_of(x.centre);
+    const interval ends{edges_[piece], edges_[piece + 1]};
+    if (!(ends.lo < real_part.lo && real_part.hi < ends.hi)) return unbounded;
+    const polynomial c = derivative<Order>(piece);
+    double size = 0;
+    for (const double coefficient : c) size += std::abs(coefficient);
+    const double reach = reach_of(about(local(piece, x.centre), c), 2 * x.radius / ends.width());
+    return reach <= std::exp(most_growth) * size ? reach / x.radius * x + leeway{0, epsilon * size} : unbounded;
+  }
+
 private:
-  /// From the Taylor series about the middle of the range.
-  static interval bounds_of(polynomial c, interval t) {
+  /// The Taylor series about t.
+  static polynomial about(double t, polynomial c) {
     for (std::size_t done = 0; done + 1 < terms; ++done)
-      for (std::size_t k = terms - 1; k > done; --k) c[k - 1] += t.middle() * c[k];
+      for (std::size_t k = terms - 1; k > done; --k) c[k - 1] += t * c[k];
+    return c;
+  }
+
+  /// The most that a series strays from its first term within a radius.
+  static double reach_of(const polynomial& c, double radius) {
     double reach = 0;
-    for (std::size_t k = terms - 1; k > 0; --k) reach = (reach + std::abs(c[k])) * t.width() / 2;
+    for (std::size_t k = terms - 1; k > 0; --k) reach = (reach + std::abs(c[k])) * radius;
+    return reach;
+  }
+
+  static interval bounds_of(polynomial c, interval t) {
+    c = about(t.middle(), c);
+    const double reach = reach_of(c, t.width() / 2);
     return hull({c.front() - reach, c.front() + reach});
   }
 

@@ -1,0 +1,72 @@
+// The shortcut of a term in one observable: a few weighted nodes stand for its events.
+#pragma once
+
+#include <fusefit/detail/condense/condenser.hpp>
+#include <fusefit/likelihood/detail/compiled_term.hpp>
+#include <fusefit/likelihood/detail/shortcut.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// An event loop, as it runs over nodes.
+struct node_loop {
+  std::size_t power; ///< of the events' weights
+  std::shared_ptr<const event_loop> loop;
+  condense::smoothness_formula smoothness;
+
+  explicit node_loop(const event_loop& of)
+      : power(of.kind == pass_kind::variance ? 2 : 1),
+        loop(std::make_shared<const event_loop>(std::make_shared<event_formula>(of.formula->with_weights()),
+                                                power == 2 ? pass_kind::outer : of.kind, of.active)),
+        smoothness(*of.formula, of.moments) {}
+};
+
+class condensed_term final : public shortcut {
+public:
+  condensed_term(const compiled_term& compiled, const likelihood_term& term)
+      : name_(term.name), events_(term.data.size()), rows_({term.data[compiled.observables.front()].data(),
+               term.data.weighted() ? term.data.weights().data() : nullptr, events_},
+              span_of(term.data.observables()[term.data.table().place(compiled.observables.front())]),
+              thread_count(*term.runs_on.cpu_threads())) {}
+
+  void take(task work, std::span<const double> coefficients, const std::vector<std::size_t>& /*free*/) override {
+    const auto& form = work.loop->compiled<node_loop>();
+    last_rows_ = events_;
+    if (!rows_(form.smoothness, coefficients, form.power)) return;
+    last_rows_ = work.rows.size = rows_.rows();
+    hand_over(work, form);
+  }
+
+  void reserve(task work, const std::vector<std::size_t>& /*free*/) override {
+    const auto& form = work.loop->compiled<node_loop>();
+    rows_.reserve(form.smoothness);
+    hand_over(work, form);
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return concat("condensed: the ", events_, " events of ", name_,
+                  !last_rows_              ? ""
+                  : *last_rows_ == events_ ? "; but the last call had to sum them all"
+                                           : concat("; the last call summed ", *last_rows_, " rows"));
+  }
+
+private:
+  void hand_over(task work, const node_loop& form) const {
+    const auto columns = rows_.columns();
+    work.rows.columns.assign(columns.begin(), columns.end());
+    work.loop = form.loop;
+  }
+
+  std::string name_;
+  std::size_t events_;
+  condense::condenser rows_;
+  std::optional<std::size_t> last_rows_;
+};
+
+} // namespace fusefit::detail

@@ -1,0 +1,117 @@
+// The terms that share a backend: their rows, their engine, and on the CPU the shortcuts of the large ones.
+#pragma once
+
+#include <fusefit/likelihood/detail/condensed_term.hpp>
+#include <fusefit/likelihood/detail/fixed_parts.hpp>
+#include <fusefit/likelihood/detail/subsample.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusefit::detail {
+
+/// Where a pass is to be made, and over what.
+struct pass_point {
+  std::span<const double> coefficients; ///< of all terms
+  const std::vector<std::size_t>& free; // NOLINT(*-avoid-const-or-ref-data-members): it lasts for one call
+  coverage rows = coverage::all;
+};
+
+class term_group {
+public:
+  explicit term_group(const backend& runs_on) : runner_(runs_on.make_engine()) {}
+
+  /// All but the declared term must outlive it.
+  void add(const compiled_term& compiled, const likelihood_term& term, const graph& scalars, column_store& kept) {
+    const std::size_t size = term.data.size();
+    if (compiled.is_condensed)
+      large_.push_back({samples_.size(), std::make_unique<condensed_term>(compiled, term)});
+    else if (term.runs_on.cpu_threads() && size >= fixed_parts::least_events)
+      large_.push_back({samples_.size(), std::make_unique<fixed_parts>(compiled, term, scalars),
+                        subsample::rows_of(size) < size ? std::make_unique<subsample>() : nullptr});
+    samples_.push_back({size, compiled.columns_of(term.data, kept, term.runs_on), events_in(samples_)});
+    // A condensed term hardly counts.
+    rows_[0] += compiled.is_condensed ? 0 : size;
+    rows_[1] += compiled.is_condensed ? 0 : (term.runs_on.cpu_threads() ? subsample::rows_of(size) : size);
+  }
+
+  [[nodiscard]] const workload& samples() const { return samples_; }
+  [[nodiscard]] engine& runner() const { return *runner_; }
+  /// How many a call has to sum.
+  [[nodiscard]] std::size_t rows(coverage of) const { return rows_[of == coverage::all ? 0 : 1]; }
+
+  /// A line for each that is in use.
+  [[nodiscard]] std::vector<std::string> shortcuts() const {
+    std::vector<std::string> lines;
+    for (const large_term& term : large_)
+      if (std::string line = term.way->describe(); !line.empty()) lines.push_back(std::move(line));
+    return lines;
+  }
+
+  /// After this, that pass allocates nothing while the same parameters are free.
+  void reserve(const pass& work, const std::vector<std::size_t>& free) {
+    runner_->reserve(request{{&samples_, &work, {}}});
+    if (large_.empty()) return;
+    changed_rows_ = samples_;
+    changed_work_ = work;
+    for (const large_term& term : large_) term.way->reserve(task_of(term), free);
+    runner_->reserve(request{{&changed_rows_, &changed_work_, {}}});
+  }
+
+  /// Sets a pass going. Its arguments must last until finish().
+  void start(const pass& work, const pass_point& at) {
+    coverage_ = at.rows;
+    pending_ = large_.empty() ? request_data{&samples_, &work, at.coefficients} : with_shortcuts(work, at);
+    if (const request asked{pending_}; asked.events() != 0) runner_->start(asked, {0, asked.events()});
+  }
+
+  /// Adds to totals that are 0.
+  void finish(std::span<compensated> totals) {
+    if (const request asked{pending_}; asked.events() != 0) runner_->add(asked, {0, asked.events()}, totals);
+    for (const large_term& term : large_) {
+      if (coverage_ == coverage::all || !term.part) continue;
+      const sample_pass& own = changed_work_.samples[term.place];
+      const double scale = static_cast<double>(samples_[term.place].size) / static_cast<double>(changed_rows_[term.place].size);
+      for (compensated& total : totals.subspan(own.first_total, own.loop->totals())) total = {scale * total.value()};
+    }
+  }
+
+private:
+  struct large_term {
+    std::size_t place = 0; ///< among the samples
+    std::unique_ptr<shortcut> way;
+    std::unique_ptr<subsample> part{}; ///< if it has one
+  };
+
+  shortcut::task task_of(const large_term& term) { return {changed_rows_[term.place], changed_work_.samples[term.place].loop}; }
+
+  request_data with_shortcuts(const pass& work, const pass_point& at) {
+    changed_rows_ = samples_;
+    changed_work_ = work;
+    const request_data changed{&changed_rows_, &changed_work_, at.coefficients};
+    for (const large_term& term : large_)
+      if (at.rows == coverage::subsample && term.part)
+        term.part->thin_out(changed_rows_[term.place]);
+      else
+        term.way->take(task_of(term), coefficients_of(changed, term.place), at.free);
+    for (std::size_t s = 1; s < changed_rows_.size(); ++s) changed_rows_[s].first_event = changed_rows_[s - 1].first_event + changed_rows_[s - 1].size;
+    return changed;
+  }
+
+  std::unique_ptr<engine> runner_;
+  workload samples_;
+  std::vector<large_term> large_;
+  std::array<std::size_t, 2> rows_{};
+
+  // Of the latest pass.
+  workload changed_rows_;
+  pass changed_work_;
+  request_data pending_;
+  coverage coverage_ = coverage::all;
+};
+
+} // namespace fusefit::detail
