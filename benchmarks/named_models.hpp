@@ -18,7 +18,7 @@ public:
   explicit line_models(double high) : high_(high) {}
 
   [[nodiscard]] ff::pdf named(const std::string& name) const {
-    const ff::parameter mean{"mean", 5};
+    const ff::parameter mean{"mean", 5.1};
     const ff::parameter sigma = width("sigma", 0.3);
     if (name == "double Crystal Ball")
       return over_exponential(ff::double_crystal_ball(x_, mean, sigma, positive("alpha_left", 1.2), positive("n_left", 3),
@@ -31,8 +31,8 @@ public:
     if (name == "Johnson")
       return over_exponential(ff::johnson_su(x_, mean, sigma, ff::parameter{"skew", -0.2}, positive("tail", 1.2)));
     if (name == "Laplace") {
-      const auto laplace = [](auto x, auto centre, auto scale) { return exp(-abs(x - centre) / scale); };
-      return over_exponential(ff::shape(x_, laplace, mean, sigma));
+      const auto laplace = [](auto x, auto scale) { return exp(-abs(x - 5.1) / scale); };
+      return over_exponential(ff::shape(x_, laplace, sigma));
     }
     if (name == "Gaussian over Argus")
       return ff::mix(fraction(), ff::gaussian(x_, mean, sigma), ff::argus(x_, 10.5, ff::parameter{"c", -2}));

@@ -26,10 +26,11 @@ public:
   /// Its memory is at most that of the events' values.
   condenser(const event_list& events, interval range, std::size_t threads)
       : most_rows_(events.size / (events.weights != nullptr ? 32 : 16)), most_panels_(events.size / 128),
-        tree_(events, range, (events.size - 2 * most_rows_) * sizeof(double) - most_panels_ * sizeof(panel_id), threads) {
+        tree_(events, range, (events.size - 2 * most_rows_) * sizeof(double) - 2 * most_panels_ * sizeof(panel_id), threads) {
     values_.reserve(most_rows_);
     weights_.reserve(most_rows_);
     waiting_.reserve(most_panels_);
+    rough_leaves_.reserve(most_panels_);
   }
 
   /// After this, nothing is allocated for that formula.
@@ -44,20 +45,10 @@ public:
     if (formula.cuts() > all.count / events_per_cut || !tree_.grow()) return false;
     test_.start(formula, coefficients);
     const double widest = all.span.width() / formula.least_panels();
-    std::size_t doomed = 0; // the events of faulty leaves, which opening would hardly help
-    bool fits = add_parts(all);
-    for (std::size_t next = 0; fits && next < waiting_.size(); ++next) {
-      using enum smoothness_test::verdict;
-      const panel_id id = waiting_[next];
-      const panel& here = tree_[id];
-      const auto found = here.span.width() > widest ? rough : test_(here.span);
-      if (found == faulty && here.is_leaf && (doomed += here.count) > 2 * most_rows_) return false;
-      if (found == smooth)
-        fits = add_nodes(here.span, tree_.weights(id, power));
-      else
-        fits = tree_.split(id) ? add_parts(here) : here.count <= room() && add_events(tree_.events_of(id), power);
-    }
-    return fits;
+    if (!add_parts(all)) return false;
+    for (std::size_t next = 0; next < waiting_.size();)
+      if (!test_panels(next, widest, power) || !enter_rough_leaves(power)) return false;
+    return true;
   }
 
   [[nodiscard]] std::size_t rows() const { return values_.size(); }
@@ -69,7 +60,38 @@ private:
   static constexpr std::size_t least_events = 80'000;
   static constexpr std::size_t events_per_cut = 6000;
 
+  // Those of these that return false have run out of room.
+
   [[nodiscard]] std::size_t room() const { return most_rows_ - rows(); }
+
+  /// Goes down as far as the leaves, and lists the rough ones.
+  bool test_panels(std::size_t& next, double widest, std::size_t power) {
+    using enum smoothness_test::verdict;
+    rough_leaves_.clear();
+    std::size_t own_rows = 0;
+    std::size_t doomed = 0; // the events of faulty leaves, which opening would hardly help
+    for (; next < waiting_.size(); ++next) {
+      const panel_id id = waiting_[next];
+      const panel& here = tree_[id];
+      const auto found = here.span.width() > widest ? rough : test_(here.span);
+      if (found == smooth) {
+        if (!add_nodes(here.span, tree_.weights(id, power))) return false;
+      } else if (!here.is_leaf) {
+        if (!add_parts(here)) return false;
+      } else {
+        rough_leaves_.push_back(id);
+        own_rows += tree_.is_worth_opening(here) ? nodes_per_panel : here.count;
+        doomed += found == faulty ? here.count : 0;
+      }
+      if (own_rows > room() || doomed > 2 * most_rows_) return false;
+    }
+    return true;
+  }
+
+  bool enter_rough_leaves(std::size_t power) {
+    tree_.gather(rough_leaves_);
+    return std::ranges::all_of(rough_leaves_, [&](panel_id id) { return tree_.open(id) ? add_parts(tree_[id]) : add_events(tree_.events_of(id), power); });
+  }
 
   bool add_parts(const panel& whole) {
     if (waiting_.size() + whole.parts > most_panels_) return false;
@@ -88,6 +110,7 @@ private:
   }
 
   bool add_events(const event_list& own, std::size_t power) {
+    if (room() < own.size) return false;
     for (std::size_t i = 0; i < own.size; ++i) {
       values_.push_back(own.value(i));
       weights_.push_back(own.weight(i, power));
@@ -100,6 +123,7 @@ private:
   panel_tree tree_;
   smoothness_test test_;
   std::vector<panel_id> waiting_; ///< in the order of their tests, which is from the widest down
+  std::vector<panel_id> rough_leaves_;
   aligned_doubles values_;
   aligned_doubles weights_;
 };

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail::condense {
@@ -48,15 +49,26 @@ struct located_block {
       x = t.data();
     }
     const grid copy = on; // which no store can change
+    const double* const ahead = events.values + (events.numbers == nullptr && first + 3 * most <= end ? first + 2 * most : first);
     for (std::size_t i = 0; i < most; i += lanes) {
+      __builtin_prefetch(ahead + i);
       const grid::places found = copy.locate(load(x + i));
       found.leaf.store_aligned(&leaves[i]);
       store(&t[i], found.t);
     }
-    // An array that was changed under a view must not make us write anywhere.
-    for (std::uint64_t& leaf : leaves) leaf = leaf < copy.leaves() ? leaf : 0;
   }
 };
+
+/// 1, t, t², ... in its lanes. It raises t, which is the same in all lanes, to the next power after those.
+template <std::size_t Bit = 1>
+[[gnu::always_inline]] inline pack first_powers(pack& t) {
+  const pack own = [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+    return pack::register_type{((Lane & Bit) != 0 ? t.data[Lane] : 1.0)...};
+  }(std::make_index_sequence<lanes>{});
+  t *= t;
+  if constexpr (2 * Bit < lanes) return own * first_powers<2 * Bit>(t);
+  return own;
+}
 
 /// The moments of each leaf of a grid, and how many events it has.
 struct leaf_moments {
@@ -83,22 +95,24 @@ struct leaf_moments {
   }
 };
 
-/// Threads share the events in segments of a fixed length, which are joined in order.
+/// Threads share the events in segments whose length does not depend on their number, and which are joined in order.
 class moment_pass {
 public:
   /// For grids of up to so many leaves. It allocates nothing later.
-  moment_pass(std::size_t events, std::size_t leaves, std::size_t threads) : workers_(std::min(threads, most_workers(events))) {
-    totals_.reserve(leaves);
+  moment_pass(std::size_t events, std::size_t leaves, std::size_t threads) : workers_(std::min(threads, most_workers(events, leaves))) {
+    if (events > shortest_segment) totals_.reserve(leaves);
     for (worker& w : workers_) w.reserve(leaves);
   }
 
   /// The most memory that it takes, on any number of threads.
   static std::size_t bytes(std::size_t events, std::size_t leaves) {
-    return (1 + 2 * most_workers(events)) * leaves * leaf_moments::bytes_per_leaf;
+    return ((events > shortest_segment ? 1 : 0) + 2 * most_workers(events, leaves)) * leaves * leaf_moments::bytes_per_leaf;
   }
 
   /// With the weights to the power of 1 or 2. Valid until the next call.
   const leaf_moments& operator()(const event_list& events, const grid& on, std::size_t power) {
+    const std::size_t segment = std::max(shortest_segment, events_per_leaf * on.leaves());
+    if (events.size <= segment) return workers_.front().run(events, 0, events.size, on, power);
     totals_.clear(on.leaves());
     for (std::size_t first = 0; first < events.size; first += workers_.size() * segment) {
       const std::size_t busy = std::min(workers_.size(), (events.size - first + segment - 1) / segment);
@@ -111,9 +125,13 @@ public:
   }
 
 private:
-  static constexpr std::size_t segment = std::size_t{1} << 19U;
+  // Long enough that joining a segment costs little.
+  static constexpr std::size_t shortest_segment = std::size_t{1} << 18U;
+  static constexpr std::size_t events_per_leaf = 256;
 
-  static std::size_t most_workers(std::size_t events) { return std::clamp<std::size_t>(events / segment, 1, 16); }
+  static std::size_t most_workers(std::size_t events, std::size_t leaves) {
+    return std::clamp<std::size_t>(events / std::max(shortest_segment, 2 * events_per_leaf * leaves), 1, 64);
+  }
 
   class worker {
   public:
@@ -124,50 +142,45 @@ private:
       latest_.reserve(leaves);
     }
 
-    void run(const event_list& events, std::size_t first, std::size_t end, const grid& on, std::size_t power) {
+    const leaf_moments& run(const event_list& events, std::size_t first, std::size_t end, const grid& on, std::size_t power) {
       found.clear(on.leaves());
       latest_.assign(on.leaves(), {});
-      alignas(64) std::array<double, located_block::most> weights; // NOLINT(*-member-init): filled at once
-      weights.fill(1);
       for (; first < end; first += located_block::most) {
         const located_block block{events, first, end, on};
-        if (events.weights != nullptr)
-          for (std::size_t i = 0; i < block.size; ++i) weights[i] = events.weight(first + i, power);
-        add(block, weights.data());
+        if (events.weights == nullptr)
+          add(block, [](std::size_t) { return 1.0; });
+        else
+          add(block, [=](std::size_t i) { return events.weight(first + i, power); });
       }
       for (std::size_t leaf = 0; leaf < on.leaves(); ++leaf) found.sums[leaf].add(latest_[leaf]);
+      return found;
     }
 
   private:
     /// Rounding errors pile up in a long sum of equal numbers, so a leaf's moments are put aside after so many.
     static constexpr event_number longest_sum = 512;
 
-    /// Each event's first powers are one pack, and its later ones are multiples of that.
-    [[gnu::noinline]] void add(const located_block& block, const double* weights) {
-      alignas(64) std::array<double, located_block::most * lanes> firsts; // NOLINT(*-member-init): filled next
-      alignas(64) std::array<double, located_block::most> steps;         // NOLINT(*-member-init): likewise
-      for (std::size_t i = 0; i < located_block::most; i += lanes) {
-        const pack t = load(&block.t[i]);
-        std::array<pack, lanes> powers{load(weights + i)};
-        for (std::size_t k = 1; k < lanes; ++k) powers[k] = powers[k - 1] * t;
-        transpose(powers);
-        for (std::size_t k = 0; k < lanes; ++k) store(&firsts[(i + k) * lanes], powers[k]);
-        pack step = t;
-        for (std::size_t k = 1; k < lanes; k *= 2) step *= step;
-        store(&steps[i], step);
-      }
+    /// An event's first powers are one pack, and its later ones are multiples of that.
+    template <std::invocable<std::size_t> Weight>
+    void add(const located_block& block, Weight weight) {
       node_values* const latest = latest_.data();
       event_number* const counts = found.counts.data();
-      for (std::size_t i = 0, size = block.size; i < size; ++i) {
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < block.size; ++i) {
+        pack step = pack(block.t[i]);
+        pack powers = pack(weight(i)) * first_powers(step);
         const std::size_t leaf = block.leaves[i];
-        const pack step = pack(steps[i]);
-        pack powers = load(&firsts[i * lanes]);
         double* const row = latest[leaf].data();
 #pragma GCC unroll 8
         for (std::size_t k = 0; k < nodes_per_panel; k += lanes, powers *= step) store(row + k, load(row + k) + powers);
         if (++counts[leaf] % longest_sum == 0) [[unlikely]]
-          found.sums[leaf].add(std::exchange(latest[leaf], {}));
+          put_aside(leaf);
       }
+    }
+
+    [[gnu::noinline]] void put_aside(std::size_t leaf) {
+      found.sums[leaf].add(latest_[leaf]);
+      latest_[leaf] = {};
     }
 
     std::vector<node_values> latest_;

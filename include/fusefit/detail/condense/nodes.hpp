@@ -59,7 +59,7 @@ inline void add_half(node_values& whole, std::size_t half, const node_values& we
 
 /// The weights for the moments Σ w, Σ w t, Σ w t², ..., by way of those of Newton's polynomials. Their rounding
 /// errors grow with the degree, but not as fast as the coefficients of a smooth function fall.
-inline node_values weights_of_moments(node_values moments) {
+inline node_values weights_of_moments(const node_values& of_powers) {
   // Leja's order: each node is as far as can be from those before it.
   static constexpr std::array<std::size_t, nodes_per_panel> in_turn{15, 0, 7, 10, 4, 12, 2, 8, 13, 5, 1, 11, 6, 14, 3, 9};
   static constexpr auto of_newton = [] {
@@ -73,6 +73,7 @@ inline node_values weights_of_moments(node_values moments) {
       }
     return rows;
   }();
+  node_values moments = of_powers;
   node_values weights{};
   for (std::size_t k = 0; k < nodes_per_panel; ++k) {
     weights.add(of_newton[k], moments[0]);

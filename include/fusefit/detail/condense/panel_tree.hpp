@@ -5,7 +5,8 @@
 // start, and each leaf inherits a share of what is spare in proportion to its events.
 #pragma once
 
-#include <fusefit/detail/condense/moments.hpp>
+#include <fusefit/detail/condense/first_grid.hpp>
+#include <fusefit/detail/util/aligned.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -14,6 +15,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail::condense {
@@ -30,6 +32,7 @@ struct panel {
   panel_id spare = 0; ///< the panels that a leaf may still be opened into
   bool is_leaf = false;
   bool is_sorted = false;
+  bool was_opened = false;
 };
 
 class panel_tree {
@@ -38,22 +41,27 @@ public:
   /// It has all the events. Its parts are the top of the first grid, and it has no weights.
   static constexpr panel_id root = 0;
 
-  /// For events within `range`, in at most about `bytes`. It reads next to none of them before grow().
+  /// For events within `range`, in at most `bytes`, of which their numbers take half. It reads next to none of them
+  /// before grow().
   panel_tree(const event_list& events, interval range, std::size_t bytes, std::size_t threads)
-      : events_(events), powers_(events.weights != nullptr ? 2 : 1), most_leaves_(std::min<std::size_t>(events.size / 300, 2050)),
-        first_grid_(grid_for(range)), moments_(events.size, most_leaves_, threads) {
-    const std::size_t fixed = (events.size + most_leaves_) * sizeof(event_number) + moment_pass::bytes(events.size, most_leaves_);
-    const std::size_t room = std::max((bytes - fixed) / (sizeof(panel) + powers_ * sizeof(node_values)), panels_of(most_leaves_) + 1);
+      : events_(events), powers_(events.weights != nullptr ? 2 : 1),
+        first_grid_(first_grid(events, range, (bytes - events.size * sizeof(event_number)) / bytes_per_leaf())),
+        most_leaves_(std::max(first_grid_ ? first_grid_->leaves() : 0, std::min<std::size_t>(events.size / 4096, 1024))),
+        moments_(events.size, most_leaves_, threads), order_(events.size) {
+    const std::size_t others = (events.size + most_leaves_) * sizeof(event_number) + moment_pass::bytes(events.size, most_leaves_);
+    const std::size_t room = (bytes - others) / bytes_per_panel();
     panels_.reserve(room);
     weights_.reserve(room * powers_);
-    order_.reserve(events.size);
     cursors_.reserve(most_leaves_);
-    add_panel({.span = range, .count = static_cast<event_number>(events.size), .spare = static_cast<panel_id>(room - 1)});
+    add_panel({.span = range, .count = static_cast<event_number>(events.size), .spare = static_cast<panel_id>(room - 1), .is_sorted = true});
   }
 
   /// Takes the moments of the first grid, unless it has. False if the range allows of none.
   bool grow() {
-    if (first_grid_ && panels_.size() == 1) plant(root, events_, *first_grid_);
+    if (first_grid_ && first_panels_ == 0) {
+      plant(root, events_, *first_grid_);
+      first_panels_ = static_cast<panel_id>(panels_.size());
+    }
     return first_grid_.has_value();
   }
 
@@ -64,35 +72,40 @@ public:
     return weights_[id * powers_ + std::min(power, powers_) - 1];
   }
 
-  /// Whether a panel has parts, after opening it if it is a leaf that is worth it.
-  bool split(panel_id id) {
-    if (panels_[id].parts == 0 && leaves_within(panels_[id]) >= least_leaves) open(id);
+  /// Whether a leaf has events and memory enough to be opened.
+  [[nodiscard]] bool is_worth_opening(const panel& leaf) const { return leaves_within(leaf) >= least_leaves; }
+
+  /// Finds the events of some leaves, in at most one pass over all. It must come before open() and events_of().
+  void gather(std::span<const panel_id> leaves) {
+    cursors_.clear();
+    for (const panel_id id : leaves)
+      if (id < first_panels_ && !panels_[id].is_sorted) want_around(first_grid_->leaf_of(panels_[id].span.lo));
+    if (!cursors_.empty()) gather_wanted();
+    for (const panel_id id : leaves) sort(id);
+  }
+
+  /// Gives a leaf parts, unless it has them. False if it cannot have any.
+  bool open(panel_id id) {
+    if (is_worth_opening(panels_[id]) && !std::exchange(panels_[id].was_opened, true)) plant_in(id);
     return panels_[id].parts != 0;
   }
 
-  /// Those of a panel that cannot be split. Nothing else changes their order.
-  event_list events_of(panel_id id) {
-    sort(id);
-    return {events_.values, events_.weights, panels_[id].count, &order_[panels_[id].first]};
+  /// Those of a leaf that has no parts, so that nothing will change their order.
+  [[nodiscard]] event_list events_of(panel_id id) const {
+    return {events_.values, events_.weights, panels_[id].count, order_.data() + panels_[id].first};
   }
 
 private:
   static constexpr std::size_t least_leaves = 6;
+  static constexpr event_number unwanted = most_events;
 
-  /// The most that a grid of so many leaves has.
-  static std::size_t panels_of(std::size_t leaves) { return 2 * leaves + static_cast<std::size_t>(std::bit_width(leaves)); }
+  [[nodiscard]] std::size_t bytes_per_panel() const { return sizeof(panel) + powers_ * sizeof(node_values); }
+
+  /// A grid has two panels for each leaf, and a few more.
+  [[nodiscard]] std::size_t bytes_per_leaf() const { return 17 * bytes_per_panel() / 8 + 2 * leaf_moments::bytes_per_leaf + sizeof(event_number); }
 
   [[nodiscard]] std::size_t leaves_within(const panel& leaf) const {
     return std::min<std::size_t>({leaf.spare / 3, leaf.count / 64, most_leaves_});
-  }
-
-  /// A geometric one where most events crowd at the low end, as in a spectrum over several decades.
-  [[nodiscard]] std::optional<grid> grid_for(interval range) const {
-    constexpr std::size_t looks = 64;
-    std::size_t low = 0;
-    for (std::size_t i = 0; i < looks; ++i) low += events_.value(i * (events_.size / looks)) < range.hi / 32 ? 1 : 0;
-    const std::optional<grid> geometric = 2 * low > looks ? grid::geometric(range, most_leaves_) : std::nullopt;
-    return geometric ? geometric : grid::even(range, most_leaves_);
   }
 
   void add_panel(const panel& made) {
@@ -106,17 +119,19 @@ private:
     add_panel(part);
   }
 
-  void open(panel_id id) {
+  void plant_in(panel_id id) {
     const event_list own = events_of(id);
     interval hull{infinity, -infinity};
-    for (std::size_t i = 0; i < own.size; ++i) hull = {min(hull.lo, own.value(i)), max(hull.hi, own.value(i))};
+    for (std::size_t i = 0; i < own.size; ++i) {
+      __builtin_prefetch(own.values + own.number(std::min(i + 32, own.size - 1)));
+      hull = {min(hull.lo, own.value(i)), max(hull.hi, own.value(i))};
+    }
     if (const std::optional<grid> finer = grid::even(hull, leaves_within(panels_[id]))) {
       plant(id, own, *finer);
     } else if (hull.width() == 0) { // all the nodes move onto the one value, and keep their weights
       add_part(id, {.span = hull, .first = panels_[id].first, .count = panels_[id].count, .is_leaf = true, .is_sorted = true});
       std::copy_n(&weights_[id * powers_], powers_, weights_.end() - static_cast<std::ptrdiff_t>(powers_));
     }
-    panels_[id].spare = 0;
   }
 
   /// Gives a panel a grid's octaves as its parts, then those their halves, and so on down to the leaves.
@@ -159,42 +174,59 @@ private:
     }
   }
 
-  /// Brings a panel's events together in `order_`: those of the first grid all at once, and others by halves.
+  /// Brings together the events of a panel in an opened leaf, by halving those of the panels above it.
   void sort(panel_id id) { // NOLINT(misc-no-recursion): as deep as the tree, which the digits of a double limit
-    if (order_.empty()) sort_first_grid();
     if (panels_[id].is_sorted) return;
     const panel& whole = panels_[panels_[id].parent];
     sort(panels_[id].parent);
     const std::span parts = std::span{panels_}.subspan(whole.first_part, whole.parts);
-    const std::span own = std::span{order_}.subspan(whole.first, whole.count);
+    const std::span own{order_.data() + whole.first, whole.count};
     if (parts.size() == 2) std::ranges::partition(own, [&](event_number i) { return events_.values[i] < parts[1].span.lo; });
     for (panel& part : parts) part.is_sorted = true;
   }
 
-  /// Nothing can have been opened yet.
-  void sort_first_grid() {
-    order_.resize(events_.size);
-    cursors_.resize(first_grid_->leaves());
-    for (panel& made : panels_) {
-      made.is_sorted = true;
-      if (made.is_leaf) cursors_[first_grid_->leaf_of(made.span.lo)] = made.first;
+  /// A kink that is in one leaf of the first grid may soon be in another, so each pass takes more neighbours along.
+  void want_around(std::size_t leaf) {
+    cursors_.resize(first_grid_->leaves(), unwanted);
+    std::fill_n(&cursors_[leaf - std::min(leaf, reach_)], std::min(leaf, reach_) + std::min(reach_ + 1, cursors_.size() - leaf), 0);
+  }
+
+  void gather_wanted() {
+    reach_ = std::min(8 * reach_, cursors_.size());
+    for (panel& made : std::span{panels_}.first(first_panels_)) {
+      if (!made.is_leaf) continue;
+      event_number& cursor = cursors_[first_grid_->leaf_of(made.span.lo)];
+      cursor = cursor == unwanted || std::exchange(made.is_sorted, true) ? unwanted : made.first;
     }
-    const auto last = static_cast<event_number>(events_.size - 1);
     for (std::size_t first = 0; first < events_.size; first += located_block::most) {
       const located_block block{events_, first, events_.size, *first_grid_};
-      for (std::size_t i = 0; i < block.size; ++i) order_[std::min(cursors_[block.leaves[i]]++, last)] = static_cast<event_number>(first + i);
+      std::array<std::uint16_t, located_block::most> wanted; // NOLINT(*-member-init): written before it is read
+      std::size_t count = 0;
+      const event_number* const cursors = cursors_.data();
+#pragma GCC unroll 4
+      for (std::size_t i = 0, size = block.size; i < size; ++i) {
+        wanted[count] = static_cast<std::uint16_t>(i);
+        count += cursors[block.leaves[i]] != unwanted ? 1 : 0;
+      }
+      for (const std::size_t i : std::span{wanted}.first(count)) {
+        const std::size_t place = std::min<std::size_t>(cursors_[block.leaves[i]]++, events_.size - 1);
+        __builtin_prefetch(order_.data() + std::min(place + 16, events_.size - 1), 1);
+        order_.data()[place] = static_cast<event_number>(first + i);
+      }
     }
   }
 
   event_list events_;
   std::size_t powers_; ///< 2 where the squares of the weights have nodes' weights of their own
-  std::size_t most_leaves_;
   std::optional<grid> first_grid_;
+  std::size_t most_leaves_;
   moment_pass moments_;
   std::vector<panel> panels_;
+  panel_id first_panels_ = 0; ///< the root and those of the first grid
   std::vector<node_values> weights_;
-  std::vector<event_number> order_;
+  raw_array<event_number> order_;
   std::vector<event_number> cursors_;
+  std::size_t reach_ = 2;
 };
 
 } // namespace fusefit::detail::condense

@@ -1,7 +1,13 @@
 #pragma once
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 #include <cstddef>
+#include <memory>
 #include <new>
+#include <type_traits>
 #include <vector>
 
 namespace fusefit::detail {
@@ -22,5 +28,34 @@ struct aligned_allocator {
 };
 
 using aligned_doubles = std::vector<double, aligned_allocator<double>>;
+
+/// An array whose numbers are not set, so that it takes no time or physical memory until they are. A large one
+/// asks for huge pages, which makes its first use several times quicker.
+template <class T>
+  requires std::is_arithmetic_v<T>
+class raw_array {
+public:
+  raw_array() = default;
+
+  explicit raw_array(std::size_t size) : values_(aligned_allocator<T>{}.allocate(size)), size_(size) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t page = std::size_t{2} << 20U;
+    void* start = data();
+    if (std::size_t bytes = size * sizeof(T); std::align(page, page, start, bytes) != nullptr)
+      madvise(start, bytes / page * page, MADV_HUGEPAGE);
+#endif
+  }
+
+  [[nodiscard]] T* data() const { return values_.get(); }
+  [[nodiscard]] std::size_t size() const { return values_ ? size_ : 0; }
+
+private:
+  struct release {
+    void operator()(T* values) const { aligned_allocator<T>{}.deallocate(values, 0); }
+  };
+
+  std::unique_ptr<T, release> values_;
+  std::size_t size_ = 0;
+};
 
 } // namespace fusefit::detail

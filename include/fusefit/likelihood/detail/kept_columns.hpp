@@ -76,22 +76,15 @@ public:
   /// Their values are not set.
   void resize(std::size_t columns, std::size_t rows) {
     stride_ = (rows / 512 + 1) * 512 + 72; // so that the columns of a block do not share cache sets
-    if (columns * stride_ <= size_) return;
-    values_.reset();
-    size_ = 0;
-    values_.reset(aligned_allocator<double>{}.allocate(columns * stride_));
-    size_ = columns * stride_;
+    if (columns * stride_ <= values_.size()) return;
+    values_ = {}; // so that the old and the new are never held at once
+    values_ = raw_array<double>{columns * stride_};
   }
 
-  [[nodiscard]] double* operator[](std::size_t column) const { return values_.get() + column * stride_; }
+  [[nodiscard]] double* operator[](std::size_t column) const { return values_.data() + column * stride_; }
 
 private:
-  struct release {
-    void operator()(double* values) const { aligned_allocator<double>{}.deallocate(values, 0); }
-  };
-
-  std::unique_ptr<double, release> values_;
-  std::size_t size_ = 0;
+  raw_array<double> values_;
   std::size_t stride_ = 0;
 };
 
