@@ -6,9 +6,16 @@
 
 namespace {
 std::atomic<std::size_t> count = 0;
+std::atomic<std::size_t> bytes = 0;
+
+[[maybe_unused]] void note(std::size_t size) {
+  ++count;
+  bytes += size;
+}
 } // namespace
 
 std::size_t allocations() { return count; }
+std::size_t allocated_bytes() { return bytes; }
 
 #ifndef __has_feature
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
@@ -29,11 +36,11 @@ void* __libc_realloc(void* memory, std::size_t size);
 void* __libc_memalign(std::size_t alignment, std::size_t size);
 // NOLINTEND(bugprone-reserved-identifier)
 
-void* malloc(std::size_t size) noexcept { return ++count, __libc_malloc(size); }
-void* calloc(std::size_t items, std::size_t size) noexcept { return ++count, __libc_calloc(items, size); }
-void* realloc(void* memory, std::size_t size) noexcept { return ++count, __libc_realloc(memory, size); }
+void* malloc(std::size_t size) noexcept { return note(size), __libc_malloc(size); }
+void* calloc(std::size_t items, std::size_t size) noexcept { return note(items * size), __libc_calloc(items, size); }
+void* realloc(void* memory, std::size_t size) noexcept { return note(size), __libc_realloc(memory, size); }
 void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return ++count, __libc_memalign(alignment, size);
+  return note(size), __libc_memalign(alignment, size);
 }
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept { return memalign(alignment, size); }
 

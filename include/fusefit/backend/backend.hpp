@@ -39,7 +39,7 @@ public:
   backend();
 
   /// "reference", "cpu", "cpu:4", "direct", "direct:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or several
-  /// parts joined by '+'. "direct" is "cpu" with no condensing: each call sums all the events. Throws backend_error for any other text, and for a device that is not there or cannot be used.
+  /// parts joined by '+'. "direct" is "cpu" without its shortcuts, such as condensing. Throws backend_error for any other text, and for a device that is not there or cannot be used.
   explicit backend(std::string_view text) { add_parts(text); }
 
   /// A user's own backend. Throws usage_error if `make` is empty.
@@ -64,7 +64,7 @@ public:
   }
 
   /// For the library's use.
-  [[nodiscard]] bool condenses() const { return cpu_threads() && parts_.front().name.starts_with("cpu"); }
+  [[nodiscard]] bool takes_shortcuts() const { return cpu_threads() && parts_.front().name.starts_with("cpu"); }
 
   /// For the library's use.
   [[nodiscard]] detail::idle_cards cards_left_out() const;

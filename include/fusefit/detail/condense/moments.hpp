@@ -1,6 +1,7 @@
 // The pass that takes each leaf's moments: Σ w, Σ w t, ..., Σ w t¹⁵ over its events.
 #pragma once
 
+#include <fusefit/detail/condense/events.hpp>
 #include <fusefit/detail/condense/grid.hpp>
 #include <fusefit/detail/util/threads.hpp>
 
@@ -15,25 +16,7 @@
 
 namespace fusefit::detail::condense {
 
-using event_number = std::uint32_t;
-
-/// Some events of a table that has one observable.
-struct event_list {
-  const double* values = nullptr;
-  const double* weights = nullptr; ///< if there are any
-  std::size_t size = 0;
-  const event_number* numbers = nullptr; ///< of those that are meant; null for the first so many
-
-  [[nodiscard]] std::size_t number(std::size_t i) const { return numbers != nullptr ? numbers[i] : i; }
-  [[nodiscard]] double value(std::size_t i) const { return values[number(i)]; }
-  /// The event's weight to the power of 1 or 2.
-  [[nodiscard]] double weight(std::size_t i, std::size_t power) const {
-    const double w = weights != nullptr ? weights[number(i)] : 1;
-    return power == 1 ? w : w * w;
-  }
-};
-
-/// Where a run of events lies on a grid. Its arrays are padded to whole packs.
+/// Where a run of events lies on a grid. The leaves of all strata are numbered in one sequence.
 struct located_block {
   static constexpr std::size_t most = 128;
 
@@ -56,6 +39,7 @@ struct located_block {
       found.leaf.store_aligned(&leaves[i]);
       store(&t[i], found.t);
     }
+    if (events.layers != nullptr) events.layers->add_to({leaves.data(), size}, first, on.leaves());
   }
 };
 
@@ -106,14 +90,21 @@ public:
 
   /// The most memory that it takes, on any number of threads.
   static std::size_t bytes(std::size_t events, std::size_t leaves) {
-    return ((events > shortest_segment ? 1 : 0) + 2 * most_workers(events, leaves)) * leaves * leaf_moments::bytes_per_leaf;
+    return leaves * (bytes_per_leaf(events) + 2 * (most_workers(events, leaves) - 1) * leaf_moments::bytes_per_leaf);
   }
+
+  /// What further threads may add to that of one.
+  static std::size_t most_for_threads(std::size_t events) { return events < 2 * shortest_segment ? 0 : events * leaf_moments::bytes_per_leaf / events_per_leaf; }
+
+  /// On one thread.
+  static std::size_t bytes_per_leaf(std::size_t events) { return (events > shortest_segment ? 3 : 2) * leaf_moments::bytes_per_leaf; }
 
   /// With the weights to the power of 1 or 2. Valid until the next call.
   const leaf_moments& operator()(const event_list& events, const grid& on, std::size_t power) {
-    const std::size_t segment = std::max(shortest_segment, events_per_leaf * on.leaves());
+    const std::size_t leaves = events.strata_count() * on.leaves();
+    const std::size_t segment = std::max(shortest_segment, events_per_leaf * leaves);
     if (events.size <= segment) return workers_.front().run(events, 0, events.size, on, power);
-    totals_.clear(on.leaves());
+    totals_.clear(leaves);
     for (std::size_t first = 0; first < events.size; first += workers_.size() * segment) {
       const std::size_t busy = std::min(workers_.size(), (events.size - first + segment - 1) / segment);
       parallel_for(busy, busy > 1 ? workers_.size() : 1, [&](std::size_t i, std::size_t) {
@@ -143,8 +134,8 @@ private:
     }
 
     const leaf_moments& run(const event_list& events, std::size_t first, std::size_t end, const grid& on, std::size_t power) {
-      found.clear(on.leaves());
-      latest_.assign(on.leaves(), {});
+      found.clear(events.strata_count() * on.leaves());
+      latest_.assign(found.sums.size(), {});
       for (; first < end; first += located_block::most) {
         const located_block block{events, first, end, on};
         if (events.weights == nullptr)
@@ -152,7 +143,7 @@ private:
         else
           add(block, [=](std::size_t i) { return events.weight(first + i, power); });
       }
-      for (std::size_t leaf = 0; leaf < on.leaves(); ++leaf) found.sums[leaf].add(latest_[leaf]);
+      for (std::size_t leaf = 0; leaf < latest_.size(); ++leaf) found.sums[leaf].add(latest_[leaf]);
       return found;
     }
 

@@ -1,4 +1,4 @@
-// A column's events as a tree of panels, each of which has weights for its nodes.
+// A table's events as a tree of panels, each of which has weights for its nodes.
 //
 // The tree is grown as it is asked for: a leaf that has many events can be *opened* into a grid of its own. What
 // any panel holds follows from the events alone, whatever was opened before. All the memory is set aside at the
@@ -6,7 +6,7 @@
 #pragma once
 
 #include <fusefit/detail/condense/first_grid.hpp>
-#include <fusefit/detail/util/aligned.hpp>
+#include <fusefit/detail/condense/sorted_events.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -24,45 +24,52 @@ using panel_id = std::uint32_t;
 
 struct panel {
   interval span{};
-  event_number first = 0; ///< where its events are, once they have been sorted
+  event_number first = 0; ///< where its events are among the sorted ones
   event_number count = 0;
   panel_id parent = 0;
   panel_id first_part = 0; ///< its halves that have events; or once a leaf is opened, the top of its grid
   panel_id parts = 0;
-  panel_id spare = 0; ///< the panels that a leaf may still be opened into
+  panel_id spare = 0; ///< the panels that a leaf may be opened into
+  std::uint32_t stratum = 0;
   bool is_leaf = false;
-  bool is_sorted = false;
+  bool is_sorted = false; ///< within an opened leaf: its events are together
   bool was_opened = false;
 };
 
 class panel_tree {
 public:
-  static constexpr std::size_t most_events = std::numeric_limits<event_number>::max();
-  /// It has all the events. Its parts are the top of the first grid, and it has no weights.
-  static constexpr panel_id root = 0;
+  static constexpr std::size_t most_events = std::numeric_limits<event_number>::max() - 1;
 
-  /// For events within `range`, in at most `bytes`, of which their numbers take half. It reads next to none of them
-  /// before grow().
+  /// For events within `range`, in at most `bytes`, which must be well above 4 for each. It reads next to none of
+  /// them before grow().
   panel_tree(const event_list& events, interval range, std::size_t bytes, std::size_t threads)
       : events_(events), powers_(events.weights != nullptr ? 2 : 1),
-        first_grid_(first_grid(events, range, (bytes - events.size * sizeof(event_number)) / bytes_per_leaf())),
-        most_leaves_(std::max(first_grid_ ? first_grid_->leaves() : 0, std::min<std::size_t>(events.size / 4096, 1024))),
-        moments_(events.size, most_leaves_, threads), order_(events.size) {
-    const std::size_t others = (events.size + most_leaves_) * sizeof(event_number) + moment_pass::bytes(events.size, most_leaves_);
-    const std::size_t room = (bytes - others) / bytes_per_panel();
-    panels_.reserve(room);
-    weights_.reserve(room * powers_);
-    cursors_.reserve(most_leaves_);
-    add_panel({.span = range, .count = static_cast<event_number>(events.size), .spare = static_cast<panel_id>(room - 1), .is_sorted = true});
+        first_grid_(first_grid(events, range, (bytes - sorted_events::bytes(events.size, 0) - moment_pass::most_for_threads(events.size)) / bytes_per_leaf())),
+        most_leaves_(std::max(first_grid_ ? first_grid_->leaves() * events.strata_count() : 0, std::min<std::size_t>(events.size / 4096, 1024))),
+        moments_(events.size, most_leaves_, threads), sorted_(events.size, most_leaves_),
+        room_((bytes - sorted_events::bytes(events.size, most_leaves_) - moment_pass::bytes(events.size, most_leaves_)) / bytes_per_panel()) {
+    panels_.reserve(room_);
+    weights_.reserve(room_ * powers_);
+    for (std::uint32_t stratum = 0; stratum < events.strata_count(); ++stratum) add_panel({.span = range, .stratum = stratum});
   }
+
+  /// The first panels are the *roots*, one for each stratum. They have no weights.
+  [[nodiscard]] std::size_t roots() const { return events_.strata_count(); }
 
   /// Takes the moments of the first grid, unless it has. False if the range allows of none.
   bool grow() {
-    if (first_grid_ && first_panels_ == 0) {
-      plant(root, events_, *first_grid_);
-      first_panels_ = static_cast<panel_id>(panels_.size());
+    if (!first_grid_ || first_panels_ != 0) return first_panels_ != 0;
+    const leaf_moments& found = moments_(events_, *first_grid_, 1);
+    sorted_.set_counts(found.counts);
+    event_number first = 0;
+    for (panel_id root = 0; root < roots(); ++root) {
+      const std::span counts = std::span{found.counts}.subspan(root * first_grid_->leaves(), first_grid_->leaves());
+      panels_[root].first = std::exchange(first, first + std::reduce(counts.begin(), counts.end()));
+      divide(root, *first_grid_, counts, 0, counts.size(), first_grid_->per_octave());
     }
-    return first_grid_.has_value();
+    first_panels_ = static_cast<panel_id>(panels_.size());
+    furnish(roots(), room_ - panels_.size(), events_, *first_grid_, found);
+    return true;
   }
 
   [[nodiscard]] const panel& operator[](panel_id id) const { return panels_[id]; }
@@ -73,15 +80,16 @@ public:
   }
 
   /// Whether a leaf has events and memory enough to be opened.
-  [[nodiscard]] bool is_worth_opening(const panel& leaf) const { return leaves_within(leaf) >= least_leaves; }
+  [[nodiscard]] bool is_worth_opening(const panel& leaf) const { return leaves_within(leaf) >= 6; }
 
   /// Finds the events of some leaves, in at most one pass over all. It must come before open() and events_of().
   void gather(std::span<const panel_id> leaves) {
-    cursors_.clear();
     for (const panel_id id : leaves)
-      if (id < first_panels_ && !panels_[id].is_sorted) want_around(first_grid_->leaf_of(panels_[id].span.lo));
-    if (!cursors_.empty()) gather_wanted();
-    for (const panel_id id : leaves) sort(id);
+      if (id < first_panels_)
+        sorted_.want(place_of(panels_[id], events_, *first_grid_));
+      else
+        sort(id);
+    sorted_.gather(events_, *first_grid_);
   }
 
   /// Gives a leaf parts, unless it has them. False if it cannot have any.
@@ -90,22 +98,27 @@ public:
     return panels_[id].parts != 0;
   }
 
-  /// Those of a leaf that has no parts, so that nothing will change their order.
+  /// Those of a leaf. Their order stays the same as long as it has no parts.
   [[nodiscard]] event_list events_of(panel_id id) const {
-    return {events_.values, events_.weights, panels_[id].count, order_.data() + panels_[id].first};
+    const std::span numbers = sorted_.run(panels_[id].first, panels_[id].count);
+    return {.values = events_.values, .weights = events_.weights, .size = numbers.size(), .numbers = numbers.data()};
   }
 
 private:
-  static constexpr std::size_t least_leaves = 6;
-  static constexpr event_number unwanted = most_events;
-
   [[nodiscard]] std::size_t bytes_per_panel() const { return sizeof(panel) + powers_ * sizeof(node_values); }
 
   /// A grid has two panels for each leaf, and a few more.
-  [[nodiscard]] std::size_t bytes_per_leaf() const { return 17 * bytes_per_panel() / 8 + 2 * leaf_moments::bytes_per_leaf + sizeof(event_number); }
+  [[nodiscard]] std::size_t bytes_per_leaf() const {
+    return 17 * bytes_per_panel() / 8 + moment_pass::bytes_per_leaf(events_.size) + sorted_events::bytes(0, 1);
+  }
 
   [[nodiscard]] std::size_t leaves_within(const panel& leaf) const {
     return std::min<std::size_t>({leaf.spare / 3, leaf.count / 64, most_leaves_});
+  }
+
+  /// That of a leaf among the moments of some events.
+  static std::size_t place_of(const panel& leaf, const event_list& among, const grid& on) {
+    return (among.layers != nullptr ? leaf.stratum * on.leaves() : 0) + on.leaf_of(leaf.span.lo);
   }
 
   void add_panel(const panel& made) {
@@ -116,34 +129,23 @@ private:
   void add_part(panel_id whole, panel part) {
     if (panels_[whole].parts++ == 0) panels_[whole].first_part = static_cast<panel_id>(panels_.size());
     part.parent = whole;
+    part.stratum = panels_[whole].stratum;
     add_panel(part);
   }
 
-  void plant_in(panel_id id) {
-    const event_list own = events_of(id);
-    interval hull{infinity, -infinity};
-    for (std::size_t i = 0; i < own.size; ++i) {
-      __builtin_prefetch(own.values + own.number(std::min(i + 32, own.size - 1)));
-      hull = {min(hull.lo, own.value(i)), max(hull.hi, own.value(i))};
-    }
-    if (const std::optional<grid> finer = grid::even(hull, leaves_within(panels_[id]))) {
-      plant(id, own, *finer);
+  void plant_in(panel_id leaf) {
+    const event_list own = events_of(leaf);
+    const interval hull = hull_of(own);
+    const std::size_t first_new = panels_.size();
+    panels_[leaf].is_sorted = true;
+    if (const std::optional<grid> finer = grid::even(hull, leaves_within(panels_[leaf]))) {
+      const leaf_moments& found = moments_(own, *finer, 1);
+      divide(leaf, *finer, found.counts, 0, finer->leaves(), finer->per_octave());
+      furnish(first_new, panels_[leaf].spare - (panels_.size() - first_new), own, *finer, found);
     } else if (hull.width() == 0) { // all the nodes move onto the one value, and keep their weights
-      add_part(id, {.span = hull, .first = panels_[id].first, .count = panels_[id].count, .is_leaf = true, .is_sorted = true});
-      std::copy_n(&weights_[id * powers_], powers_, weights_.end() - static_cast<std::ptrdiff_t>(powers_));
+      add_part(leaf, {.span = hull, .first = panels_[leaf].first, .count = panels_[leaf].count, .is_leaf = true});
+      std::copy_n(&weights_[leaf * powers_], powers_, &weights_[first_new * powers_]);
     }
-  }
-
-  /// Gives a panel a grid's octaves as its parts, then those their halves, and so on down to the leaves.
-  void plant(panel_id top, const event_list& own, const grid& on) {
-    const auto first_new = static_cast<panel_id>(panels_.size());
-    const leaf_moments& found = moments_(own, on, 1);
-    divide(top, on, found.counts, 0, on.leaves(), on.per_octave());
-    const std::size_t spare = panels_[top].spare - (panels_.size() - first_new);
-    for (panel& made : std::span{panels_}.subspan(first_new))
-      if (made.is_leaf) made.spare = static_cast<panel_id>(spare * made.count / own.size);
-    weigh(first_new, on, found, 1);
-    if (powers_ == 2) weigh(first_new, on, moments_(own, on, 2), 2);
   }
 
   /// Adds a part for each run of `width` leaves that has events, and divides those in turn.
@@ -163,14 +165,20 @@ private:
     }
   }
 
-  /// Works out the weights of the newest panels. Parts come after their whole, so it goes backwards.
-  void weigh(panel_id first_new, const grid& on, const leaf_moments& found, std::size_t power) {
-    for (std::size_t id = panels_.size(); id-- > first_new;) {
-      const panel& part = panels_[id];
-      node_values& own = weights_[id * powers_ + power - 1];
-      if (part.is_leaf) own = weights_of_moments(found.sums[on.leaf_of(part.span.lo)]);
-      if (part.parent >= first_new)
-        add_half(weights_[part.parent * powers_ + power - 1], part.span.lo == panels_[part.parent].span.lo ? 0 : 1, own);
+  /// Gives the newest panels their weights, and their leaves the panels that are spare.
+  void furnish(std::size_t first_new, std::size_t spare, const event_list& own, const grid& on, const leaf_moments& found) {
+    for (std::size_t power = 1; power <= powers_; ++power) {
+      const leaf_moments& moments = power == 1 ? found : moments_(own, on, power);
+      for (std::size_t id = panels_.size(); id-- > first_new;) { // parts come after their whole
+        panel& part = panels_[id];
+        node_values& weights = weights_[id * powers_ + power - 1];
+        if (part.is_leaf) {
+          weights = weights_of_moments(moments.sums[place_of(part, own, on)]);
+          part.spare = static_cast<panel_id>(spare * part.count / own.size);
+        }
+        if (part.parent >= first_new)
+          add_half(weights_[part.parent * powers_ + power - 1], part.span.lo == panels_[part.parent].span.lo ? 0 : 1, weights);
+      }
     }
   }
 
@@ -180,40 +188,9 @@ private:
     const panel& whole = panels_[panels_[id].parent];
     sort(panels_[id].parent);
     const std::span parts = std::span{panels_}.subspan(whole.first_part, whole.parts);
-    const std::span own{order_.data() + whole.first, whole.count};
-    if (parts.size() == 2) std::ranges::partition(own, [&](event_number i) { return events_.values[i] < parts[1].span.lo; });
+    if (parts.size() == 2)
+      std::ranges::partition(sorted_.run(whole.first, whole.count), [&](event_number i) { return events_.values[i] < parts[1].span.lo; });
     for (panel& part : parts) part.is_sorted = true;
-  }
-
-  /// A kink that is in one leaf of the first grid may soon be in another, so each pass takes more neighbours along.
-  void want_around(std::size_t leaf) {
-    cursors_.resize(first_grid_->leaves(), unwanted);
-    std::fill_n(&cursors_[leaf - std::min(leaf, reach_)], std::min(leaf, reach_) + std::min(reach_ + 1, cursors_.size() - leaf), 0);
-  }
-
-  void gather_wanted() {
-    reach_ = std::min(8 * reach_, cursors_.size());
-    for (panel& made : std::span{panels_}.first(first_panels_)) {
-      if (!made.is_leaf) continue;
-      event_number& cursor = cursors_[first_grid_->leaf_of(made.span.lo)];
-      cursor = cursor == unwanted || std::exchange(made.is_sorted, true) ? unwanted : made.first;
-    }
-    for (std::size_t first = 0; first < events_.size; first += located_block::most) {
-      const located_block block{events_, first, events_.size, *first_grid_};
-      std::array<std::uint16_t, located_block::most> wanted; // NOLINT(*-member-init): written before it is read
-      std::size_t count = 0;
-      const event_number* const cursors = cursors_.data();
-#pragma GCC unroll 4
-      for (std::size_t i = 0, size = block.size; i < size; ++i) {
-        wanted[count] = static_cast<std::uint16_t>(i);
-        count += cursors[block.leaves[i]] != unwanted ? 1 : 0;
-      }
-      for (const std::size_t i : std::span{wanted}.first(count)) {
-        const std::size_t place = std::min<std::size_t>(cursors_[block.leaves[i]]++, events_.size - 1);
-        __builtin_prefetch(order_.data() + std::min(place + 16, events_.size - 1), 1);
-        order_.data()[place] = static_cast<event_number>(first + i);
-      }
-    }
   }
 
   event_list events_;
@@ -221,12 +198,11 @@ private:
   std::optional<grid> first_grid_;
   std::size_t most_leaves_;
   moment_pass moments_;
+  sorted_events sorted_;
+  std::size_t room_;
   std::vector<panel> panels_;
-  panel_id first_panels_ = 0; ///< the root and those of the first grid
+  panel_id first_panels_ = 0; ///< the roots and those of the first grid
   std::vector<node_values> weights_;
-  raw_array<event_number> order_;
-  std::vector<event_number> cursors_;
-  std::size_t reach_ = 2;
 };
 
 } // namespace fusefit::detail::condense

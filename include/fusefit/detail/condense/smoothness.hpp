@@ -41,7 +41,7 @@ struct disc_column {
   }
 };
 
-/// What has to be smooth for a pass over a formula in one column.
+/// What has to be smooth for a pass over a formula.
 class smoothness_formula {
 public:
   smoothness_formula(const event_formula& formula, const moment_list& list) : checks_(formula.checks()) {
@@ -113,8 +113,9 @@ public:
     tops_.assign(discs_.size(), -infinity);
   }
 
-  verdict operator()(interval panel) {
-    enclose({{disc_per_interval * panel.width() / 2}, panel.middle()});
+  /// The panel has an interval for each column, of which only one may have a width.
+  verdict operator()(std::span<const interval> panel) {
+    enclose(panel);
     const disc& logarithm = output(0);
     const double factor = output(1).centre;
     const double size = max(1.0, std::abs(logarithm.centre) - logarithm.on_interval());
@@ -133,8 +134,8 @@ private:
 
   [[nodiscard]] const disc& output(std::size_t i) const { return discs_[formula_->steps_.outputs()[i]]; }
 
-  void enclose(disc x) {
-    for (const tape::source& column : formula_->steps_.columns()) discs_[column.place] = x;
+  void enclose(std::span<const interval> panel) {
+    for (const auto [place, column] : formula_->steps_.columns()) discs_[place] = {{disc_per_interval * panel[column].width() / 2}, panel[column].middle()};
     for (const tape::step& s : formula_->steps_.steps()) {
       const auto [a, b, c] = s.operands;
       disc& y = discs_[s.result];

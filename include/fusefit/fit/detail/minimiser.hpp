@@ -25,10 +25,10 @@ public:
   descent(objective& nll, const fit_options& options, std::vector<double> start, tactics style)
       : nll_(nll), options_(options), start_(std::move(start)), curvatures_(start_.size()),
         impossible_limits_(start_.size(), not_a_number), memory_(style.memory), damping_(style.damping),
-        first_pass_(nll.passes()) {}
+        first_pass_(nll.passes()), first_kind_(style.first_pass) {}
 
   minimum run() {
-    here_ = possible_point_near(nll_(start_, pass_kind::outer), nll_, options_.max_passes);
+    here_ = possible_point_near(nll_(start_, first_kind_), nll_, options_.max_passes);
     const fit_status status = here_.usable ? descend() : fit_status::impossible_start;
     if (here_.usable && status != fit_status::cancelled) make_exact();
     if (status == fit_status::converged && is_newton_) polish();
@@ -276,6 +276,7 @@ private:
   double memory_;
   double damping_;
   std::size_t first_pass_;
+  pass_kind first_kind_;
   double growth_ = 4;
   bool is_newton_ = false;
   bool has_flat_ = false;

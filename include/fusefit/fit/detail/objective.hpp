@@ -25,6 +25,11 @@ struct local_model {
   Eigen::MatrixXd hessian{};
   bool exact = false; ///< whether it has the Hessian
 
+  /// Whether the density is linear in a parameter, as in a yield or a fraction. It needs the Hessian.
+  [[nodiscard]] bool is_amount(Eigen::Index p) const {
+    return outer(p, p) > 0 && std::abs(hessian(p, p) / outer(p, p) - 1) < 1e-9;
+  }
+
   static local_model from(std::vector<double> x, result_layout layout, std::span<const double> results) {
     local_model point{.x = std::move(x), .nll = results.front(), .exact = layout.kind == pass_kind::hessian};
     point.usable = std::ranges::all_of(results, [](double r) { return std::isfinite(r); });
@@ -57,12 +62,16 @@ inline likelihood moved_to(likelihood like, const std::vector<double>& x) {
 
 class objective {
 public:
-  explicit objective(const likelihood& like) : like_(&like) { release_all(); }
+  explicit objective(const likelihood& like, coverage rows = coverage::all) : like_(&like), rows_(rows) { release_all(); }
 
   [[nodiscard]] const std::vector<interval>& limits() const { return limits_; }
   [[nodiscard]] bool is_on_limit(std::size_t p, double x) const { return x == limits_[p].lo || x == limits_[p].hi; }
   [[nodiscard]] double within_limits(std::size_t p, double x) const {
     return std::clamp(x, limits_[p].lo, limits_[p].hi);
+  }
+
+  [[nodiscard]] bool is_within_limits(std::span<const double> x) const {
+    return std::ranges::equal(limits_, x, &interval::contains);
   }
 
   /// Narrows a parameter's limits to one value.
@@ -81,12 +90,16 @@ public:
 
   double value(std::span<const double> x) {
     ++passes_;
-    return like_->nll(x);
+    return value_at(x);
   }
 
   double scan_value(std::span<const double> x) {
     ++scanned_;
-    return like_->nll(x);
+    return value_at(x);
+  }
+
+  [[nodiscard]] bool has_subsample_at(std::span<const double> x) const {
+    return call_at(*like_, x, [](likelihood_state& state) { return state.has_subsample(); });
   }
 
   [[nodiscard]] std::vector<roughness> roughness_at(std::span<const double> x) const {
@@ -102,12 +115,19 @@ public:
   local_model operator()(const std::vector<double>& x, pass_kind kind) {
     ++passes_;
     return call_at(*like_, x, [&](likelihood_state& state) {
-      return local_model::from(x, {kind, x.size()}, state.evaluate(kind, like_->settings().free));
+      return local_model::from(x, {kind, x.size()}, state.evaluate(kind, like_->settings().free, rows_));
     });
   }
 
 private:
+  [[nodiscard]] double value_at(std::span<const double> x) const {
+    return call_at(*like_, x, [&](likelihood_state& state) {
+      return state.evaluate(pass_kind::value, like_->settings().free, rows_).front();
+    });
+  }
+
   const likelihood* like_;
+  coverage rows_;
   std::vector<interval> limits_;
   std::size_t passes_ = 0;
   std::size_t scanned_ = 0;

@@ -38,12 +38,9 @@ inline std::vector<double> errors_if_weak(const likelihood& like, const minimum&
   constexpr std::size_t most_events = 20'000;
   const local_model& point = found.point;
   const auto range = [&](Eigen::Index p) { return like.parameters()[p].max() - like.parameters()[p].min(); };
-  const auto is_amount = [&](Eigen::Index p) { // the density is linear in it
-    return point.outer(p, p) > 0 && std::abs(point.hessian(p, p) / point.outer(p, p) - 1) < 1e-9;
-  };
   if (!point.usable || !point.exact || like.events() > most_events) return {};
   bool boxed = false;
-  for (Eigen::Index p = 0; p < point.outer.rows(); ++p) boxed = boxed || (std::isfinite(range(p)) && !is_amount(p));
+  for (Eigen::Index p = 0; p < point.outer.rows(); ++p) boxed = boxed || (std::isfinite(range(p)) && !point.is_amount(p));
   if (!boxed) return {};
 
   const curvature_report report = invert(point.outer, point.outer, std::vector(point.x.size(), true));
@@ -53,7 +50,7 @@ inline std::vector<double> errors_if_weak(const likelihood& like, const minimum&
   for (Eigen::Index p = 0; p < point.outer.rows(); ++p) {
     const double error = std::sqrt(unit * report.covariance(p, p));
     const double room = std::min(point.x[p] - like.parameters()[p].min(), like.parameters()[p].max() - point.x[p]);
-    weak = weak || (is_amount(p) ? room <= 5 * error : range(p) <= 20 * error);
+    weak = weak || (point.is_amount(p) ? room <= 5 * error : range(p) <= 20 * error);
     errors.push_back(!report.unconstrained[p] ? error : (point.x[p] != 0 ? std::abs(point.x[p]) : 1));
   }
   return weak ? errors : std::vector<double>{};

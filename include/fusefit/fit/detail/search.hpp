@@ -1,6 +1,7 @@
 // The search for a minimum: descents on the host or a device, and scans where the NLL is rough.
 #pragma once
 
+#include <fusefit/fit/detail/approach.hpp>
 #include <fusefit/fit/detail/line_scan.hpp>
 #include <fusefit/fit/detail/minimiser.hpp>
 #include <fusefit/fit/detail/resident.hpp>
@@ -99,7 +100,12 @@ inline minimum first_descent(const likelihood& like, objective& nll, fit_options
   const std::vector<double> start = like.start();
   if (options.on_device && worst == roughness::none)
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
-  if (worst == roughness::none) return descend_twice(nll, start, options);
+  if (worst == roughness::none) {
+    if (const auto near = approach(like, nll, options))
+      if (opinion last = descend_once(nll, *near, options, {.first_pass = pass_kind::hessian}); last.sound || last.found.status == fit_status::cancelled)
+        return std::move(last.found);
+    return descend_twice(nll, start, options);
+  }
   local_model point = possible_point_near(nll(start, pass_kind::outer), nll, options.max_passes);
   if (!point.usable) return {std::move(point), fit_status::impossible_start};
   if (worst >= roughness::step) return {std::move(point), fit_status::stalled};

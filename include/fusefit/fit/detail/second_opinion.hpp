@@ -14,6 +14,7 @@ namespace fusefit::detail {
 struct tactics {
   double damping = steering::least_damping; ///< at the start
   double memory = 0.7; ///< the share of a parameter's curvature that its unit keeps from step to step
+  pass_kind first_pass = pass_kind::outer;
 };
 
 inline constexpr tactics second_tactics{.damping = 3, .memory = 0};

@@ -6,6 +6,7 @@
 #include <fusefit/likelihood/detail/terms.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -61,7 +62,26 @@ struct compiled_term {
   }
 
   [[nodiscard]] bool wants_condensing(const likelihood_term& term) const {
-    return observables.size() == 1 && term.runs_on.condenses() && condense::condenser::suits(*whole, term.data.size());
+    const auto continuous = std::ranges::count_if(observables, [](const observable& x) { return !is_category(x); });
+    if (observables.empty() || continuous > 1 || !term.runs_on.takes_shortcuts() || term.data.size() < condense::condenser::least_events) return false;
+    return condense::condenser::suits(source_of(term.data), {*whole, {}});
+  }
+
+  /// For condensing. Where all the observables are categories, the last stands in for a continuous one.
+  [[nodiscard]] condense::source_table source_of(const dataset& data) const {
+    condense::source_table table{.weights = data.weighted() ? data.weights().data() : nullptr, .size = data.size()};
+    while (table.axis + 1 < observables.size() && is_category(observables[table.axis])) ++table.axis;
+    for (std::size_t c = 0; c < observables.size(); ++c) {
+      const observable& x = data.observables()[data.table().place(observables[c])];
+      if (c == table.axis) {
+        table.values = data[x].data();
+        table.range = span_of(x);
+        continue;
+      }
+      std::vector<double>& states = table.layers.categories.emplace_back(condense::category_column{data[x].data(), {}}).states;
+      for (const interval state : x.windows()) states.push_back(state.lo);
+    }
+    return table;
   }
 
   [[nodiscard]] std::vector<const double*> observables_in(const dataset& data) const {

@@ -1,4 +1,4 @@
-// The shortcut of a term in one observable: a few weighted nodes stand for its events.
+// The shortcut of a term in one continuous observable: a few weighted nodes stand for its events.
 #pragma once
 
 #include <fusefit/detail/condense/condenser.hpp>
@@ -30,10 +30,7 @@ struct node_loop {
 class condensed_term final : public shortcut {
 public:
   condensed_term(const compiled_term& compiled, const likelihood_term& term)
-      : name_(term.name), events_(term.data.size()), rows_({term.data[compiled.observables.front()].data(),
-               term.data.weighted() ? term.data.weights().data() : nullptr, events_},
-              span_of(term.data.observables()[term.data.table().place(compiled.observables.front())]),
-              thread_count(*term.runs_on.cpu_threads())) {}
+      : name_(term.name), events_(term.data.size()), rows_(compiled.source_of(term.data), thread_count(*term.runs_on.cpu_threads())) {}
 
   void take(task work, std::span<const double> coefficients, const std::vector<std::size_t>& /*free*/) override {
     const auto& form = work.loop->compiled<node_loop>();
@@ -58,8 +55,8 @@ public:
 
 private:
   void hand_over(task work, const node_loop& form) const {
-    const auto columns = rows_.columns();
-    work.rows.columns.assign(columns.begin(), columns.end());
+    work.rows.columns.clear();
+    for (const aligned_doubles& column : rows_.columns()) work.rows.columns.push_back(column.data());
     work.loop = form.loop;
   }
 

@@ -148,6 +148,7 @@ struct likelihood_state {
 
   /// Whether most of the work of a call is over terms that have a subsample.
   bool has_subsample() {
+    if (subsample::rows_of(events.kept) == events.kept) return false;
     std::array<double, 2> rows{}; // spared, and left
     for (const term_group& group : calls().groups()) {
       rows[0] += static_cast<double>(group.rows(coverage::all) - group.rows(coverage::subsample));

@@ -30,13 +30,13 @@ public:
     const std::size_t size = term.data.size();
     if (compiled.is_condensed)
       large_.push_back({samples_.size(), std::make_unique<condensed_term>(compiled, term)});
-    else if (term.runs_on.cpu_threads() && size >= fixed_parts::least_events)
+    else if (term.runs_on.takes_shortcuts() && size >= fixed_parts::least_events)
       large_.push_back({samples_.size(), std::make_unique<fixed_parts>(compiled, term, scalars),
                         subsample::rows_of(size) < size ? std::make_unique<subsample>() : nullptr});
     samples_.push_back({size, compiled.columns_of(term.data, kept, term.runs_on), events_in(samples_)});
     // A condensed term hardly counts.
     rows_[0] += compiled.is_condensed ? 0 : size;
-    rows_[1] += compiled.is_condensed ? 0 : (term.runs_on.cpu_threads() ? subsample::rows_of(size) : size);
+    rows_[1] += compiled.is_condensed ? 0 : (term.runs_on.takes_shortcuts() ? subsample::rows_of(size) : size);
   }
 
   [[nodiscard]] const workload& samples() const { return samples_; }
