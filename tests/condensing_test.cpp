@@ -28,8 +28,10 @@ double size_of_terms(const ff::any_model& model, const ff::dataset& data, const 
 }
 
 /// The largest difference in the gradient and the three matrices. Each parameter is measured in the error that it
-/// would have alone, from the squares of the weights; but one whose scores are all below rounding is left out.
-double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& expected, const numbers& x, double typical_weight) {
+/// would have alone, from the squares of the weights. Where that is beyond 100 times its scale, the derivatives are
+/// mostly rounding, and that size takes its place.
+double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& expected, const numbers& x, const hard_line& scales, const ff::dataset& data) {
+  const double typical_weight = data.table().typical_weight;
   using ff::detail::pass_kind;
   ff::detail::objective ours{like};
   ff::detail::objective theirs{expected};
@@ -39,7 +41,7 @@ double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& e
   const Eigen::MatrixXd variance = like.weighted() ? theirs(x, pass_kind::variance).outer : b.outer;
   const Eigen::MatrixXd our_variance = like.weighted() ? ours(x, pass_kind::variance).outer : a.outer;
   Eigen::VectorXd unit = variance.diagonal().cwiseAbs().cwiseMax(typical_weight * b.hessian.diagonal().cwiseAbs()).cwiseSqrt();
-  for (Eigen::Index p = 0; p < unit.size(); ++p) unit(p) = unit(p) > 1e-100 ? 1 / unit(p) : 0;
+  for (Eigen::Index p = 0; p < unit.size(); ++p) unit(p) = std::min(1 / unit(p), 100 * scales.scale_of(like.parameters()[p]) / typical_weight);
   const Eigen::MatrixXd units = unit * unit.transpose();
   Eigen::MatrixXd all(unit.size(), 3 * unit.size() + 1);
   all << (a.gradient - b.gradient).cwiseProduct(unit), typical_weight * (a.outer - b.outer).cwiseProduct(units),
@@ -58,10 +60,9 @@ double check_hard_lines(std::uint64_t first_seed, std::uint64_t count, std::size
     const ff::dataset data = random.sample(size);
     const ff::likelihood like{model, data, condensing};
     const ff::likelihood expected{model, data, direct};
-    random.set_order(like.parameters());
     numbers x = like.start();
     for (int round = 0; round < 3; ++round) {
-      if (round != 0) x = random.point_near(like.start());
+      if (round != 0) x = random.point_of(like);
       const double value = like.nll(x);
       INFO("seed " << seed << ", round " << round << ": " << like.describe());
       if (!std::isfinite(expected.nll(x))) {
@@ -72,7 +73,7 @@ double check_hard_lines(std::uint64_t first_seed, std::uint64_t count, std::size
       if (!was_condensed(like)) continue;
       ++condensed;
       CHECK_THAT(value, near(expected.nll(x), 1e-13 * size_of_terms(model, data, settings_at(like, x))));
-      if (round != 1) CHECK(derivatives_differ_by(like, expected, x, data.table().typical_weight) < 1e-6);
+      if (round != 1) CHECK(derivatives_differ_by(like, expected, x, random, data) < 1e-6);
     }
     INFO("seed " << seed);
     CHECK(ff::likelihood{model, data, ff::backend{"cpu:2"}}.nll(x) == like.nll(x));

@@ -92,7 +92,7 @@ TEST_CASE("a leaf whose parameters are all fixed adds no work for derivatives") 
   const auto instructions = [](const ff::likelihood& like) {
     auto& calls = like.state().calls();
     const auto& plan = calls.call_for(ff::detail::pass_kind::hessian, like.settings().free).plan;
-    return ff::detail::programs_of(plan.passes.front()->samples.front()).fast.instructions.size();
+    return ff::detail::program_of(plan.passes.front()->samples.front()).instructions.size();
   };
   ff::likelihood like{mass.pdf(), mass.data()};
   const std::size_t all_free = instructions(like);

@@ -14,7 +14,7 @@ public:
     if (chance(0.15)) return shape();
     std::vector<ff::extended_pdf> terms;
     for (std::uint64_t i = 0, count = 1 + random_.bits() % 3; i < count; ++i) {
-      const ff::expression yield = free(chance(0.25) ? 0 : spread_over(1, 1e5));
+      const ff::expression yield = free(chance(0.25) ? 0 : spread_over(1, 1e5), 1e3);
       terms.push_back(yield * shape());
     }
     const ff::expression yield = free(spread_over(1e3, 1e5));
@@ -39,16 +39,15 @@ public:
     return chance(0.5) ? events(x_, values) : ff::dataset{{x_, values}, ff::weights(weights(size))};
   }
 
-  /// Near another point, by anything from rounding to a tenth of each parameter's scale.
-  numbers point_near(numbers point) {
-    const double reach = spread_over(1e-15, 0.1);
-    for (std::size_t p = 0; p < point.size(); ++p) point[p] += reach * scales_.at(names_[p]) * random_.normal();
-    return point;
-  }
+  /// A change of a parameter that matters.
+  [[nodiscard]] double scale_of(const ff::parameter& p) const { return scales_.at(p.name()); }
 
-  void set_order(const std::vector<ff::parameter>& parameters) {
-    names_.clear();
-    for (const ff::parameter& p : parameters) names_.push_back(p.name());
+  /// Off the start, by anything from rounding to a tenth of each parameter's scale.
+  numbers point_of(const ff::likelihood& like) {
+    numbers point = like.start();
+    const double reach = spread_over(1e-15, 0.1);
+    for (std::size_t p = 0; p < point.size(); ++p) point[p] += reach * scale_of(like.parameters()[p]) * random_.normal();
+    return point;
   }
 
 private:
@@ -74,7 +73,7 @@ private:
 
   ff::pdf background() {
     const std::uint64_t kind = random_.bits() % 4;
-    if (kind == 0 && x_.min() > 0) return ff::power_law(x_, free(between(0.5, 3)));
+    if (kind == 0 && x_.min() > 0 && x_.min() < 3 * span()) return ff::power_law(x_, free(between(0.5, 3)));
     if (kind == 1) return ff::exponential(x_, free(between(-5, 5) / span()));
     if (kind == 2) return ff::uniform(x_);
     std::vector<ff::expression> coefficients;
@@ -128,5 +127,4 @@ private:
   ff::observable x_;
   numbers landmarks_;
   std::map<std::string, double> scales_;
-  std::vector<std::string> names_;
 };

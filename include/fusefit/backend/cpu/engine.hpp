@@ -9,6 +9,7 @@
 #include <fusefit/detail/util/threads.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -17,18 +18,16 @@
 
 namespace fusefit::detail {
 
-/// An event loop as instructions for the vector machine. Both are assembled at once, although few events need the
-/// careful one, because a call that meets such an event must not allocate.
-struct cpu_programs {
-  program fast;
-  program careful;
-
-  explicit cpu_programs(const event_loop& loop)
-      : fast(assemble(loop.recipe_for(evaluation::fast))), careful(assemble(loop.recipe_for(evaluation::careful))) {
-  }
+/// An event loop as instructions for the vector machine.
+template <evaluation Mode>
+struct cpu_program : program {
+  explicit cpu_program(const event_loop& loop) : program(assemble(loop.recipe_for(Mode))) {}
 };
 
-inline const cpu_programs& programs_of(const sample_pass& part) { return part.loop->compiled<cpu_programs>(); }
+template <evaluation Mode = evaluation::fast>
+const program& program_of(const sample_pass& part) {
+  return part.loop->compiled<cpu_program<Mode>>();
+}
 
 class cpu_engine final : public engine {
 public:
@@ -47,7 +46,7 @@ public:
     const std::size_t most = std::min(most_segments, work.events() / longest_block) + data.samples->size();
     segments_.reserve(most);
     totals_.reserve(most);
-    for (worker& w : workers_) w.prepare(data);
+    for (worker& w : workers_) w.prepare(data, true);
   }
 
   void add(const request& work, event_range range, std::span<compensated> sums) override {
@@ -55,10 +54,10 @@ public:
     const std::size_t effort = cut_into_segments(data, range);
     // One thread or all: OpenMP ends threads and makes new ones whenever a team changes its size.
     const std::size_t threads = segments_.size() > 1 && effort >= effort_for_a_team ? workers_.size() : 1;
-    for (std::size_t t = 0; t < threads; ++t) workers_[t].prepare(data);
-    parallel_for(segments_.size(), threads, [&](std::size_t i, std::size_t thread) {
-      workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]));
-    });
+    // Few events need the careful program. It is assembled all the same for a value or a gradient, because those
+    // must not allocate when they meet one.
+    const bool is_ready = needs_care_ || segments_.empty() || !has_outer_product(data.plan->samples.front().loop->kind);
+    if (!add_up_segments(data, threads, is_ready)) add_up_segments(data, threads, needs_care_ = true);
     for (const segment& part : segments_) {
       std::size_t total = data.plan->samples[part.sample].first_total;
       for (const compensated& sum : totals_of(part)) sums[total++] += sum;
@@ -83,33 +82,36 @@ private:
   class alignas(128) worker {
   public:
     /// Makes room for any segment of the pass, since `add_up` runs in a parallel region and must not throw.
-    void prepare(const request_data& data) {
+    void prepare(const request_data& data, bool with_care) {
       for (const sample_pass& part : data.plan->samples) {
-        const cpu_programs& loop = programs_of(part);
-        fast_.reserve(loop.fast);
-        careful_.reserve(loop.careful);
-        lanes_.reserve(loop.fast.packed_totals);
+        fast_.reserve(program_of(part));
+        lanes_.reserve(program_of(part).packed_totals);
+        if (with_care) careful_.reserve(program_of<evaluation::careful>(part));
       }
+      with_care_ = with_care;
       fast_sample_ = careful_sample_ = none;
     }
 
-    [[gnu::noinline]] void add_up(const request_data& data, const segment& part, std::span<compensated> totals) {
-      const cpu_programs& loop = programs_of(data.plan->samples[part.sample]);
+    /// False if an event needs the careful program, and it was not prepared for that.
+    [[gnu::noinline]] bool add_up(const request_data& data, const segment& part, std::span<compensated> totals) {
+      const sample_pass& work = data.plan->samples[part.sample];
+      const program& fast = program_of(work);
       const column_pointers columns = (*data.samples)[part.sample].columns;
-      if (std::exchange(fast_sample_, part.sample) != part.sample)
-        fast_.load(loop.fast, coefficients_of(data, part.sample));
+      if (std::exchange(fast_sample_, part.sample) != part.sample) fast_.load(fast, coefficients_of(data, part.sample));
       for (compensated& total : totals) total = {};
       lanes_.send_others_to(totals);
       for (std::size_t at = part.events.begin; at < part.events.end;) {
         const std::size_t end = std::min(at + chunk, part.events.end);
-        while ((at = fast_.run(columns, at, end, lanes_)) < end) {
+        while ((at = fast_.run(columns, at, end, lanes_)) < end && with_care_) {
           // A density here is not a moderate positive number: do this block again, in logarithms.
           if (std::exchange(careful_sample_, part.sample) != part.sample)
-            careful_.load(loop.careful, coefficients_of(data, part.sample));
-          at = careful_.run(columns, at, std::min(at + loop.fast.block, end), lanes_);
+            careful_.load(program_of<evaluation::careful>(work), coefficients_of(data, part.sample));
+          at = careful_.run(columns, at, std::min(at + fast.block, end), lanes_);
         }
-        lanes_.empty_into(totals.first(loop.fast.packed_totals));
+        lanes_.empty_into(totals.first(fast.packed_totals));
+        if (at < end) return false;
       }
+      return true;
     }
 
   private:
@@ -117,9 +119,19 @@ private:
     lane_totals lanes_;
     machine fast_;
     machine careful_;
+    bool with_care_ = false;
     std::size_t fast_sample_ = none;
     std::size_t careful_sample_ = none;
   };
+
+  bool add_up_segments(const request_data& data, std::size_t threads, bool with_care) {
+    for (std::size_t t = 0; t < threads; ++t) workers_[t].prepare(data, with_care);
+    std::atomic<bool> is_whole = true;
+    parallel_for(segments_.size(), threads, [&](std::size_t i, std::size_t thread) {
+      if (is_whole && !workers_[thread].add_up(data, segments_[i], totals_of(segments_[i]))) is_whole = false;
+    });
+    return is_whole;
+  }
 
   /// Long enough that a segment's totals cost little, and few enough that they take little memory.
   static std::size_t segment_length(std::size_t events, std::size_t totals) {
@@ -134,7 +146,7 @@ private:
     std::size_t effort = 0;
     std::size_t first_total = 0;
     for_each_sample(data, range, [&](std::size_t s, event_range own) {
-      const program& fast = programs_of(data.plan->samples[s]).fast;
+      const program& fast = program_of(data.plan->samples[s]);
       const std::size_t length = segment_length(range.size(), fast.totals);
       effort += own.size() * fast.instructions.size();
       for (std::size_t at = own.begin; at < own.end; at += length, first_total += fast.totals)
@@ -151,6 +163,7 @@ private:
   std::vector<worker> workers_;
   std::vector<segment> segments_;
   std::vector<compensated> totals_;
+  bool needs_care_ = false; ///< some event has needed the careful program for a matrix
 };
 
 } // namespace fusefit::detail

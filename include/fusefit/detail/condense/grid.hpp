@@ -33,7 +33,7 @@ public:
     const double origin = std::floor(range.lo / width) * width;
     const std::size_t per_octave = std::bit_ceil(static_cast<std::size_t>((range.hi - origin) / width) + 1);
     const double start = width * static_cast<double>(per_octave);
-    return grid{start, start - origin, per_octave, range};
+    return grid{start, start - origin, per_octave, range.hi};
   }
 
   /// Leaves whose width doubles wherever x does.
@@ -41,7 +41,7 @@ public:
     if (!is_moderate(range.lo) || !is_moderate(range.hi)) return std::nullopt;
     const auto octaves = static_cast<std::size_t>(std::ilogb(range.hi) - std::ilogb(range.lo)) + 1;
     if (octaves > most) return std::nullopt;
-    return grid{std::ldexp(1.0, std::ilogb(range.lo)), 0, std::bit_floor(most / octaves), range};
+    return grid{std::ldexp(1.0, std::ilogb(range.lo)), 0, std::bit_floor(most / octaves), range.hi};
   }
 
   [[nodiscard]] std::size_t leaves() const { return leaves_; }
@@ -66,10 +66,10 @@ private:
 
   static bool is_moderate(double x) { return x > 1e-250 && x < 1e250; }
 
-  grid(double start, double offset, std::size_t per_octave, interval range)
-      : range_(range), start_(std::bit_cast<std::uint64_t>(start)), offset_(offset), shift_(mantissa - std::countr_zero(per_octave)),
+  grid(double start, double offset, std::size_t per_octave, double last)
+      : range_{start - offset, last}, start_(std::bit_cast<std::uint64_t>(start)), offset_(offset), shift_(mantissa - std::countr_zero(per_octave)),
         inverse_half_(std::bit_cast<std::uint64_t>(2.0 * static_cast<double>(per_octave)) + std::bit_cast<std::uint64_t>(1.0)),
-        leaves_(leaf_of(range.hi) + 1) {}
+        leaves_(leaf_of(last) + 1) {}
 
   interval range_;
   std::uint64_t start_; ///< the bits of the first edge plus the offset

@@ -1,8 +1,8 @@
 // Brings the fit of a large sample next to its minimum, with few passes over all the events.
 //
-// A descent on a subsample ends a few errors from the minimum, with a Hessian that is right to a few per cent. Each
-// step with that matrix and the whole sample's gradient then gains three digits of the NLL, at less than half the
-// cost of a pass for the Hessian.
+// A descent on a subsample ends a few errors from the minimum. Its scores' outer product is the whole sample's
+// Hessian to a few per cent, and is nearer to that than its own Hessian. Each step with that matrix and the whole
+// sample's gradient gains three digits of the NLL, at less than half the cost of a pass for the Hessian.
 #pragma once
 
 #include <fusefit/fit/detail/minimiser.hpp>
@@ -46,24 +46,24 @@ inline void learn_curvature(Eigen::MatrixXd& matrix, const Eigen::VectorXd& step
 }
 
 /// Steps from `x` until the next point should be within the tolerance. Gives the last point that it trusts.
-inline std::optional<std::vector<double>> close_in(objective& nll, std::vector<double> x, Eigen::MatrixXd matrix, double tolerance) {
+inline std::optional<std::vector<double>> close_in(objective& nll, objective& coarse, std::vector<double> x, Eigen::MatrixXd matrix, double tolerance) {
   constexpr std::size_t most_steps = 8;
   local_model last;
   double last_distance = 0;
   for (std::size_t steps = 0; steps < most_steps; ++steps) {
     local_model here = nll(x, pass_kind::gradient);
     if (!here.usable || here.nll > last.nll) break;
-    if (last.usable) learn_curvature(matrix, vector_of(x) - vector_of(last.x), here.gradient - last.gradient);
+    if (steps == 1) matrix = coarse(x, pass_kind::outer).outer; // the first step is long enough to change it
+    if (steps > 1) learn_curvature(matrix, vector_of(x) - vector_of(last.x), here.gradient - last.gradient);
     last = std::move(here);
     const std::optional<cholesky> factors = cholesky::of(matrix);
     if (!factors) break;
     const Eigen::VectorXd uphill = factors->solve(last.gradient);
     const double distance = uphill.dot(last.gradient) / 2;
-    if (getenv("TRACE")) printf("d %g\n", distance);
     for (std::size_t p = 0; p < x.size(); ++p) x[p] -= uphill.data()[p];
     if (!nll.is_within_limits(x)) break;
-    const double shrinking = steps == 0 ? 1 : distance / last_distance;
-    if (distance * shrinking < tolerance) return x;
+    const double shrinking = steps == 0 ? 0.01 : distance / last_distance;
+    if (distance * shrinking < tolerance / 2) return x;
     last_distance = distance;
   }
   return last.usable ? std::optional{last.x} : std::nullopt;
@@ -78,16 +78,13 @@ inline std::optional<std::vector<double>> approach(const likelihood& like, objec
   const double scatter = variance * static_cast<double>(start.size()) / 2; // the NLL between the two minima
 
   objective coarse{like, coverage::subsample};
-  double start_nll = not_a_number;
-  const auto note_start = [&](const fit_progress& now) { return start_nll = std::isnan(start_nll) ? now.nll : start_nll, true; };
-  const fit_options loosely{.tolerance = scatter / 30, .max_passes = most_passes, .progress = note_start};
-  const minimum found = descent{coarse, loosely, start, {}}.run();
-  if (getenv("TRACE")) printf("sub passes %zu\n", coarse.passes());
+  const fit_options loosely{.tolerance = scatter / 30, .max_passes = most_passes};
+  const minimum found = descent{coarse, loosely, start, {.confirms = false}}.run();
   if (found.status != fit_status::converged) return std::nullopt;
   const std::optional<cholesky> hessian = cholesky::of(found.point.hessian);
   if (!hessian || !is_well_measured(found, nll, *hessian, variance)) return std::nullopt;
-  const bool is_start_as_good = start_nll - found.point.nll < 2 * scatter;
-  return close_in(nll, is_start_as_good ? start : found.point.x, found.point.hessian, options.tolerance);
+  const bool is_start_as_good = coarse.value(start) - found.point.nll < 2 * scatter;
+  return close_in(nll, coarse, is_start_as_good ? start : found.point.x, found.point.outer, options.tolerance);
 }
 
 } // namespace fusefit::detail

@@ -24,11 +24,11 @@ class descent {
 public:
   descent(objective& nll, const fit_options& options, std::vector<double> start, tactics style)
       : nll_(nll), options_(options), start_(std::move(start)), curvatures_(start_.size()),
-        impossible_limits_(start_.size(), not_a_number), memory_(style.memory), damping_(style.damping),
-        first_pass_(nll.passes()), first_kind_(style.first_pass) {}
+        impossible_limits_(start_.size(), not_a_number), style_(style), damping_(style.damping),
+        first_pass_(nll.passes()) {}
 
   minimum run() {
-    here_ = possible_point_near(nll_(start_, first_kind_), nll_, options_.max_passes);
+    here_ = possible_point_near(nll_(start_, style_.first_pass), nll_, options_.max_passes);
     const fit_status status = here_.usable ? descend() : fit_status::impossible_start;
     if (here_.usable && status != fit_status::cancelled) make_exact();
     if (status == fit_status::converged && is_newton_) polish();
@@ -89,7 +89,7 @@ private:
     choose_model(0);
     if (distance_ > steering::far_distance * static_cast<double>(moving_.size()))
       damping_ = std::max(damping_, steering::far_damping);
-    for (;; choose_model(memory_)) {
+    for (;; choose_model(style_.memory)) {
       if (distance_ < options_.tolerance) choose_model(0);
       if (options_.progress && !options_.progress({nll_.passes(), here_.nll, distance_, here_.x}))
         return fit_status::cancelled;
@@ -242,7 +242,7 @@ private:
     if (is_long)
       last = nll_(last.x, pass_kind::hessian);
     else
-      last.nll = nll_.value(last.x);
+      last.nll = style_.confirms ? nll_.value(last.x) : here_.nll - predicted_gain(last.x);
     if (!(last.nll <= here_.nll)) return;
     distance_ = std::abs(distance_ - (here_.nll - last.nll));
     if (last.usable) here_ = last;
@@ -273,10 +273,9 @@ private:
   Eigen::VectorXd slopes_;
   Eigen::MatrixXd matrix_;
   double distance_ = infinity;
-  double memory_;
+  tactics style_;
   double damping_;
   std::size_t first_pass_;
-  pass_kind first_kind_;
   double growth_ = 4;
   bool is_newton_ = false;
   bool has_flat_ = false;

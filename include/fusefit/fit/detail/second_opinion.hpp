@@ -15,6 +15,7 @@ struct tactics {
   double damping = steering::least_damping; ///< at the start
   double memory = 0.7; ///< the share of a parameter's curvature that its unit keeps from step to step
   pass_kind first_pass = pass_kind::outer;
+  bool confirms = true; ///< the last, short step by a pass, and does not take its gain on trust
 };
 
 inline constexpr tactics second_tactics{.damping = 3, .memory = 0};

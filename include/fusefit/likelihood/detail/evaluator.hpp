@@ -1,14 +1,12 @@
 // Carries out a likelihood's calls. It owns the plans, the engines and their memory; callers take turns.
 #pragma once
 
-#include <fusefit/likelihood/detail/plan.hpp>
+#include <fusefit/likelihood/detail/plan_store.hpp>
 #include <fusefit/likelihood/detail/term_group.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,16 +15,8 @@ namespace fusefit::detail {
 
 class evaluator {
 public:
-  /// A plan with the memory for its calls.
-  struct call {
-    call_plan plan;
-    std::vector<compensated> totals{plan.totals};
-    std::vector<double> values = plan.finish.initial();
-    std::vector<double> results = std::vector<double>(plan.layout.size());
-  };
-
   evaluator(const likelihood_parts& parts, planned_point at, peers* others)
-      : compiled_(parts, std::move(at), others), value_call_{compiled_.plan(pass_kind::value, {})} {
+      : compiled_(parts, std::move(at), others) {
     use_data(parts);
     for (const auto& part : compiled_.dense_parts()) residuals_.reserve(part.constraint->size());
   }
@@ -50,32 +40,24 @@ public:
     std::vector<std::size_t> declared_free;
     for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
       if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
-    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].reserve(*value_call_.plan.passes[i], declared_free);
+    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free);
   }
 
   [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
   [[nodiscard]] const std::vector<term_group>& groups() const { return groups_; }
 
-  call& call_for(pass_kind kind, const std::vector<std::size_t>& free) {
-    if (kind == pass_kind::value) return value_call_;
-    const auto serves = [&](const call& c) { return c.plan.layout.kind == kind && c.plan.free == free; };
-    std::size_t i = 0;
-    while (i + 1 < most_plans && calls_[i] && !serves(*calls_[i])) ++i;
-    if (!calls_[i] || !serves(*calls_[i])) calls_[i] = std::make_unique<call>(call{compiled_.plan(kind, free)});
-    for (; i > 0; --i) calls_[i].swap(calls_[i - 1]);
-    return *calls_.front();
-  }
+  planned_call& call_for(pass_kind kind, const std::vector<std::size_t>& free) { return plans_(kind, free); }
 
   /// The coefficients of every term, then the values of the requirements. Valid until the next call.
   std::span<const double> prepare(std::span<const double> parameters) {
-    return value_call_.plan.prepare.run(parameters);
+    return plans_.of_value().plan.prepare.run(parameters);
   }
 
   /// The results as result_layout orders them, valid until the next call. An impossible point has the value
   /// +infinity and derivatives of NaN.
   std::span<double> evaluate(pass_kind kind, const std::vector<std::size_t>& free,
                              std::span<const double> parameters, coverage rows = coverage::all) {
-    call& c = call_for(kind, free);
+    planned_call& c = call_for(kind, free);
     if (!try_evaluate(c, free, parameters, rows)) {
       std::fill(c.results.begin(), c.results.end(), not_a_number);
       c.results.front() = infinity;
@@ -87,9 +69,7 @@ public:
   [[nodiscard]] bool wants_new_plan() const { return wants_new_plan_; }
 
 private:
-  static constexpr std::size_t most_plans = 12;
-
-  bool try_evaluate(call& c, const std::vector<std::size_t>& free, std::span<const double> parameters, coverage rows) {
+  bool try_evaluate(planned_call& c, const std::vector<std::size_t>& free, std::span<const double> parameters, coverage rows) {
     wants_new_plan_ = false;
     for (const double x : parameters)
       if (!std::isfinite(x)) return false;
@@ -113,14 +93,14 @@ private:
     return std::isfinite(c.results.front());
   }
 
-  void add_up(call& c, const pass_point& at) {
+  void add_up(planned_call& c, const pass_point& at) {
     std::fill(c.totals.begin(), c.totals.end(), compensated{});
     for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].start(*c.plan.passes[i], at);
     for (std::size_t i = 0, first = 0; i < groups_.size(); first += c.plan.passes[i++]->totals)
       groups_[i].finish(std::span{c.totals}.subspan(first, c.plan.passes[i]->totals));
   }
 
-  void add_dense_constraints(call& c, std::span<const double> prepared) {
+  void add_dense_constraints(planned_call& c, std::span<const double> prepared) {
     std::size_t first_total = 0;
     for (const auto& work : c.plan.passes) first_total += work->totals;
     for (const auto& [constraint, first_residual] : compiled_.dense_parts()) {
@@ -132,8 +112,7 @@ private:
   }
 
   compiled_likelihood compiled_;
-  call value_call_;
-  std::array<std::unique_ptr<call>, most_plans> calls_; ///< the most recently used first
+  plan_store plans_{compiled_};
   std::vector<column_store> kept_;                      ///< of each term
   std::vector<term_group> groups_;
   bool wants_new_plan_ = false;

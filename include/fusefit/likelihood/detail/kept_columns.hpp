@@ -17,9 +17,10 @@ namespace fusefit::detail {
 
 /// A part of a formula, with the work for each row that it takes, in additions and as far as it matters.
 struct costly_part {
-  static constexpr std::size_t of_division = 4; ///< or of a root or a look-up, and about that of reading a column
-  static constexpr std::size_t of_function = 12;
-  static constexpr std::size_t most = 8 * of_function;
+  static constexpr std::size_t of_division = 4;
+  static constexpr std::size_t of_exponential = 12; ///< about that of reading a column from main memory
+  static constexpr std::size_t of_function = 24;
+  static constexpr std::size_t most = 4 * of_function;
 
   node_id id = zero_node;
   std::size_t cost = 0;
@@ -27,10 +28,22 @@ struct costly_part {
 };
 
 inline std::size_t cost_of(op code) {
-  if (is_lookup(code)) return code == op::bin || code == op::entry ? costly_part::of_division : costly_part::of_function;
-  if (code == op::add || code == op::subtract || code == op::multiply || facts_of(code).switches) return 1;
-  const bool is_light = code == op::divide || code == op::sqrt || code == op::select || code == op::equal || code == op::frozen || code == op::sealed || code == op::unit;
-  return is_light ? costly_part::of_division : costly_part::of_function;
+  switch (code) {
+  case op::add:
+  case op::subtract:
+  case op::multiply: return 1;
+  case op::divide:
+  case op::sqrt:
+  case op::select:
+  case op::equal:
+  case op::entry:
+  case op::frozen:
+  case op::sealed:
+  case op::unit: return costly_part::of_division;
+  case op::exp:
+  case op::bin: return costly_part::of_exponential;
+  default: return facts_of(code).switches ? 1 : costly_part::of_function;
+  }
 }
 
 /// The largest parts of some formulas that stay the same from call to call, in rising order. `stays` says so of the

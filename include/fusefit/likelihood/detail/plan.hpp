@@ -9,8 +9,11 @@
 #include <fusefit/likelihood/detail/chain_rule.hpp>
 #include <fusefit/likelihood/detail/sample_passes.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -34,6 +37,16 @@ struct call_plan {
   /// Whether the two tapes and the passes are all there is to a call for matrices, so that a device can do it
   /// alone.
   [[nodiscard]] bool is_all_tapes() const { return prepare.plain_tape() != nullptr && !large; }
+};
+
+/// All that a likelihood's plans follow from. It has no names, values or events.
+struct blueprint {
+  graph scalars;
+  std::vector<event_formula> formulas{};
+  std::vector<node_id> roots{};
+  std::vector<std::array<std::size_t, 2>> terms{}; ///< the formula and the group of each
+
+  bool operator==(const blueprint&) const = default;
 };
 
 class compiled_likelihood {
@@ -83,6 +96,23 @@ public:
     std::size_t i = 0;
     while (i < needs_.size() && needs_[i].allowed.contains(prepared[first_need_ + i])) ++i;
     return i;
+  }
+
+  /// Before any plan is made. Nothing unless the plans are small, and hold nothing of a device, a dense constraint
+  /// or a quadrature.
+  [[nodiscard]] std::optional<blueprint> outline() const {
+    constexpr std::size_t most_nodes = 4096;
+    constexpr std::size_t most_parameters = 100;
+    constexpr std::size_t longest_table = 16384;
+    const graph& g = scalars();
+    if (g.size() > most_nodes || parameters().size() > most_parameters || !dense_parts_.empty() || !std::ranges::all_of(backends_, &backend::takes_shortcuts)) return std::nullopt;
+    for (node_id id = 0; id < g.size(); ++id)
+      if (is_quadrature(g[id].code) || (is_lookup(g[id].code) && g.table(id).size() > longest_table)) return std::nullopt;
+    blueprint made{.scalars = g, .roots = prepared_};
+    append(made.roots, {yields_, constraints_, share_});
+    for (const shared_formula& known : formulas_) made.formulas.push_back(*known.formula);
+    for (const compiled_term& term : terms_) made.terms.push_back({term.formula_number, term.group});
+    return made;
   }
 
   call_plan plan(pass_kind kind, const std::vector<std::size_t>& free) {
