@@ -18,7 +18,7 @@ std::vector<double> call_row(const std::string& name, std::size_t events, std::s
     rivals.push_back(ladder(given, step));
   const std::size_t ours = rivals.size() + 1;
 
-  const ff::likelihood one{model, data, ff::backend{"cpu:1"}};
+  const ff::likelihood one{model, data, ff::backend{"direct:1"}};
   std::vector<task> tasks;
   for (const function& rival : rivals) {
     if (rival)
@@ -28,7 +28,7 @@ std::vector<double> call_row(const std::string& name, std::size_t events, std::s
   }
   tasks.push_back(calls_of(name == "etaprime21" ? yardstick(given) : function{}, one.start()));
   for (std::size_t t = 1; t <= threads; ++t)
-    tasks.push_back(calls_of(function_of({model, data, ff::backend{concat("cpu:", t)}}), one.start()));
+    tasks.push_back(calls_of(function_of({model, data, ff::backend{concat("direct:", t)}}), one.start()));
 
   const std::vector<double> seconds = side_by_side(tasks, events <= 100'000 ? 15 : (all ? 5 : 3));
   std::vector<std::string> cells{concat(events)};
@@ -62,9 +62,9 @@ void calls() {
   const std::size_t threads = ff::detail::thread_count(0);
   std::vector<std::string> heads{"events",         "RooFit legacy", "RooFit cpu",          "virtual calls",
                                  "array per node", "vectorised",    "propagation, blocks", "hand-fused"};
-  for (std::size_t t = 1; t <= threads; ++t) heads.push_back(concat("fusefit cpu:", t));
-  heads.emplace_back("RooFit cpu / cpu:1");
-  heads.push_back(concat("cpu:1 / cpu:", threads));
+  for (std::size_t t = 1; t <= threads; ++t) heads.push_back(concat("fusefit direct:", t));
+  heads.emplace_back("RooFit cpu / direct:1");
+  heads.push_back(concat("direct:1 / direct:", threads));
   for (const std::string& name : reference::names) {
     table(name + ", ns per event", heads);
     std::map<std::size_t, std::vector<double>> rows;

@@ -58,7 +58,7 @@ void compare_minimisers(const std::string& name, const ff::backend& device) {
 
 void fits() {
   constexpr std::size_t events = 100'000;
-  const ff::backend one{"cpu:1"};
+  const ff::backend one{"direct:1"};
   table("100,000 events, one thread", {"model", "RooFit fit, ms", "fusefit fit, ms", "ratio", "passes",
                                        "value, ns per event", "with gradient", "ratio"});
   for (const std::string& name : reference::names) {

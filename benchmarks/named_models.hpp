@@ -6,23 +6,30 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
 namespace bench {
 
-/// Models on [1, 11], unless they say otherwise. Widths and fractions start `high` times their nominal values.
+/// Peaks over an exponential on [1, 11], and a few other models. Widths and fractions start `high` times their
+/// nominal values.
 class line_models {
 public:
   explicit line_models(double high) : high_(high) {}
+
+  static std::vector<std::string> names() {
+    return {"double Crystal Ball",   "Voigtian", "Breit-Wigner",    "Johnson",
+            "bifurcated Gaussian",   "Laplace",  "narrow Gaussian", "Gaussian over Argus",
+            "Gaussian over 20 bins", "decay",    "power law",       "polynomial"};
+  }
 
   [[nodiscard]] ff::pdf named(const std::string& name) const {
     const ff::parameter mean{"mean", 5.1};
     const ff::parameter sigma = width("sigma", 0.3);
     if (name == "double Crystal Ball")
-      return over_exponential(ff::double_crystal_ball(x_, mean, sigma, positive("alpha_left", 1.2), positive("n_left", 3),
-                                                      positive("alpha_right", 1.8), positive("n_right", 4)));
+      return over_exponential(ff::double_crystal_ball(x_, mean, sigma, positive("alpha_left", 1.2),
+                                                      positive("n_left", 3), positive("alpha_right", 1.8),
+                                                      positive("n_right", 4)));
     if (name == "Voigtian") return over_exponential(ff::voigtian(x_, mean, width("full_width", 0.25), sigma));
     if (name == "Breit-Wigner") return over_exponential(ff::breit_wigner(x_, mean, sigma));
     if (name == "narrow Gaussian") return over_exponential(ff::gaussian(x_, mean, width("sigma", 0.01)));
@@ -41,14 +48,18 @@ public:
       for (int i = 0; i < 20; ++i) contents.push_back(2 + std::sin(0.2 * i));
       return ff::mix(fraction(), ff::gaussian(x_, mean, sigma), ff::histogram(x_, contents));
     }
-    if (name == "decay") return ff::decay(ff::observable{"t", -2, 15}, width("tau", 1.5), ff::parameter{"bias", 0}, sigma);
+    if (name == "decay")
+      return ff::decay(ff::observable{"t", -2, 15}, width("tau", 1.5), ff::parameter{"bias", 0}, sigma);
     if (name == "power law") return ff::power_law(ff::observable{"energy", 0.1, 1000}, ff::parameter{"index", 2.2});
+    if (name == "polynomial") return ff::chebyshev(x_, ff::parameter{"a", -0.3 * high_}, ff::parameter{"b", 0.1});
     throw std::runtime_error("no benchmark has a model named " + name);
   }
 
 private:
   static ff::parameter positive(const std::string& name, double value) { return {name, value, {.min = 0}}; }
-  [[nodiscard]] ff::parameter width(const std::string& name, double value) const { return positive(name, high_ * value); }
+  [[nodiscard]] ff::parameter width(const std::string& name, double value) const {
+    return positive(name, high_ * value);
+  }
   [[nodiscard]] ff::parameter fraction() const { return {"f", 0.3 * high_, {.min = 0, .max = 1}}; }
 
   [[nodiscard]] ff::pdf over_exponential(const ff::pdf& peak) const {
@@ -59,11 +70,9 @@ private:
   ff::observable x_{"x", 1, 11};
 };
 
-/// A function that writes the model anew at each call.
-inline std::function<ff::any_model()> writer_of(const std::string& name, reference::purpose use, std::size_t events) {
-  if (std::ranges::count(reference::names, name) != 0)
-    return [known = reference::model{name, use, events}] { return known.pdf(); };
-  return [name, models = line_models{use == reference::purpose::fit ? 1.1 : 1}] { return models.named(name); };
+inline ff::any_model model_named(const std::string& name, reference::purpose use, std::size_t events) {
+  if (std::ranges::count(reference::names, name) != 0) return reference::model{name, use, events}.pdf();
+  return line_models{use == reference::purpose::fit ? 1.1 : 1}.named(name);
 }
 
 /// What one build of the library is to time. It has only types that all builds agree on.
@@ -77,8 +86,7 @@ struct trial {
 enum task_kind : std::uint8_t {
   a_call,
   a_fit,
-  a_first_call,    ///< with building the likelihood
-  a_fit_of_a_model, ///< with writing the model
+  a_first_call, ///< with building the likelihood
   task_kinds
 };
 

@@ -10,7 +10,7 @@ void plain_rows(const std::string& name, const MakeTree& make_tree) {
   for (const std::size_t events : {1000U, 100'000U}) {
     const auto tree = make_tree(reference::model{name, reference::purpose::call, events});
     const ff::dataset data = events_of(name, events);
-    const ff::likelihood like{tree, data, ff::backend{"cpu:1"}};
+    const ff::likelihood like{tree, data, ff::backend{"direct:1"}};
     const double expected = like.nll();
     const task plain_call = [&] {
       check_agreement("plain_nll of " + name, ff::plain_nll(tree, data), expected, 1e-12 * std::abs(expected));
@@ -24,7 +24,7 @@ void plain_rows(const std::string& name, const MakeTree& make_tree) {
 } // namespace
 
 void plain() {
-  table("A call on one thread, ns per event", {"model", "events", "plain_nll", "cpu:1", "ratio"});
+  table("A call on one thread, ns per event", {"model", "events", "plain_nll", "direct:1", "ratio"});
   plain_rows("mass", reference::typed_mass);
   plain_rows("etaprime21", reference::typed_etaprime21);
 }

@@ -5,7 +5,7 @@ namespace bench {
 
 void shapes() {
   constexpr std::size_t events = 100'000;
-  const ff::backend one{"cpu:1"};
+  const ff::backend one{"direct:1"};
   const ff::observable x{"x", 1, 5};
   auto next = [count = 0](double value) mutable { return ff::parameter{concat('p', count++), value}; };
 

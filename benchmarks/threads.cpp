@@ -21,13 +21,13 @@ void threads_row(const std::string& name, const std::function<task(std::size_t)>
 void threads() {
   table("Speed over one thread's", {"work", "two threads", "two independent copies"});
   for (const std::string& name : reference::names)
-    threads_row("calls of " + name + ", 1,000,000 events",
-                [&, data = events_of(name, 1'000'000)](std::size_t count) {
-                  const ff::likelihood like{reference::model{name}.pdf(), data, ff::backend{concat("cpu:", count)}};
-                  return [call = calls_of(function_of(like), like.start())] {
-                    for (int repeat = 0; repeat < 20; ++repeat) call();
-                  };
-                });
+    threads_row(
+        "calls of " + name + ", 1,000,000 events", [&, data = events_of(name, 1'000'000)](std::size_t count) {
+          const ff::likelihood like{reference::model{name}.pdf(), data, ff::backend{concat("direct:", count)}};
+          return [call = calls_of(function_of(like), like.start())] {
+            for (int repeat = 0; repeat < 20; ++repeat) call();
+          };
+        });
   for (const auto& [toys, events] : {std::pair{2000U, 1000U}, {100U, 100'000U}})
     threads_row(concat(toys, " toys of ", events, " events"), [&](std::size_t count) {
       return [options = ff::toy_options{.toys = toys, .seed = 1, .events = events, .threads = count},

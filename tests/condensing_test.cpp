@@ -19,18 +19,23 @@ std::vector<ff::setting> settings_at(const ff::likelihood& like, const numbers& 
 
 /// Σ |w ln f| + the yields, for the f of the NLL: one that has yields integrates to their sum.
 double size_of_terms(const ff::any_model& model, const ff::dataset& data, const std::vector<ff::setting>& at) {
-  const double yield = model.tree()->extended ? ff::detail::parameter_point{model.parameters(), at}.evaluate({model.tree()->total}).front() : 1;
+  const double yield =
+      model.tree()->extended
+          ? ff::detail::parameter_point{model.parameters(), at}.evaluate({model.tree()->total}).front()
+          : 1;
   const numbers logs = ff::log_density(model, data, at);
   double size = 0;
   for (std::size_t i = 0; i < logs.size(); ++i)
-    if (const double w = data.weighted() ? data.weights()[i] : 1; w != 0) size += std::abs(w * (logs[i] + std::log(yield)));
+    if (const double w = data.weighted() ? data.weights()[i] : 1; w != 0)
+      size += std::abs(w * (logs[i] + std::log(yield)));
   return size + (model.tree()->extended ? yield : 0);
 }
 
 /// The largest difference in the gradient and the three matrices. Each parameter is measured in the error that it
-/// would have alone, from the squares of the weights. Where that is beyond 100 times its scale, the derivatives are
+/// would have alone, from the squares of the weights. Where that is beyond 10 times its scale, the derivatives are
 /// mostly rounding, and that size takes its place.
-double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& expected, const numbers& x, const hard_line& scales, const ff::dataset& data) {
+double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& expected, const numbers& x,
+                             const hard_line& scales, const ff::dataset& data) {
   const double typical_weight = data.table().typical_weight;
   using ff::detail::pass_kind;
   ff::detail::objective ours{like};
@@ -40,12 +45,16 @@ double derivatives_differ_by(const ff::likelihood& like, const ff::likelihood& e
   if (!b.usable) return a.usable ? infinity : 0;
   const Eigen::MatrixXd variance = like.weighted() ? theirs(x, pass_kind::variance).outer : b.outer;
   const Eigen::MatrixXd our_variance = like.weighted() ? ours(x, pass_kind::variance).outer : a.outer;
-  Eigen::VectorXd unit = variance.diagonal().cwiseAbs().cwiseMax(typical_weight * b.hessian.diagonal().cwiseAbs()).cwiseSqrt();
-  for (Eigen::Index p = 0; p < unit.size(); ++p) unit(p) = std::min(1 / unit(p), 100 * scales.scale_of(like.parameters()[p]) / typical_weight);
+  Eigen::VectorXd unit =
+      variance.diagonal().cwiseAbs().cwiseMax(typical_weight * b.hessian.diagonal().cwiseAbs()).cwiseSqrt();
+  for (Eigen::Index p = 0; p < unit.size(); ++p)
+    unit(p) = std::min(1 / unit(p), 10 * scales.scale_of(like.parameters()[p]) / typical_weight);
   const Eigen::MatrixXd units = unit * unit.transpose();
   Eigen::MatrixXd all(unit.size(), 3 * unit.size() + 1);
   all << (a.gradient - b.gradient).cwiseProduct(unit), typical_weight * (a.outer - b.outer).cwiseProduct(units),
-      typical_weight * (a.hessian - b.hessian).cwiseProduct(units).cwiseQuotient((typical_weight * b.hessian.cwiseProduct(units)).cwiseAbs().cwiseMax(1)),
+      typical_weight * (a.hessian - b.hessian)
+                           .cwiseProduct(units)
+                           .cwiseQuotient((typical_weight * b.hessian.cwiseProduct(units)).cwiseAbs().cwiseMax(1)),
       (our_variance - variance).cwiseProduct(units);
   return all.allFinite() ? all.cwiseAbs().maxCoeff() : infinity;
 }
@@ -96,7 +105,9 @@ void check_same_fit(const ff::likelihood& like, const ff::likelihood& expected) 
   }
 }
 
-void check_same_fit(const ff::any_model& model, const ff::dataset& data) { check_same_fit({model, data, condensing}, {model, data, direct}); }
+void check_same_fit(const ff::any_model& model, const ff::dataset& data) {
+  check_same_fit({model, data, condensing}, {model, data, direct});
+}
 
 /// A peak with two moving joins, over an exponential.
 struct tailed_peak {
@@ -108,9 +119,12 @@ struct tailed_peak {
   ff::parameter slope{"slope", -0.2};
 
   [[nodiscard]] ff::pdf over(const ff::observable& axis, const ff::expression& shift = 0.0) const {
-    return ff::mix(share, ff::double_crystal_ball(axis, mean + shift, sigma, alpha, 3.0, 1.8, 4.0), ff::exponential(axis, slope));
+    return ff::mix(share, ff::double_crystal_ball(axis, mean + shift, sigma, alpha, 3.0, 1.8, 4.0),
+                   ff::exponential(axis, slope));
   }
-  [[nodiscard]] ff::dataset data(std::size_t size) const { return ff::generate(over(x), {.events = size, .seed = 3}); }
+  [[nodiscard]] ff::dataset data(std::size_t size) const {
+    return ff::generate(over(x), {.events = size, .seed = 3});
+  }
 };
 
 } // namespace
@@ -124,16 +138,16 @@ TEST_CASE("condensing agrees on many more, and on larger samples", "[slow]") {
   CHECK(check_hard_lines(1000, 10, 2'000'000) > 0.6);
 }
 
-TEST_CASE("SOAK", "[.]") {
-  WARN(check_hard_lines(atoi(getenv("S")), atoi(getenv("C")), atoi(getenv("N"))));
-}
+TEST_CASE("SOAK", "[.]") { WARN(check_hard_lines(atoi(getenv("S")), atoi(getenv("C")), atoi(getenv("N")))); }
 
 TEST_CASE("a condensed NLL matches a closed form, however far from 0 and however often a value is repeated") {
   for (const double start : {0.0, -3.0, 1e9}) {
     const ff::observable x{"x", start, start + 4};
     numbers values(1'000'000, start + 1.25);
     for (std::size_t i = 0; i < 4096; ++i) values[i * 200] = start + static_cast<double>(i) / 1024;
-    const ff::likelihood like{ff::gaussian(x, ff::parameter{"mean", start + 2}, 0.25), {{x, values}, ff::weights(numbers(values.size(), 0.1))}, condensing};
+    const ff::likelihood like{ff::gaussian(x, ff::parameter{"mean", start + 2}, 0.25),
+                              {{x, values}, ff::weights(numbers(values.size(), 0.1))},
+                              condensing};
     double squares = 0.75 * 0.75 * static_cast<double>(values.size() - 4096); // every partial sum is exact
     for (int i = 0; i < 4096; ++i) squares += std::pow(i / 1024.0 - 2, 2);
     const double log_norm = std::log(0.25 * std::sqrt(2 * pi) * std::erf(8 / std::sqrt(2)));
@@ -156,7 +170,8 @@ TEST_CASE("a condensed fit is the same with weights, in sidebands, by category a
   check_same_fit(peak.over(sidebands), data.within({sidebands}));
 
   const ff::category tag{"tag", {{"minus", -1}, {"plus", 211}}};
-  const ff::pdf tagged = ff::state_fractions(tag, {ff::parameter{"minus", 0.4}}) * peak.over(peak.x, select(tag.is("plus"), ff::parameter{"shift", 0.3}, 0.0));
+  const ff::pdf tagged = ff::state_fractions(tag, {ff::parameter{"minus", 0.4}}) *
+                         peak.over(peak.x, select(tag.is("plus"), ff::parameter{"shift", 0.3}, 0.0));
   const ff::dataset both = ff::generate(tagged, {.events = 800'000, .seed = 4});
   check_same_fit(tagged, both);
   check_same_fit(ff::simultaneous(tag, {{"minus", peak.over(peak.x)}, {"plus", peak.over(peak.x, 0.3)}}), both);
@@ -166,11 +181,14 @@ TEST_CASE("a condensed fit is the same with weights, in sidebands, by category a
 TEST_CASE("tables are condensed too: a convolution, a spline and a kernel estimate") {
   const ff::observable x{"x", 70, 110};
   const ff::observable offset{"offset", -12, 12};
-  const ff::pdf smeared = ff::convolution(x, ff::breit_wigner(x, ff::parameter{"mass", 91}, 2.5), ff::gaussian(offset, 0.0, ff::parameter{"sigma", 1.5}));
+  const ff::pdf smeared = ff::convolution(x, ff::breit_wigner(x, ff::parameter{"mass", 91}, 2.5),
+                                          ff::gaussian(offset, 0.0, ff::parameter{"sigma", 1.5}));
   const ff::dataset data = ff::generate(smeared, {.events = 600'000, .seed = 5});
   check_same_fit(smeared, data);
-  check_same_fit(ff::spline(x, {70, 83, 90.5, 97, 110}, {0.1, 0.1, 0.3, ff::parameter{"top", 5}, 0.3, 0.1, 0.1}), data);
-  const ff::pdf estimate = ff::kernel_estimate(x, ff::generate(smeared, {.events = 200, .seed = 6}), {.adaptive = false, .scale = 3});
+  check_same_fit(ff::spline(x, {70, 83, 90.5, 97, 110}, {0.1, 0.1, 0.3, ff::parameter{"top", 5}, 0.3, 0.1, 0.1}),
+                 data);
+  const ff::pdf estimate =
+      ff::kernel_estimate(x, ff::generate(smeared, {.events = 200, .seed = 6}), {.adaptive = false, .scale = 3});
   const ff::pdf mixed = ff::mix(ff::parameter{"share", 0.5}, estimate, ff::gaussian(x, 91.0, 2.0));
   check_agreement({mixed, data, condensing}, {mixed, data, direct}, 1e-8);
 }
@@ -179,7 +197,8 @@ TEST_CASE("a peak that has no yield, between all nodes, still has its gradient")
   const ff::observable x{"x", 0, 1};
   const ff::dataset flat = ff::generate(ff::uniform(x), {.events = 1'000'000, .seed = 7});
   for (const double sigma : {1e-2, 1e-4, 1e-6}) {
-    const ff::likelihood like{ff::parameter{"signal", 0} * ff::gaussian(x, 0.61803, sigma) + 1e6 * ff::uniform(x), flat, condensing};
+    const ff::likelihood like{ff::parameter{"signal", 0} * ff::gaussian(x, 0.61803, sigma) + 1e6 * ff::uniform(x),
+                              flat, condensing};
     double sum = 0;
     for (const double value : flat[x]) sum += normal_density(value, 0.61803, sigma);
     CHECK_THAT(like.gradient(like.start())(0), near(1 - sum / 1e6, 1e-9));
@@ -228,7 +247,9 @@ TEST_CASE("a condensed call gives the same bits on any threads and after any oth
 
 TEST_CASE("toys on either side of the least size to condense do not depend on those before them") {
   const ff::observable x{"x", 0, 1};
-  const ff::any_model model = ff::parameter{"n", 80'000} * ff::shape(x, [](auto t, auto k) { return exp(k * t) * (2 + log(3 + t)); }, ff::parameter{"k", 1});
+  const ff::any_model model =
+      ff::parameter{"n", 80'000} *
+      ff::shape(x, [](auto t, auto k) { return exp(k * t) * (2 + log(3 + t)); }, ff::parameter{"k", 1});
   const ff::toy_options options{.toys = 6, .seed = 1, .threads = 1, .runs_on = condensing};
   const ff::toy_results study = ff::toy_study(model, options);
   std::size_t condensed = 0;

@@ -43,6 +43,22 @@ TEST_CASE("the reference NLLs and fits hold, with the same bits on every rank") 
   }
 }
 
+TEST_CASE("each rank condenses its own events, or takes a subsample of them") {
+  for (const std::string name : {"mass", "etaprime21"}) {
+    constexpr std::size_t size = 700'000;
+    const ff::dataset data = ff::generate(reference::model{name}.pdf(), {.events = size, .seed = 3});
+    const ff::any_model model = reference::model{name, reference::purpose::fit, size}.pdf();
+    const ff::likelihood like = ff::mpi::join({model, own_share(data), ff::backend{"cpu:1"}});
+    const ff::fit_result result = ff::fit(like);
+    const ff::fit_result expected = ff::fit({model, data, ff::backend{"direct:1"}});
+    CHECK(result.valid());
+    for (const ff::parameter& p : expected.parameters())
+      CHECK_THAT(result[p].value, near(expected[p].value, 1e-4 * expected[p].error));
+    check_same_on_all_ranks(result.to_json());
+    CHECK(has(like.describe(), "condensed") == (name == "mass" && own_share(data).size() != 0));
+  }
+}
+
 TEST_CASE("the ranks share the passes over a Monte Carlo sample") {
   const ff::dataset sample = dalitz::decay.phase_space(20'001, 1);
   const ff::pdf model = ff::normalised_on(sample, dalitz::intensity());

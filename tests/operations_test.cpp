@@ -1,4 +1,5 @@
 // One table of cases, on everything that evaluates an operation.
+#include "support/continuations.hpp"
 #include "support/devices.hpp"
 
 #include <fusefit/fit/detail/resident.hpp>
@@ -199,6 +200,38 @@ TEST_CASE("each case holds in SIMD loops, in interval arithmetic and in plain ev
 
     const plain_inputs inputs{ff::exponential(given.x, formula), data, {}};
     CHECK_THAT(inputs.values(formula)[36].value, nearly(c.value));
+  }
+}
+
+TEST_CASE("no operation strays further over a disc than its leeway says") {
+  using namespace ff::detail;
+  random_stream random{5, 5};
+  const auto size = [&](double lo, double hi) { return lo * std::pow(hi / lo, random.uniform()); };
+  for (const auto& [code, function] : continued::operations()) {
+    std::size_t bounded = 0;
+    for (int trial = 0; trial < (code == op::log_bessel ? 100 : 1500); ++trial) {
+      const auto random_disc = [&] {
+        return disc{{size(1e-3, 10)}, size(1e-2, 15) * (random.uniform() < 0.7 ? 1 : -1)};
+      };
+      disc a = random_disc();
+      disc b = random_disc();
+      if (code == op::log_bessel) a.radius = 0;
+      if (code == op::voigt && trial % 4 != 0) b = {{}, size(1e-4, 20)};
+      const disc y = look_up_row<condense::disc_column>(code)(a, b, {}, nullptr);
+      if (!y.is_bounded()) continue;
+      ++bounded;
+      double furthest = 0;
+      for (int k = 0; k < 24; ++k) {
+        const std::complex turn = std::polar(1.0, pi * k / 12);
+        furthest = std::max(
+            furthest,
+            std::abs(function(a.centre + a.radius * turn, b.centre + b.radius * turn * turn * turn) - y.centre));
+      }
+      INFO(facts_of(code).name << " at " << a.centre << " ± " << a.radius << ", " << b.centre << " ± " << b.radius);
+      if (!(furthest <= y.radius * (1 + 1e-9) + 1e-13 * (1 + std::abs(y.centre))))
+        FAIL(furthest << " is above " << y.radius);
+    }
+    CHECK(bounded > 30);
   }
 }
 

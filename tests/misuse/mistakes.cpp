@@ -62,6 +62,7 @@ struct no_value : sine { static void value(); };
 struct no_simd : sine { static double value(double); };
 struct no_slope : sine { static void slope(); };
 struct no_bounds : sine { static void bounds(); };
+struct no_leeway : sine { static constexpr int leeway_of = 0; };
 struct no_kernel : sine { static constexpr ff::detail::op_facts facts{.name = "sine", .arity = 1}; };
 // clang-format on
 
@@ -76,6 +77,8 @@ void operation_mistakes() {
   checked_facts<no_slope>();
   // expect: an operation needs its bounds
   checked_facts<no_bounds>();
+  // expect: an operation needs its leeway
+  checked_facts<no_leeway>();
   // expect: an operation needs its kernel text
   checked_facts<no_kernel>();
 }

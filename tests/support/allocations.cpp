@@ -37,7 +37,9 @@ void* __libc_memalign(std::size_t alignment, std::size_t size);
 // NOLINTEND(bugprone-reserved-identifier)
 
 void* malloc(std::size_t size) noexcept { return note(size), __libc_malloc(size); }
-void* calloc(std::size_t items, std::size_t size) noexcept { return note(items * size), __libc_calloc(items, size); }
+void* calloc(std::size_t items, std::size_t size) noexcept {
+  return note(items * size), __libc_calloc(items, size);
+}
 void* realloc(void* memory, std::size_t size) noexcept { return note(size), __libc_realloc(memory, size); }
 void* memalign(std::size_t alignment, std::size_t size) noexcept {
   return note(size), __libc_memalign(alignment, size);

@@ -26,13 +26,17 @@ public:
   ff::dataset sample(std::size_t size) {
     numbers values;
     while (values.size() < size) {
-      const std::size_t count = std::min(size - values.size(), static_cast<std::size_t>(spread_over(1, static_cast<double>(size))));
-      const double centre = chance(0.6) && !landmarks_.empty() ? landmarks_[random_.bits() % landmarks_.size()] : place();
+      const std::size_t count =
+          std::min(size - values.size(), static_cast<std::size_t>(spread_over(1, static_cast<double>(size))));
+      const double centre =
+          chance(0.6) && !landmarks_.empty() ? landmarks_[random_.bits() % landmarks_.size()] : place();
       const double width = span() * spread_over(1e-7, 0.3);
       const std::uint64_t kind = random_.bits() % 7;
       for (std::size_t i = 0; i < count; ++i) {
-        const std::array options{centre, centre + width * random_.normal(), std::round(place() / span() * 64) * span() / 64, place()};
-        if (const double value = options[std::min<std::size_t>(kind, 3)]; x_.contains(value)) values.push_back(value);
+        const std::array options{centre, centre + width * random_.normal(),
+                                 std::round(place() / span() * 64) * span() / 64, place()};
+        if (const double value = options[std::min<std::size_t>(kind, 3)]; x_.contains(value))
+          values.push_back(value);
       }
     }
     if (chance(0.3)) std::ranges::sort(values);
@@ -46,7 +50,8 @@ public:
   numbers point_of(const ff::likelihood& like) {
     numbers point = like.start();
     const double reach = spread_over(1e-15, 0.1);
-    for (std::size_t p = 0; p < point.size(); ++p) point[p] += reach * scale_of(like.parameters()[p]) * random_.normal();
+    for (std::size_t p = 0; p < point.size(); ++p)
+      point[p] += reach * scale_of(like.parameters()[p]) * random_.normal();
     return point;
   }
 
@@ -59,7 +64,8 @@ private:
 
   ff::observable random_axis() {
     const double width = chance(0.7) ? between(1, 10) : spread_over(1e-12, 1e12);
-    const std::array starts{0.0, width * between(0.1, 3), width * spread_over(1e-5, 1e-2), width * spread_over(1e2, 1e9), -width * between(0, 2)};
+    const std::array starts{0.0, width * between(0.1, 3), width * spread_over(1e-5, 1e-2),
+                            width * spread_over(1e2, 1e9), -width * between(0, 2)};
     const double lo = starts[random_.bits() % starts.size()];
     const ff::observable whole{"x", lo, lo + width};
     return chance(0.15) ? whole.within({{lo, lo + 0.3 * width}, {lo + 0.55 * width, lo + width}}) : whole;
@@ -90,7 +96,9 @@ private:
     const ff::expression mean = free(centre, size);
     const ff::expression width = free(size);
     const ff::expression a = free(between(0.5, 2));
-    const auto of_t = [&](auto formula) { return ff::shape(x_, [=](auto v, auto m, auto w, auto k) { return formula((v - m) / w, k); }, mean, width, a); };
+    const auto of_t = [&](auto formula) {
+      return ff::shape(x_, [=](auto v, auto m, auto w, auto k) { return formula((v - m) / w, k); }, mean, width, a);
+    };
     switch (random_.bits() % 18) {
     case 0: return ff::crystal_ball(x_, mean, width, 1.0, 1 + a);
     case 1: return ff::double_crystal_ball(x_, mean, width, a, 3.0, 1.0, 2 * a);
@@ -117,7 +125,8 @@ private:
     const std::uint64_t kind = random_.bits() % 4;
     numbers made;
     while (made.size() < size) {
-      const std::array options{0.1, 0.3 + random_.normal(), chance(0.5) ? 0.0 : 1.0, chance(1e-4) ? 1e9 : random_.uniform()};
+      const std::array options{0.1, 0.3 + random_.normal(), chance(0.5) ? 0.0 : 1.0,
+                               chance(1e-4) ? 1e9 : random_.uniform()};
       made.push_back(options[kind]);
     }
     return made;

@@ -38,8 +38,9 @@ public:
   /// What the environment variable FUSEFIT_BACKEND names, else "cpu".
   backend();
 
-  /// "reference", "cpu", "cpu:4", "direct", "direct:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or several
-  /// parts joined by '+'. "direct" is "cpu" without its shortcuts, such as condensing. Throws backend_error for any other text, and for a device that is not there or cannot be used.
+  /// "reference", "cpu", "cpu:4", "direct", "direct:4", "cuda", "cuda:1", "opencl", "opencl:1", "hybrid", or
+  /// several parts joined by '+'. "direct" is "cpu" without its shortcuts, such as condensing. Throws backend_error
+  /// for any other text, and for a device that is not there or cannot be used.
   explicit backend(std::string_view text) { add_parts(text); }
 
   /// A user's own backend. Throws usage_error if `make` is empty.

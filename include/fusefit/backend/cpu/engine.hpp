@@ -56,7 +56,8 @@ public:
     const std::size_t threads = segments_.size() > 1 && effort >= effort_for_a_team ? workers_.size() : 1;
     // Few events need the careful program. It is assembled all the same for a value or a gradient, because those
     // must not allocate when they meet one.
-    const bool is_ready = needs_care_ || segments_.empty() || !has_outer_product(data.plan->samples.front().loop->kind);
+    const bool is_ready =
+        needs_care_ || segments_.empty() || !has_outer_product(data.plan->samples.front().loop->kind);
     if (!add_up_segments(data, threads, is_ready)) add_up_segments(data, threads, needs_care_ = true);
     for (const segment& part : segments_) {
       std::size_t total = data.plan->samples[part.sample].first_total;
@@ -97,7 +98,8 @@ private:
       const sample_pass& work = data.plan->samples[part.sample];
       const program& fast = program_of(work);
       const column_pointers columns = (*data.samples)[part.sample].columns;
-      if (std::exchange(fast_sample_, part.sample) != part.sample) fast_.load(fast, coefficients_of(data, part.sample));
+      if (std::exchange(fast_sample_, part.sample) != part.sample)
+        fast_.load(fast, coefficients_of(data, part.sample));
       for (compensated& total : totals) total = {};
       lanes_.send_others_to(totals);
       for (std::size_t at = part.events.begin; at < part.events.end;) {

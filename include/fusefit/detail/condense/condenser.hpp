@@ -36,16 +36,19 @@ public:
     constexpr std::size_t for_a_cut = 6000;
     constexpr std::size_t most_categories = 4;
     constexpr std::size_t most_strata = 64;
-    return table.size >= least_events && table.size <= panel_tree::most_events && table.layers.categories.size() <= most_categories && table.layers.size() <= most_strata &&
+    return table.size >= least_events && table.size <= panel_tree::most_events &&
+           table.layers.categories.size() <= most_categories && table.layers.size() <= most_strata &&
            table.size / table.layers.size() >= std::max(for_a_stratum, for_a_cut * formula.cuts());
   }
 
   /// It takes no more memory than the values do. It must stay where it is.
   condenser(source_table table, std::size_t threads)
       : table_(std::move(table)), columns_(table_.layers.categories.size() + 2), point_(columns_.size() - 1),
-        most_rows_(table_.size / (table_.weights != nullptr ? 12 : 8) / columns_.size()), most_panels_(table_.size / 128),
+        most_rows_(table_.size / (table_.weights != nullptr ? 12 : 8) / columns_.size()),
+        most_panels_(table_.size / 128),
         tree_({table_.values, table_.weights, table_.size, &table_.layers}, table_.range,
-              (table_.size - columns_.size() * most_rows_) * sizeof(double) - 2 * most_panels_ * sizeof(panel_id), threads) {
+              (table_.size - columns_.size() * most_rows_) * sizeof(double) - 2 * most_panels_ * sizeof(panel_id),
+              threads) {
     for (aligned_doubles& column : columns_) column.reserve(most_rows_);
     waiting_.reserve(most_panels_);
     rough_leaves_.reserve(most_panels_);
@@ -59,6 +62,7 @@ public:
     for (aligned_doubles& column : columns_) column.clear();
     waiting_.clear();
     power_ = power;
+    entered_ = 0;
     if (!suits(table_, formula) || !tree_.grow()) return false;
     test_.start(formula, coefficients);
     for (panel_id root = 0; root < tree_.roots(); ++root)
@@ -94,16 +98,19 @@ private:
       } else {
         rough_leaves_.push_back(id);
         own_rows += tree_.is_worth_opening(here) ? nodes_per_panel : here.count;
+        entered_ += here.count;
         doomed += found == faulty ? here.count : 0;
       }
-      if (own_rows > room() || doomed > table_.size / 8) return false;
+      if (own_rows > room() || doomed > table_.size / 8 || entered_ > 3 * table_.size / 2) return false;
     }
     return true;
   }
 
   bool enter_rough_leaves() {
     tree_.gather(rough_leaves_);
-    return std::ranges::all_of(rough_leaves_, [&](panel_id id) { return tree_.open(id) ? add_parts(tree_[id]) : add_events(tree_[id], tree_.events_of(id)); });
+    return std::ranges::all_of(rough_leaves_, [&](panel_id id) {
+      return tree_.open(id) ? add_parts(tree_[id]) : add_events(tree_[id], tree_.events_of(id));
+    });
   }
 
   bool add_parts(const panel& whole) {
@@ -133,16 +140,20 @@ private:
     return true;
   }
 
-  [[nodiscard]] std::size_t column_of(std::size_t category) const { return category < table_.axis ? category : category + 1; }
+  [[nodiscard]] std::size_t column_of(std::size_t category) const {
+    return category < table_.axis ? category : category + 1;
+  }
 
   void add_states(const panel& of) {
-    for (std::size_t c = 0; c < table_.layers.categories.size(); ++c) columns_[column_of(c)].resize(rows(), table_.layers.state(of.stratum, c));
+    for (std::size_t c = 0; c < table_.layers.categories.size(); ++c)
+      columns_[column_of(c)].resize(rows(), table_.layers.state(of.stratum, c));
   }
 
   /// An interval for each of the formula's columns.
   std::span<const interval> place_of(const panel& here) {
     point_[table_.axis] = here.span;
-    for (std::size_t c = 0; c < table_.layers.categories.size(); ++c) point_[column_of(c)] = hull({table_.layers.state(here.stratum, c)});
+    for (std::size_t c = 0; c < table_.layers.categories.size(); ++c)
+      point_[column_of(c)] = hull({table_.layers.state(here.stratum, c)});
     return point_;
   }
 
@@ -154,6 +165,7 @@ private:
   panel_tree tree_;
   smoothness_test test_;
   std::size_t power_ = 1;
+  std::size_t entered_ = 0;       ///< the events of all the rough leaves so far, which take time to gather and open
   std::vector<panel_id> waiting_; ///< in the order of their tests, which is from the widest down
   std::vector<panel_id> rough_leaves_;
 };

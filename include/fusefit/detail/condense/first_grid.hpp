@@ -11,8 +11,8 @@
 
 namespace fusefit::detail::condense {
 
-/// Of at most `most` leaves in all strata. So many that their moments leave the processor's cache are only for a tall, narrow
-/// peak.
+/// Of at most `most` leaves in all strata. So many that their moments leave the processor's cache are only for a
+/// tall, narrow peak.
 inline std::optional<grid> first_grid(const event_list& events, interval range, std::size_t most) {
   constexpr std::size_t usual = 1026;
   constexpr std::size_t crowd = 16;
@@ -28,7 +28,8 @@ inline std::optional<grid> first_grid(const event_list& events, interval range, 
 
   double narrowest = range.width();
   for (std::size_t i = crowd; i < seen.size(); ++i) narrowest = std::min(narrowest, seen[i] - seen[i - crowd]);
-  while (leaves < finest && range.width() > narrowest * static_cast<double>(leaves) / 2) leaves = std::min(2 * leaves, finest);
+  while (leaves < finest && range.width() > narrowest * static_cast<double>(leaves) / 2)
+    leaves = std::min(2 * leaves, finest);
   return grid::even(range, leaves);
 }
 

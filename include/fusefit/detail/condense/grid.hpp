@@ -47,7 +47,9 @@ public:
   [[nodiscard]] std::size_t leaves() const { return leaves_; }
   /// Each run of so many leaves has one width.
   [[nodiscard]] std::size_t per_octave() const { return std::size_t{1} << (mantissa - shift_); }
-  [[nodiscard]] double edge(std::size_t leaf) const { return std::bit_cast<double>(start_ + (leaf << shift_)) - offset_; }
+  [[nodiscard]] double edge(std::size_t leaf) const {
+    return std::bit_cast<double>(start_ + (leaf << shift_)) - offset_;
+  }
 
   [[nodiscard, gnu::always_inline]] places locate(pack x) const {
     x = min(max(pack(range_.lo), x), pack(range_.hi)); // even if an array was changed under a view
@@ -67,8 +69,10 @@ private:
   static bool is_moderate(double x) { return x > 1e-250 && x < 1e250; }
 
   grid(double start, double offset, std::size_t per_octave, double last)
-      : range_{start - offset, last}, start_(std::bit_cast<std::uint64_t>(start)), offset_(offset), shift_(mantissa - std::countr_zero(per_octave)),
-        inverse_half_(std::bit_cast<std::uint64_t>(2.0 * static_cast<double>(per_octave)) + std::bit_cast<std::uint64_t>(1.0)),
+      : range_{start - offset, last}, start_(std::bit_cast<std::uint64_t>(start)), offset_(offset),
+        shift_(mantissa - std::countr_zero(per_octave)),
+        inverse_half_(std::bit_cast<std::uint64_t>(2.0 * static_cast<double>(per_octave)) +
+                      std::bit_cast<std::uint64_t>(1.0)),
         leaves_(leaf_of(last) + 1) {}
 
   interval range_;

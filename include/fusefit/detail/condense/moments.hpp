@@ -25,14 +25,16 @@ struct located_block {
   alignas(64) std::array<double, most> t;
 
   // NOLINTNEXTLINE(*-member-init): the arrays are written before they are read
-  located_block(const event_list& events, std::size_t first, std::size_t end, const grid& on) : size(std::min(most, end - first)) {
+  located_block(const event_list& events, std::size_t first, std::size_t end, const grid& on)
+      : size(std::min(most, end - first)) {
     const double* x = events.values + first;
     if (events.numbers != nullptr || size < most) {
       for (std::size_t i = 0; i < most; ++i) t[i] = events.value(first + std::min(i, size - 1));
       x = t.data();
     }
     const grid copy = on; // which no store can change
-    const double* const ahead = events.values + (events.numbers == nullptr && first + 3 * most <= end ? first + 2 * most : first);
+    const double* const ahead =
+        events.values + (events.numbers == nullptr && first + 3 * most <= end ? first + 2 * most : first);
     for (std::size_t i = 0; i < most; i += lanes) {
       __builtin_prefetch(ahead + i);
       const grid::places found = copy.locate(load(x + i));
@@ -79,25 +81,32 @@ struct leaf_moments {
   }
 };
 
-/// Threads share the events in segments whose length does not depend on their number, and which are joined in order.
+/// Threads share the events in segments whose length does not depend on their number, and which are joined in
+/// order.
 class moment_pass {
 public:
   /// For grids of up to so many leaves. It allocates nothing later.
-  moment_pass(std::size_t events, std::size_t leaves, std::size_t threads) : workers_(std::min(threads, most_workers(events, leaves))) {
+  moment_pass(std::size_t events, std::size_t leaves, std::size_t threads)
+      : workers_(std::min(threads, most_workers(events, leaves))) {
     if (events > shortest_segment) totals_.reserve(leaves);
     for (worker& w : workers_) w.reserve(leaves);
   }
 
   /// The most memory that it takes, on any number of threads.
   static std::size_t bytes(std::size_t events, std::size_t leaves) {
-    return leaves * (bytes_per_leaf(events) + 2 * (most_workers(events, leaves) - 1) * leaf_moments::bytes_per_leaf);
+    return leaves *
+           (bytes_per_leaf(events) + 2 * (most_workers(events, leaves) - 1) * leaf_moments::bytes_per_leaf);
   }
 
   /// What further threads may add to that of one.
-  static std::size_t most_for_threads(std::size_t events) { return events < 2 * shortest_segment ? 0 : events * leaf_moments::bytes_per_leaf / events_per_leaf; }
+  static std::size_t most_for_threads(std::size_t events) {
+    return events < 2 * shortest_segment ? 0 : events * leaf_moments::bytes_per_leaf / events_per_leaf;
+  }
 
   /// On one thread.
-  static std::size_t bytes_per_leaf(std::size_t events) { return (events > shortest_segment ? 3 : 2) * leaf_moments::bytes_per_leaf; }
+  static std::size_t bytes_per_leaf(std::size_t events) {
+    return (events > shortest_segment ? 3 : 2) * leaf_moments::bytes_per_leaf;
+  }
 
   /// With the weights to the power of 1 or 2. Valid until the next call.
   const leaf_moments& operator()(const event_list& events, const grid& on, std::size_t power) {
@@ -133,7 +142,8 @@ private:
       latest_.reserve(leaves);
     }
 
-    const leaf_moments& run(const event_list& events, std::size_t first, std::size_t end, const grid& on, std::size_t power) {
+    const leaf_moments& run(const event_list& events, std::size_t first, std::size_t end, const grid& on,
+                            std::size_t power) {
       found.clear(events.strata_count() * on.leaves());
       latest_.assign(found.sums.size(), {});
       for (; first < end; first += located_block::most) {
@@ -163,7 +173,8 @@ private:
         const std::size_t leaf = block.leaves[i];
         double* const row = latest[leaf].data();
 #pragma GCC unroll 8
-        for (std::size_t k = 0; k < nodes_per_panel; k += lanes, powers *= step) store(row + k, load(row + k) + powers);
+        for (std::size_t k = 0; k < nodes_per_panel; k += lanes, powers *= step)
+          store(row + k, load(row + k) + powers);
         if (++counts[leaf] % longest_sum == 0) [[unlikely]]
           put_aside(leaf);
       }

@@ -61,7 +61,8 @@ inline void add_half(node_values& whole, std::size_t half, const node_values& we
 /// errors grow with the degree, but not as fast as the coefficients of a smooth function fall.
 inline node_values weights_of_moments(const node_values& of_powers) {
   // Leja's order: each node is as far as can be from those before it.
-  static constexpr std::array<std::size_t, nodes_per_panel> in_turn{15, 0, 7, 10, 4, 12, 2, 8, 13, 5, 1, 11, 6, 14, 3, 9};
+  static constexpr std::array<std::size_t, nodes_per_panel> in_turn{15, 0, 7, 10, 4, 12, 2, 8,
+                                                                    13, 5, 1, 11, 6, 14, 3, 9};
   static constexpr auto of_newton = [] {
     std::array<node_values, nodes_per_panel> rows{};
     for (std::size_t k = 0; k < nodes_per_panel; ++k)
@@ -77,7 +78,8 @@ inline node_values weights_of_moments(const node_values& of_powers) {
   node_values weights{};
   for (std::size_t k = 0; k < nodes_per_panel; ++k) {
     weights.add(of_newton[k], moments[0]);
-    for (std::size_t i = 0; i + 1 < nodes_per_panel; ++i) moments[i] = moments[i + 1] - node_places[in_turn[k]] * moments[i];
+    for (std::size_t i = 0; i + 1 < nodes_per_panel; ++i)
+      moments[i] = moments[i + 1] - node_places[in_turn[k]] * moments[i];
   }
   return weights;
 }

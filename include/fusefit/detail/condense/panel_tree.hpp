@@ -44,13 +44,20 @@ public:
   /// them before grow().
   panel_tree(const event_list& events, interval range, std::size_t bytes, std::size_t threads)
       : events_(events), powers_(events.weights != nullptr ? 2 : 1),
-        first_grid_(first_grid(events, range, (bytes - sorted_events::bytes(events.size, 0) - moment_pass::most_for_threads(events.size)) / bytes_per_leaf())),
-        most_leaves_(std::max(first_grid_ ? first_grid_->leaves() * events.strata_count() : 0, std::min<std::size_t>(events.size / 4096, 1024))),
+        first_grid_(
+            first_grid(events, range,
+                       (bytes - sorted_events::bytes(events.size, 0) - moment_pass::most_for_threads(events.size)) /
+                           bytes_per_leaf())),
+        most_leaves_(std::max(first_grid_ ? first_grid_->leaves() * events.strata_count() : 0,
+                              std::min<std::size_t>(events.size / 4096, 1024))),
         moments_(events.size, most_leaves_, threads), sorted_(events.size, most_leaves_),
-        room_((bytes - sorted_events::bytes(events.size, most_leaves_) - moment_pass::bytes(events.size, most_leaves_)) / bytes_per_panel()) {
+        room_((bytes - sorted_events::bytes(events.size, most_leaves_) -
+               moment_pass::bytes(events.size, most_leaves_)) /
+              bytes_per_panel()) {
     panels_.reserve(room_);
     weights_.reserve(room_ * powers_);
-    for (std::uint32_t stratum = 0; stratum < events.strata_count(); ++stratum) add_panel({.span = range, .stratum = stratum});
+    for (std::uint32_t stratum = 0; stratum < events.strata_count(); ++stratum)
+      add_panel({.span = range, .stratum = stratum});
   }
 
   /// The first panels are the *roots*, one for each stratum. They have no weights.
@@ -101,7 +108,8 @@ public:
   /// Those of a leaf. Their order stays the same as long as it has no parts.
   [[nodiscard]] event_list events_of(panel_id id) const {
     const std::span numbers = sorted_.run(panels_[id].first, panels_[id].count);
-    return {.values = events_.values, .weights = events_.weights, .size = numbers.size(), .numbers = numbers.data()};
+    return {
+        .values = events_.values, .weights = events_.weights, .size = numbers.size(), .numbers = numbers.data()};
   }
 
 private:
@@ -150,12 +158,17 @@ private:
 
   /// Adds a part for each run of `width` leaves that has events, and divides those in turn.
   // NOLINTNEXTLINE(misc-no-recursion): the width halves each time
-  void divide(panel_id whole, const grid& on, std::span<const event_number> counts, std::size_t begin, std::size_t end, std::size_t width) {
+  void divide(panel_id whole, const grid& on, std::span<const event_number> counts, std::size_t begin,
+              std::size_t end, std::size_t width) {
     event_number first = panels_[whole].first;
     for (std::size_t leaf = begin; leaf < std::min(end, counts.size()); leaf += width) {
       const std::span own = counts.subspan(leaf, std::min(width, counts.size() - leaf));
       const event_number count = std::reduce(own.begin(), own.end());
-      if (count != 0) add_part(whole, {.span = {on.edge(leaf), on.edge(leaf + width)}, .first = first, .count = count, .is_leaf = width == 1});
+      if (count != 0)
+        add_part(whole, {.span = {on.edge(leaf), on.edge(leaf + width)},
+                         .first = first,
+                         .count = count,
+                         .is_leaf = width == 1});
       first += count;
     }
     for (panel_id i = 0; i < panels_[whole].parts && width > 1; ++i) {
@@ -166,7 +179,8 @@ private:
   }
 
   /// Gives the newest panels their weights, and their leaves the panels that are spare.
-  void furnish(std::size_t first_new, std::size_t spare, const event_list& own, const grid& on, const leaf_moments& found) {
+  void furnish(std::size_t first_new, std::size_t spare, const event_list& own, const grid& on,
+               const leaf_moments& found) {
     for (std::size_t power = 1; power <= powers_; ++power) {
       const leaf_moments& moments = power == 1 ? found : moments_(own, on, power);
       for (std::size_t id = panels_.size(); id-- > first_new;) { // parts come after their whole
@@ -177,7 +191,8 @@ private:
           part.spare = static_cast<panel_id>(spare * part.count / own.size);
         }
         if (part.parent >= first_new)
-          add_half(weights_[part.parent * powers_ + power - 1], part.span.lo == panels_[part.parent].span.lo ? 0 : 1, weights);
+          add_half(weights_[part.parent * powers_ + power - 1],
+                   part.span.lo == panels_[part.parent].span.lo ? 0 : 1, weights);
       }
     }
   }
@@ -189,7 +204,8 @@ private:
     sort(panels_[id].parent);
     const std::span parts = std::span{panels_}.subspan(whole.first_part, whole.parts);
     if (parts.size() == 2)
-      std::ranges::partition(sorted_.run(whole.first, whole.count), [&](event_number i) { return events_.values[i] < parts[1].span.lo; });
+      std::ranges::partition(sorted_.run(whole.first, whole.count),
+                             [&](event_number i) { return events_.values[i] < parts[1].span.lo; });
     for (panel& part : parts) part.is_sorted = true;
   }
 

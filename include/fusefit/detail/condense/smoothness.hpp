@@ -47,7 +47,8 @@ public:
   smoothness_formula(const event_formula& formula, const moment_list& list) : checks_(formula.checks()) {
     graph g;
     copier copy = for_evaluation(formula.nodes(), g, evaluation::fast);
-    std::vector roots{g.add(g.make(op::log, copy(formula.factor())), copy(formula.exponent())), copy(formula.factor())};
+    std::vector roots{g.add(g.make(op::log, copy(formula.factor())), copy(formula.exponent())),
+                      copy(formula.factor())};
     for (const recipe::check& check : checks_) roots.push_back(copy(check.value));
     // A derivative may read tables that the value does not.
     for (const node_id id : formula.nodes().needed(list.moments, [](const node& n) { return n.code == op::unit; }))
@@ -78,7 +79,8 @@ private:
     for (const tape::source& column : steps_.columns()) degrees[column.place] = 1;
     for (const tape::step& s : steps_.steps()) {
       const auto [a, b, c] = s.operands;
-      const double highest = std::max({degrees[a], arity(s.code) > 1 ? degrees[b] : 0, arity(s.code) > 2 ? degrees[c] : 0});
+      const double highest =
+          std::max({degrees[a], arity(s.code) > 1 ? degrees[b] : 0, arity(s.code) > 2 ? degrees[c] : 0});
       degrees[s.result] = s.code == op::multiply ? degrees[a] + degrees[b] : highest;
       if (s.code == op::exp || s.code == op::log) degrees[s.result] = min(highest, 1.0);
     }
@@ -128,14 +130,16 @@ public:
 private:
   // Both are shares of |ln f|, or of 1 if that is more.
   static constexpr double most_radius = 4;
-  static constexpr double most_rounding = 4e-13; ///< at worst; many nodes average it, though less than all events do
+  static constexpr double most_rounding =
+      4e-13; ///< at worst; many nodes average it, though less than all events do
 
   static constexpr double least_fast_factor = 1e-250; ///< what underflows is nothing beside it
 
   [[nodiscard]] const disc& output(std::size_t i) const { return discs_[formula_->steps_.outputs()[i]]; }
 
   void enclose(std::span<const interval> panel) {
-    for (const auto [place, column] : formula_->steps_.columns()) discs_[place] = {{disc_per_interval * panel[column].width() / 2}, panel[column].middle()};
+    for (const auto [place, column] : formula_->steps_.columns())
+      discs_[place] = {{disc_per_interval * panel[column].width() / 2}, panel[column].middle()};
     for (const tape::step& s : formula_->steps_.steps()) {
       const auto [a, b, c] = s.operands;
       disc& y = discs_[s.result];
@@ -161,7 +165,8 @@ private:
     std::size_t i = smoothness_formula::first_check;
     for (const recipe::check& check : formula_->checks_) {
       const disc& value = output(i++);
-      if (!(value.centre - value.on_interval() >= check.lo && value.centre + value.on_interval() <= check.hi)) return false;
+      if (!(value.centre - value.on_interval() >= check.lo && value.centre + value.on_interval() <= check.hi))
+        return false;
     }
     for (; i < formula_->steps_.outputs().size(); ++i)
       if (!output(i).is_bounded()) return false;

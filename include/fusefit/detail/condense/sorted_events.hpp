@@ -22,7 +22,9 @@ public:
     cursors_.reserve(leaves);
   }
 
-  static std::size_t bytes(std::size_t events, std::size_t leaves) { return (events + 2 * leaves) * sizeof(event_number); }
+  static std::size_t bytes(std::size_t events, std::size_t leaves) {
+    return (events + 2 * leaves) * sizeof(event_number);
+  }
 
   /// How many events each leaf has.
   void set_counts(std::span<const event_number> counts) {
@@ -34,7 +36,8 @@ public:
   /// A kink that is in one leaf may soon be in another, so each pass takes more neighbours along.
   void want(std::size_t leaf) {
     if (starts_[leaf] == none && cursors_[leaf] == none) return;
-    for (std::size_t near = leaf - std::min(leaf, reach_); near < std::min(leaf + reach_ + 1, starts_.size()); ++near)
+    for (std::size_t near = leaf - std::min(leaf, reach_); near < std::min(leaf + reach_ + 1, starts_.size());
+         ++near)
       if (starts_[near] != none) cursors_[near] = std::exchange(starts_[near], none);
     is_due_ = true;
   }
@@ -48,7 +51,9 @@ public:
     reach_ = std::min(8 * reach_, starts_.size());
   }
 
-  [[nodiscard]] std::span<event_number> run(event_number first, event_number count) const { return {numbers_.data() + first, count}; }
+  [[nodiscard]] std::span<event_number> run(event_number first, event_number count) const {
+    return {numbers_.data() + first, count};
+  }
 
 private:
   static constexpr event_number none = std::numeric_limits<event_number>::max();

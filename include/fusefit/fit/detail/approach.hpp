@@ -46,7 +46,8 @@ inline void learn_curvature(Eigen::MatrixXd& matrix, const Eigen::VectorXd& step
 }
 
 /// Steps from `x` until the next point should be within the tolerance. Gives the last point that it trusts.
-inline std::optional<std::vector<double>> close_in(objective& nll, objective& coarse, std::vector<double> x, Eigen::MatrixXd matrix, double tolerance) {
+inline std::optional<std::vector<double>> close_in(objective& nll, objective& coarse, std::vector<double> x,
+                                                   Eigen::MatrixXd matrix, double tolerance) {
   constexpr std::size_t most_steps = 8;
   local_model last;
   double last_distance = 0;
@@ -70,7 +71,8 @@ inline std::optional<std::vector<double>> close_in(objective& nll, objective& co
 }
 
 /// A point next to the minimum; or nothing, if there are too few events or the subsample is not to be trusted.
-inline std::optional<std::vector<double>> approach(const likelihood& like, objective& nll, const fit_options& options) {
+inline std::optional<std::vector<double>> approach(const likelihood& like, objective& nll,
+                                                   const fit_options& options) {
   constexpr std::size_t most_passes = 30;
   const std::vector<double> start = like.start();
   if (start.empty() || options.max_passes < most_passes || !nll.has_subsample_at(start)) return std::nullopt;

@@ -62,7 +62,9 @@ inline likelihood moved_to(likelihood like, const std::vector<double>& x) {
 
 class objective {
 public:
-  explicit objective(const likelihood& like, coverage rows = coverage::all) : like_(&like), rows_(rows) { release_all(); }
+  explicit objective(const likelihood& like, coverage rows = coverage::all) : like_(&like), rows_(rows) {
+    release_all();
+  }
 
   [[nodiscard]] const std::vector<interval>& limits() const { return limits_; }
   [[nodiscard]] bool is_on_limit(std::size_t p, double x) const { return x == limits_[p].lo || x == limits_[p].hi; }

@@ -40,7 +40,8 @@ inline std::vector<double> errors_if_weak(const likelihood& like, const minimum&
   const auto range = [&](Eigen::Index p) { return like.parameters()[p].max() - like.parameters()[p].min(); };
   if (!point.usable || !point.exact || like.events() > most_events) return {};
   bool boxed = false;
-  for (Eigen::Index p = 0; p < point.outer.rows(); ++p) boxed = boxed || (std::isfinite(range(p)) && !point.is_amount(p));
+  for (Eigen::Index p = 0; p < point.outer.rows(); ++p)
+    boxed = boxed || (std::isfinite(range(p)) && !point.is_amount(p));
   if (!boxed) return {};
 
   const curvature_report report = invert(point.outer, point.outer, std::vector(point.x.size(), true));

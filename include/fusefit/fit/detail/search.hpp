@@ -102,7 +102,8 @@ inline minimum first_descent(const likelihood& like, objective& nll, fit_options
     if (auto found = minimise_on_device(like, options)) return *std::move(found);
   if (worst == roughness::none) {
     if (const auto near = approach(like, nll, options))
-      if (opinion last = descend_once(nll, *near, options, {.first_pass = pass_kind::hessian, .confirms = false}); last.sound || last.found.status == fit_status::cancelled)
+      if (opinion last = descend_once(nll, *near, options, {.first_pass = pass_kind::hessian, .confirms = false});
+          last.sound || last.found.status == fit_status::cancelled)
         return std::move(last.found);
     return descend_twice(nll, start, options);
   }

@@ -63,7 +63,9 @@ struct compiled_term {
 
   [[nodiscard]] bool wants_condensing(const likelihood_term& term) const {
     const auto continuous = std::ranges::count_if(observables, [](const observable& x) { return !is_category(x); });
-    if (observables.empty() || continuous > 1 || !term.runs_on.takes_shortcuts() || term.data.size() < condense::condenser::least_events) return false;
+    if (observables.empty() || continuous > 1 || !term.runs_on.takes_shortcuts() ||
+        term.data.size() < condense::condenser::least_events)
+      return false;
     return condense::condenser::suits(source_of(term.data), {*whole, {}});
   }
 
@@ -78,7 +80,8 @@ struct compiled_term {
         table.range = span_of(x);
         continue;
       }
-      std::vector<double>& states = table.layers.categories.emplace_back(condense::category_column{data[x].data(), {}}).states;
+      std::vector<double>& states =
+          table.layers.categories.emplace_back(condense::category_column{data[x].data(), {}}).states;
       for (const interval state : x.windows()) states.push_back(state.lo);
     }
     return table;

@@ -30,7 +30,8 @@ struct node_loop {
 class condensed_term final : public shortcut {
 public:
   condensed_term(const compiled_term& compiled, const likelihood_term& term)
-      : name_(term.name), events_(term.data.size()), rows_(compiled.source_of(term.data), thread_count(*term.runs_on.cpu_threads())) {}
+      : name_(term.name), events_(term.data.size()),
+        rows_(compiled.source_of(term.data), thread_count(*term.runs_on.cpu_threads())) {}
 
   void take(task work, std::span<const double> coefficients, const std::vector<std::size_t>& /*free*/) override {
     const auto& form = work.loop->compiled<node_loop>();

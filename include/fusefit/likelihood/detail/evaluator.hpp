@@ -24,7 +24,9 @@ public:
   /// Whether parts that have the same formulas would be compiled in the same way for their datasets.
   [[nodiscard]] bool suits(const likelihood_parts& parts) const {
     for (std::size_t t = 0; t < parts.terms.size(); ++t)
-      if (const compiled_term& term = compiled_.terms()[t]; term.wants_condensing(*parts.terms[t]) != term.is_condensed) return false;
+      if (const compiled_term& term = compiled_.terms()[t];
+          term.wants_condensing(*parts.terms[t]) != term.is_condensed)
+        return false;
     return true;
   }
 
@@ -40,7 +42,8 @@ public:
     std::vector<std::size_t> declared_free;
     for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
       if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
-    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free);
+    for (std::size_t i = 0; i < groups_.size(); ++i)
+      groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free);
   }
 
   [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
@@ -69,7 +72,8 @@ public:
   [[nodiscard]] bool wants_new_plan() const { return wants_new_plan_; }
 
 private:
-  bool try_evaluate(planned_call& c, const std::vector<std::size_t>& free, std::span<const double> parameters, coverage rows) {
+  bool try_evaluate(planned_call& c, const std::vector<std::size_t>& free, std::span<const double> parameters,
+                    coverage rows) {
     wants_new_plan_ = false;
     for (const double x : parameters)
       if (!std::isfinite(x)) return false;
@@ -113,7 +117,7 @@ private:
 
   compiled_likelihood compiled_;
   plan_store plans_{compiled_};
-  std::vector<column_store> kept_;                      ///< of each term
+  std::vector<column_store> kept_; ///< of each term
   std::vector<term_group> groups_;
   bool wants_new_plan_ = false;
   std::vector<double> residuals_;

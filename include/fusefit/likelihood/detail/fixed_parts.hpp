@@ -42,7 +42,8 @@ public:
     if (parts_.empty()) return;
     bool is_stale = !std::exchange(is_filled_, true);
     for (auto& [k, bits] : filled_for_)
-      is_stale |= std::exchange(bits, std::bit_cast<std::uint64_t>(coefficients[k])) != std::bit_cast<std::uint64_t>(coefficients[k]);
+      is_stale |= std::exchange(bits, std::bit_cast<std::uint64_t>(coefficients[k])) !=
+                  std::bit_cast<std::uint64_t>(coefficients[k]);
     if (is_stale) (*fill_)(work.rows.columns, coefficients);
     hand_over(work);
   }
@@ -54,7 +55,8 @@ public:
 
   [[nodiscard]] std::string describe() const override {
     if (parts_.empty()) return {};
-    return concat("kept: ", parts_.size(), parts_.size() == 1 ? " column" : " columns", " for the fixed parts of ", name_);
+    return concat("kept: ", parts_.size(), parts_.size() == 1 ? " column" : " columns", " for the fixed parts of ",
+                  name_);
   }
 
 private:
@@ -63,10 +65,12 @@ private:
     if (free_ == free) return;
     const graph& g = term_->formula->nodes();
     std::vector<bool> is_fixed;
-    for (const node_id coefficient : term_->coefficients) is_fixed.push_back(!depends_on(*scalars_, coefficient, free));
+    for (const node_id coefficient : term_->coefficients)
+      is_fixed.push_back(!depends_on(*scalars_, coefficient, free));
     // Fast evaluation takes a shift as 0, and only that reads these columns.
     const auto stays = [&](node_id id) {
-      return g[id].code == op::shift || std::ranges::all_of(leaves_under(g, std::array{id}, op::input), [&](std::size_t k) { return is_fixed[k]; });
+      return g[id].code == op::shift || std::ranges::all_of(leaves_under(g, std::array{id}, op::input),
+                                                            [&](std::size_t k) { return is_fixed[k]; });
     };
     std::vector<costly_part> found = steady_parts(g, term_->formula->parts(), costly_part::of_function, stays);
     std::ranges::stable_sort(found, std::greater{}, &costly_part::cost);
@@ -96,7 +100,8 @@ private:
     auto known = std::ranges::find(loops_, work.loop, [](const auto& pair) { return pair.first.lock(); });
     if (known == loops_.end()) {
       const auto formula = std::make_shared<event_formula>(work.loop->formula->reading(parts_));
-      known = loops_.emplace(known, work.loop, std::make_shared<const event_loop>(formula, work.loop->kind, work.loop->active));
+      known = loops_.emplace(known, work.loop,
+                             std::make_shared<const event_loop>(formula, work.loop->kind, work.loop->active));
     }
     work.loop = known->second;
   }
@@ -112,7 +117,8 @@ private:
   column_store store_;
   std::optional<column_filler> fill_;
   bool is_filled_ = false;
-  std::vector<std::pair<std::size_t, std::uint64_t>> filled_for_; ///< the coefficients that the parts have, and their bits
+  std::vector<std::pair<std::size_t, std::uint64_t>>
+      filled_for_; ///< the coefficients that the parts have, and their bits
   /// Each of the term's loops that is still in use, and the one that reads the parts.
   std::vector<std::pair<std::weak_ptr<const event_loop>, std::shared_ptr<const event_loop>>> loops_;
 };

@@ -49,7 +49,8 @@ inline std::size_t cost_of(op code) {
 /// The largest parts of some formulas that stay the same from call to call, in rising order. `stays` says so of the
 /// nodes that are the same for all rows, and of shifts.
 template <std::predicate<node_id> Stays>
-std::vector<costly_part> steady_parts(const graph& g, std::span<const node_id> roots, std::size_t least_cost, Stays stays) {
+std::vector<costly_part> steady_parts(const graph& g, std::span<const node_id> roots, std::size_t least_cost,
+                                      Stays stays) {
   constexpr std::size_t moves = ~std::size_t{0};
   const auto is_given = [](const node& n) { return !n.varies() || n.code == op::shift; };
   std::vector<std::size_t> cost(g.size());
@@ -64,7 +65,9 @@ std::vector<costly_part> steady_parts(const graph& g, std::span<const node_id> r
     if (is_given(n) || n.used().empty()) continue;
     cost[id] = cost_of(n.code);
     for (const node_id operand : n.used())
-      cost[id] = cost[id] == moves || cost[operand] == moves ? moves : std::min(costly_part::most, cost[id] + cost[operand]);
+      cost[id] = cost[id] == moves || cost[operand] == moves
+                     ? moves
+                     : std::min(costly_part::most, cost[id] + cost[operand]);
     for (const node_id operand : n.used())
       if (cost[id] == moves) keep(operand);
   }
@@ -78,7 +81,8 @@ std::vector<costly_part> steady_parts(const graph& g, std::span<const node_id> r
 inline std::vector<node_id> worth_keeping(const graph& g, std::span<const node_id> roots, std::size_t rows) {
   constexpr std::size_t most_bytes = std::size_t{4} << 30U;
   std::vector<node_id> kept;
-  for (const costly_part& part : steady_parts(g, roots, costly_part::of_division, [&](node_id id) { return g[id].code == op::constant; }))
+  for (const costly_part& part :
+       steady_parts(g, roots, costly_part::of_division, [&](node_id id) { return g[id].code == op::constant; }))
     kept.push_back(part.id);
   return kept.size() * rows * sizeof(double) <= most_bytes ? kept : std::vector<node_id>{};
 }
@@ -105,8 +109,10 @@ private:
 class column_filler {
 public:
   /// On the threads of a `cpu` backend, and else on one. It allocates nothing later. The program must outlive it.
-  column_filler(const program& steps, std::size_t columns, column_store& store, std::size_t rows, const backend& runs_on)
-      : steps_(&steps), rows_(rows), runners_(rows > segment ? thread_count(runs_on.cpu_threads().value_or(1)) : 1) {
+  column_filler(const program& steps, std::size_t columns, column_store& store, std::size_t rows,
+                const backend& runs_on)
+      : steps_(&steps), rows_(rows),
+        runners_(rows > segment ? thread_count(runs_on.cpu_threads().value_or(1)) : 1) {
     store.resize(columns, rows);
     for (std::size_t c = 0; c < columns; ++c) outputs_.push_back(store[c]);
     for (machine& runner : runners_) runner.reserve(steps);

@@ -105,9 +105,12 @@ public:
     constexpr std::size_t most_parameters = 100;
     constexpr std::size_t longest_table = 16384;
     const graph& g = scalars();
-    if (g.size() > most_nodes || parameters().size() > most_parameters || !dense_parts_.empty() || !std::ranges::all_of(backends_, &backend::takes_shortcuts)) return std::nullopt;
+    if (g.size() > most_nodes || parameters().size() > most_parameters || !dense_parts_.empty() ||
+        !std::ranges::all_of(backends_, &backend::takes_shortcuts))
+      return std::nullopt;
     for (node_id id = 0; id < g.size(); ++id)
-      if (is_quadrature(g[id].code) || (is_lookup(g[id].code) && g.table(id).size() > longest_table)) return std::nullopt;
+      if (is_quadrature(g[id].code) || (is_lookup(g[id].code) && g.table(id).size() > longest_table))
+        return std::nullopt;
     blueprint made{.scalars = g, .roots = prepared_};
     append(made.roots, {yields_, constraints_, share_});
     for (const shared_formula& known : formulas_) made.formulas.push_back(*known.formula);

@@ -82,7 +82,8 @@ public:
     const auto serves = [&](const planned_call& c) { return c.plan.layout.kind == kind && c.plan.free == free; };
     std::size_t i = 0;
     while (i + 1 < calls.size() && calls[i] && !serves(*calls[i])) ++i;
-    if (!calls[i] || !serves(*calls[i])) calls[i] = std::make_unique<planned_call>(planned_call{compiled_->plan(kind, free)});
+    if (!calls[i] || !serves(*calls[i]))
+      calls[i] = std::make_unique<planned_call>(planned_call{compiled_->plan(kind, free)});
     for (; i > 0; --i) calls[i].swap(calls[i - 1]);
     return *calls.front();
   }

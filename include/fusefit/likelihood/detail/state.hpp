@@ -128,7 +128,8 @@ struct likelihood_state {
     others->add({}, point, failure);
   }
 
-  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free, coverage rows = coverage::all) {
+  std::span<const double> evaluate(pass_kind kind, const std::vector<std::size_t>& free,
+                                   coverage rows = coverage::all) {
     if (!others) return evaluate_here(kind, free, rows);
     std::span<double> results;
     std::vector<double> placeholder;
@@ -149,7 +150,10 @@ struct likelihood_state {
   /// Whether most of the work of a call is over terms that have a subsample.
   bool has_subsample() {
     if (subsample::rows_of(events.kept) == events.kept) return false;
-    std::array<double, 2> rows{}; // spared, and left
+    if (parts.has_sample) return false;
+    constexpr double for_quadrature = 300'000;
+    // The rows that are spared, and those that are left.
+    std::array rows{0.0, calls().call_for(pass_kind::value, {}).plan.is_all_tapes() ? 0 : for_quadrature};
     for (const term_group& group : calls().groups()) {
       rows[0] += static_cast<double>(group.rows(coverage::all) - group.rows(coverage::subsample));
       rows[1] += static_cast<double>(group.rows(coverage::subsample));

@@ -27,7 +27,8 @@ public:
     const std::size_t rows = rows_of(table.size);
     if (!is_filled_) store_.resize(table.columns.size(), rows);
     for (std::size_t c = 0; c < table.columns.size(); ++c) {
-      for (std::size_t i = 0; i < rows / run && !is_filled_; ++i) std::copy_n(table.columns[c] + i * stretch + scattered(i) * run, run, store_[c] + i * run);
+      for (std::size_t i = 0; i < rows / run && !is_filled_; ++i)
+        std::copy_n(table.columns[c] + i * stretch + scattered(i) * run, run, store_[c] + i * run);
       table.columns[c] = store_[c];
     }
     table.size = rows;

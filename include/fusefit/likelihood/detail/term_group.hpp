@@ -75,8 +75,10 @@ public:
     for (const large_term& term : large_) {
       if (coverage_ == coverage::all || !term.part) continue;
       const sample_pass& own = changed_work_.samples[term.place];
-      const double scale = static_cast<double>(samples_[term.place].size) / static_cast<double>(changed_rows_[term.place].size);
-      for (compensated& total : totals.subspan(own.first_total, own.loop->totals())) total = {scale * total.value()};
+      const double scale =
+          static_cast<double>(samples_[term.place].size) / static_cast<double>(changed_rows_[term.place].size);
+      for (compensated& total : totals.subspan(own.first_total, own.loop->totals()))
+        total = {scale * total.value()};
     }
   }
 
@@ -87,7 +89,9 @@ private:
     std::unique_ptr<subsample> part{}; ///< if it has one
   };
 
-  shortcut::task task_of(const large_term& term) { return {changed_rows_[term.place], changed_work_.samples[term.place].loop}; }
+  shortcut::task task_of(const large_term& term) {
+    return {changed_rows_[term.place], changed_work_.samples[term.place].loop};
+  }
 
   request_data with_shortcuts(const pass& work, const pass_point& at) {
     changed_rows_ = samples_;
@@ -98,7 +102,8 @@ private:
         term.part->thin_out(changed_rows_[term.place]);
       else
         term.way->take(task_of(term), coefficients_of(changed, term.place), at.free);
-    for (std::size_t s = 1; s < changed_rows_.size(); ++s) changed_rows_[s].first_event = changed_rows_[s - 1].first_event + changed_rows_[s - 1].size;
+    for (std::size_t s = 1; s < changed_rows_.size(); ++s)
+      changed_rows_[s].first_event = changed_rows_[s - 1].first_event + changed_rows_[s - 1].size;
     return changed;
   }
 

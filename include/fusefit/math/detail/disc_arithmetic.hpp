@@ -44,7 +44,9 @@ namespace on_disc {
 inline constexpr double negligible = 45;
 
 /// How near a disc comes to a singularity at some distance from its centre. NaN if that is too near.
-inline double clearance(double distance, leeway a) { return a.radius <= 0.75 * distance ? distance - a.radius : not_a_number; }
+inline double clearance(double distance, leeway a) {
+  return a.radius <= 0.75 * distance ? distance - a.radius : not_a_number;
+}
 
 /// `result`, if a and b cannot meet on the interval.
 inline leeway if_apart(disc a, disc b, leeway result) {
@@ -54,7 +56,9 @@ inline leeway if_apart(disc a, disc b, leeway result) {
 /// It does not limit the growth, since only the whole formula can tell what is negligible.
 inline leeway exponential(disc a) { return exp(a.centre + a.radius) / (1 + a.radius / 2) * a; }
 
-inline leeway logarithm(double centre, leeway a) { return 1 / std::sqrt(centre) / std::sqrt(clearance(centre, a)) * a; }
+inline leeway logarithm(double centre, leeway a) {
+  return 1 / std::sqrt(centre) / std::sqrt(clearance(centre, a)) * a;
+}
 
 inline leeway wave(disc a) { return a.radius <= most_growth ? std::cosh(a.radius) * a : unbounded; }
 
@@ -75,7 +79,8 @@ inline double least_square(double x, double radius) {
 
 inline leeway error_function(disc a) {
   const double least = least_square(a.centre, a.radius);
-  return a.centre * a.centre - least <= most_growth || least >= negligible ? 2 / sqrt_pi * exp(-least) * a : unbounded;
+  return a.centre * a.centre - least <= most_growth || least >= negligible ? 2 / sqrt_pi * exp(-least) * a
+                                                                           : unbounded;
 }
 
 /// The largest |erfcx'| at a distance from 0, where the real part is not negative.

@@ -37,7 +37,7 @@ concept has_branches = FUSEFIT_TAKES_OPERANDS(taken, double);
 #undef FUSEFIT_TAKES_OPERANDS
 
 template <class Row>
-concept has_leeway = requires { &Row::leeway_of; };
+concept has_leeway = std::is_function_v<decltype(Row::leeway_of)>;
 
 template <class Row>
 concept has_slopes = (Row::facts.arity == 1 && requires(double x) { Row::slope(x, x); }) ||

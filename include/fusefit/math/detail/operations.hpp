@@ -8,7 +8,8 @@
 //            or for a look-up, the `slope_op` that reads the same table
 //   bounds   an interval that holds its value for all operands in the given ones
 //   gentle   where a few samples show all that it does
-//   leeway_of  how far its value y strays while its operands stay within their discs
+//   leeway_of
+//            how far its value y strays while its operands stay within their discs
 #pragma once
 
 #include <fusefit/detail/math/bessel.hpp>

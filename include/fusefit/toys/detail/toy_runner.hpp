@@ -46,7 +46,8 @@ private:
       throw usage_error(concat("toy_options::threads can be at most ", most_threads));
     const std::size_t threads = named ? thread_count(options_.threads != 0 ? options_.threads : *named) : 1;
     const bool small = generator_.expected_events() <= largest_small_toy;
-    runs_on_ = named ? backend{concat(options_.runs_on.takes_shortcuts() ? "cpu:" : "direct:", small ? 1 : threads)} : options_.runs_on;
+    runs_on_ = named ? backend{concat(options_.runs_on.takes_shortcuts() ? "cpu:" : "direct:", small ? 1 : threads)}
+                     : options_.runs_on;
     workers_.resize(small ? threads : 1);
   }
 
