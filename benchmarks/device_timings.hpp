@@ -135,7 +135,7 @@ inline void add_calls(size_tables& tables, const std::string& device) {
 inline void add_fits(size_tables& tables, const std::string& device) {
   const auto measure = [=](const ff::dataset& data) {
     const ff::likelihood like = etaprime21(reference::purpose::fit, data, device);
-    const ff::likelihood on_cpu = etaprime21(reference::purpose::fit, data, "cpu");
+    const ff::likelihood on_cpu = etaprime21(reference::purpose::fit, data, "direct");
     check_agreement("cpu", on_cpu.nll(), like.nll(), 1e-12 * std::abs(like.nll())); // which also copies the events
     std::array<double, 3> found{};
     const std::vector<double> seconds =
@@ -145,7 +145,7 @@ inline void add_fits(size_tables& tables, const std::string& device) {
     for (const double nll : found) check_agreement("a fit", nll, found[0], 0.01);
     return cells{cell(1e3 * seconds[0]), cell(1e3 * seconds[1]), cell(1e3 * seconds[2])};
   };
-  tables.add("A fit of etaprime21 once compiled, ms", {"cpu", device, device + ", on_device"}, measure);
+  tables.add("A fit of etaprime21 once compiled, ms", {"direct", device, device + ", on_device"}, measure);
 }
 
 inline void add_node_kernels(size_tables& tables, const ff::device_info& device) {
