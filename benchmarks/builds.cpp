@@ -41,7 +41,7 @@ void release_row(const std::map<std::string, loader>& libraries, const std::stri
     libraries.at(version)(given, tasks);
   }
   // The machine's speed drifts, so each round gives its own ratios.
-  std::vector<std::vector<double>> ratios(2 * task_kinds);
+  std::vector<std::vector<double>> ratios(tasks.size() - task_kinds);
   std::array<std::vector<double>, 2> ours;
   for (std::size_t round = 0; round < (events > 1'000'000 ? 3 : (events > 100'000 ? 9 : 31)); ++round) {
     const std::vector<double> seconds = side_by_side(tasks, 1);

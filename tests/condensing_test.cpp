@@ -138,8 +138,6 @@ TEST_CASE("condensing agrees on many more, and on larger samples", "[slow]") {
   CHECK(check_hard_lines(1000, 10, 2'000'000) > 0.6);
 }
 
-TEST_CASE("SOAK", "[.]") { WARN(check_hard_lines(atoi(getenv("S")), atoi(getenv("C")), atoi(getenv("N")))); }
-
 TEST_CASE("a condensed NLL matches a closed form, however far from 0 and however often a value is repeated") {
   for (const double start : {0.0, -3.0, 1e9}) {
     const ff::observable x{"x", start, start + 4};
@@ -274,7 +272,7 @@ TEST_CASE("condensing takes no more memory than the column, and its calls alloca
         return allocated_bytes() - before;
       };
       // Each thread also has registers for the loop over nodes.
-      CHECK(bytes_to_build("cpu:16") < bytes_to_build("direct:16") + size * sizeof(double) + 16 * 60'000);
+      CHECK(bytes_to_build("cpu:16") < bytes_to_build("direct:16") + size * sizeof(double) + 16 * 60'000UL);
 
       const ff::likelihood like{peak.over(peak.x), data, condensing};
       numbers x = like.start();

@@ -65,7 +65,9 @@ TEST_CASE("kept fixed parts follow the fixed values and what is free, and leave 
 TEST_CASE("an event that underflows in a kept part is done again in logarithms") {
   const ff::observable x{"x", -50, 50};
   const ff::observable y{"y", -50, 50};
-  const auto blob = [&](double sigma) { return ff::gaussian(x, 0.0, sigma) * ff::johnson_su(y, 0.0, sigma, 0.0, 1.0); };
+  const auto blob = [&](double sigma) {
+    return ff::gaussian(x, 0.0, sigma) * ff::johnson_su(y, 0.0, sigma, 0.0, 1.0);
+  };
   const ff::pdf model = ff::mix(ff::parameter{"share", 0.5}, blob(0.5), blob(1));
   numbers values(30'000, 0.25);
   values[777] = 49;

@@ -15,10 +15,10 @@ public:
     std::vector<ff::extended_pdf> terms;
     for (std::uint64_t i = 0, count = 1 + random_.bits() % 3; i < count; ++i) {
       const ff::expression yield = free(chance(0.25) ? 0 : spread_over(1, 1e5), 1e3);
-      terms.push_back(yield * shape());
+      terms.emplace_back(yield * shape());
     }
     const ff::expression yield = free(spread_over(1e3, 1e5));
-    terms.push_back(yield * background());
+    terms.emplace_back(yield * background());
     return ff::sum(terms);
   }
 

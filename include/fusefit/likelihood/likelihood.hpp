@@ -67,7 +67,8 @@ public:
   likelihood& release(const parameter& p) { return make_free(p, true); }
 
   /// The NLL at `x`. It is never NaN, but +infinity at an impossible point, such as one with a negative width or an
-  /// event of no density. It allocates nothing, except in the first call of a sum.
+  /// event of no density. It allocates nothing, except in the first call of a sum, and for a large sample in the
+  /// first after the free parameters change.
   [[nodiscard]] double nll(std::span<const double> x) const;
 
   /// The NLL at start().
@@ -93,8 +94,9 @@ public:
   /// What makes the NLL infinite at start().
   [[nodiscard]] std::string explain() const { return explain(start()); }
 
-  /// What really runs: instruction set, threads, devices, and each one's share of the events. Then a line for
-  /// each integral that has no closed form, with the way that it is done.
+  /// What really runs: instruction set, threads, devices, and each one's share of the events. Then a line for each
+  /// term that is condensed or keeps its fixed parts, and one for each integral that has no closed form, with the
+  /// way that it is done.
   [[nodiscard]] std::string describe() const;
 
   /// How a backend of several parts has split the events. It balances at the first call, or else now.

@@ -5,11 +5,12 @@
 #include <fusefit/likelihood/detail/fixed_parts.hpp>
 #include <fusefit/likelihood/detail/subsample.hpp>
 
+#include <array>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
