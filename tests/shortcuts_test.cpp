@@ -2,6 +2,8 @@
 #include "support/allocations.hpp"
 #include "support/checks.hpp"
 
+#include <fusefit/fit/detail/approach.hpp>
+
 namespace {
 
 const ff::backend with_shortcuts{"cpu:1"};
@@ -91,6 +93,20 @@ TEST_CASE("a fit that starts on a subsample ends at the same minimum in fewer pa
   for (double& w : weights) w = 0.01 * (1 + random.normal());
   const ff::dataset sorted{{peak.x, xs}, {peak.y, data[peak.y]}, ff::weights(weights)};
   CHECK(check_same_minimum(peak.model, sorted, {.start = {{peak.signal, 300}, {peak.background, 2000}}}) >= 1);
+}
+
+TEST_CASE("a mean near 0 is not taken for a faint yield") {
+  const ff::observable x{"x", -20, 20};
+  const double inner = std::sqrt(4 - 1.85 * 1.85);
+  numbers values; // with the first four moments of a unit Gaussian
+  for (int i = 0; i < 100; ++i) values.insert(values.end(), {-1.85, -inner, 0, 0, 0, 0, inner, 1.85});
+  const ff::likelihood like{ff::gaussian(x, ff::parameter{"mean", 0}, ff::parameter{"width", 1}),
+                            events(x, values)};
+  ff::detail::objective nll{like};
+  const ff::detail::local_model point = nll(like.start(), ff::detail::pass_kind::hessian);
+  const auto hessian = ff::detail::cholesky::of(point.hessian);
+  REQUIRE(point.is_amount(0));
+  CHECK((hessian && ff::detail::is_well_measured(point, nll, *hessian, 1)));
 }
 
 TEST_CASE("a subsample has no say where it would see too little of a peak") {

@@ -21,18 +21,25 @@ namespace fusefit::detail {
 /// Whether a subsample has enough events of every kind for its minimum to be the whole sample's. A faint peak
 /// would have moved onto some fluctuation. `variance` is what the subsample's errors squared are, over the
 /// inverse Hessian.
-inline bool is_well_measured(const minimum& found, const objective& nll, const cholesky& hessian, double variance) {
+inline bool is_well_measured(const local_model& point, objective& coarse, const cholesky& hessian,
+                             double variance) {
   constexpr double least_errors = 4;
-  const local_model& point = found.point;
   const Eigen::MatrixXd covariance = hessian.inverse();
+  std::vector<Eigen::Index> faint;
+  std::vector<double> aside = point.x;
   for (Eigen::Index p = 0; p < covariance.rows(); ++p) {
     const double x = point.x[p];
-    const interval limits = nll.limits()[p];
-    const double room = std::min({x - limits.lo, limits.hi - x, point.is_amount(p) ? std::abs(x) : infinity});
+    const double error = std::sqrt(variance * covariance(p, p));
+    const double room = std::min(x - coarse.limits()[p].lo, coarse.limits()[p].hi - x);
     const bool has_many_events = std::abs(point.hessian(p, p) / point.outer(p, p) - 1) < 0.25;
-    if (!has_many_events || !(room > least_errors * std::sqrt(variance * covariance(p, p)))) return false;
+    if (!has_many_events || !(room > least_errors * error)) return false;
+    if (point.is_amount(p) && std::abs(x) <= least_errors * error) faint.push_back(p);
+    aside[p] += error;
   }
-  return true;
+  if (faint.empty()) return true;
+  // A Gaussian's mean passes for an amount too, but only while its width is right at the minimum.
+  const local_model there = coarse(aside, pass_kind::hessian);
+  return there.usable && std::ranges::none_of(faint, [&](Eigen::Index p) { return there.is_amount(p); });
 }
 
 /// Broyden, Fletcher, Goldfarb and Shanno's correction of a matrix, for the change of the gradient over a step.
@@ -84,7 +91,7 @@ inline std::optional<std::vector<double>> approach(const likelihood& like, objec
   const minimum found = descent{coarse, loosely, start, {.confirms = false}}.run();
   if (found.status != fit_status::converged) return std::nullopt;
   const std::optional<cholesky> hessian = cholesky::of(found.point.hessian);
-  if (!hessian || !is_well_measured(found, nll, *hessian, variance)) return std::nullopt;
+  if (!hessian || !is_well_measured(found.point, coarse, *hessian, variance)) return std::nullopt;
   const bool is_start_as_good = coarse.value(start) - found.point.nll < 2 * scatter;
   return close_in(nll, coarse, is_start_as_good ? start : found.point.x, found.point.outer, options.tolerance);
 }
