@@ -103,7 +103,7 @@ public:
   /// After this, nothing is allocated for that formula.
   void reserve(const smoothness_formula& formula) {
     discs_.reserve(formula.steps_.initial().size());
-    tops_.reserve(formula.steps_.initial().size());
+    records_.reserve(formula.steps_.initial().size());
   }
 
   /// The formula must outlive the tests that follow. Each verdict may depend on the panels tested since.
@@ -112,7 +112,7 @@ public:
     discs_.clear();
     for (const double value : formula.steps_.initial()) discs_.push_back({{}, value});
     for (const auto [place, number] : formula.steps_.inputs()) discs_[place].centre = coefficients[number];
-    tops_.assign(discs_.size(), -infinity);
+    records_.assign(discs_.size(), {});
   }
 
   /// The panel has an interval for each column, of which only one may have a width.
@@ -133,7 +133,15 @@ private:
   static constexpr double most_rounding =
       4e-13; ///< at worst; many nodes average it, though less than all events do
 
+  static constexpr double most_gain = 1e5;
   static constexpr double least_fast_factor = 1e-250; ///< what underflows is nothing beside it
+
+  /// What is known of a step besides its disc. *So far* means at the centres of the panels that have been tested.
+  struct record {
+    double top = -infinity;          ///< of an exponential: its highest exponent so far
+    double size = least_fast_factor; ///< of a function: its largest magnitude so far
+    double gain = 1;                 ///< how many times their sizes its functions reach over the disc
+  };
 
   [[nodiscard]] const disc& output(std::size_t i) const { return discs_[formula_->steps_.outputs()[i]]; }
 
@@ -150,8 +158,26 @@ private:
         y = disc_column<op::add>::of(discs_[a], discs_[b], y, nullptr);
       else
         y = look_up_row<disc_column>(s.code)(discs_[a], discs_[b], discs_[c], s.values);
-      if ((s.code == op::exp || s.code == op::expm1) && is_steep(discs_[a], tops_[s.result])) y.radius = infinity;
+      if (grows_too_fast(s)) y.radius = infinity;
     }
+  }
+
+  /// Each function limits its own growth, but a product multiplies theirs. A coefficient of 0 hides that from the
+  /// density, though not from the derivative in that coefficient. So gains take no account of coefficients.
+  bool grows_too_fast(const tape::step& s) {
+    const auto [a, b, c] = s.operands;
+    record& own = records_[s.result];
+    if (s.code == op::multiply) {
+      own.gain = records_[a].gain * records_[b].gain;
+      return own.gain > most_gain && min(records_[a].gain, records_[b].gain) > 1;
+    }
+    if (s.code == op::add || s.code == op::subtract) {
+      own.gain = max(records_[a].gain, records_[b].gain);
+      return false;
+    }
+    own.size = max(own.size, std::abs(discs_[s.result].centre));
+    own.gain = max(1.0, discs_[s.result].radius / own.size);
+    return (s.code == op::exp || s.code == op::expm1) && is_steep(discs_[a], own.top);
   }
 
   /// An exponential that grows fast must be negligible beside its values elsewhere. Beside the density is not
@@ -175,7 +201,7 @@ private:
 
   const smoothness_formula* formula_ = nullptr;
   std::vector<disc> discs_;
-  std::vector<double> tops_; ///< the highest that each exponent has been
+  std::vector<record> records_;
 };
 
 } // namespace fusefit::detail::condense
