@@ -204,6 +204,48 @@ TEST_CASE("a peak that has no yield, between all nodes, still has its gradient")
   }
 }
 
+TEST_CASE("a product of waves that has no amplitude still has its gradient") {
+  const ff::observable x{"x", 0, 10};
+  const ff::dataset flat = ff::generate(ff::uniform(x), {.events = 300'000, .seed = 7});
+  const ff::parameter amplitude{"amplitude", 0};
+  const ff::parameter lower{"lower", 0};
+  const auto power = [](auto t, auto a, auto /*b*/) {
+    return 1 + a * square(square(square(square(sin(6.2 * t)))));
+  };
+  const auto nested = [](auto t, auto a, auto b) {
+    for (int i = 0; i < 12; ++i) a = a * sin(3.1 * t) + b;
+    return 1 + a;
+  };
+  for (const ff::pdf& model : {ff::shape(x, power, amplitude, lower), ff::shape(x, nested, amplitude, lower)}) {
+    const ff::likelihood like{model, flat, condensing};
+    const ff::likelihood expected{model, flat, direct};
+    CHECK_THAT(like.gradient(like.start())(0), near(expected.gradient(like.start())(0), 1e-7));
+    CHECK(was_condensed(like));
+  }
+}
+
+TEST_CASE("a costly fixed shape is kept as a column where nodes would be slower") {
+  const ff::observable x{"x", 0, 10};
+  const ff::parameter share{"share", 0.2};
+  const ff::pdf model = ff::mix(share, ff::hypatia(x, -2.0, 1.0, 0.0, 0.05, 6.0, 2.0, 3.0, 2.0, 3.0),
+                                ff::chebyshev(x, ff::parameter{"tilt", 0.2}));
+  const ff::dataset data = ff::generate(model, {.events = 100'000, .seed = 9});
+  const ff::likelihood like{model, data, condensing};
+  const std::size_t before = allocations();
+  const double value = like.nll();
+  CHECK(allocations() == before);
+  CHECK(std::isfinite(value));
+  CHECK(has(like.describe(), "kept: "));
+  check_agreement(like, {model, data, direct}, 1e-8);
+
+  // A scan of a fraction does not compute the shape again at each point: the column stays the shape's alone.
+  const ff::pdf two =
+      ff::mix(share, ff::landau(x, 3.0, 0.05), 0.3, ff::voigtian(x, 5.0, 0.02, 0.03), ff::uniform(x));
+  ff::likelihood scanned{two, data, condensing};
+  CHECK(std::isfinite(scanned.fix(share, 0.1).nll()));
+  CHECK(has(scanned.describe(), "kept: 2 columns"));
+}
+
 TEST_CASE("one event of no density among condensed ones makes the NLL infinite, and is named") {
   const ff::observable x{"x", 5.2, 5.3};
   const ff::parameter endpoint{"endpoint", 5.29};

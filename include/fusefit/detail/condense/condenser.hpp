@@ -57,11 +57,14 @@ public:
   /// After this, nothing is allocated for that formula.
   void reserve(const smoothness_formula& formula) { test_.reserve(formula); }
 
-  /// Finds the rows, with the events' weights to the power of 1 or 2. False if they would save too little.
-  bool operator()(const smoothness_formula& formula, std::span<const double> coefficients, std::size_t power) {
+  /// Finds the rows, with the events' weights to the power of 1 or 2. False if they would save too little,
+  /// where an event takes `share` of the time of a node.
+  bool operator()(const smoothness_formula& formula, std::span<const double> coefficients, std::size_t power,
+                  double share) {
     for (aligned_doubles& column : columns_) column.clear();
     waiting_.clear();
     power_ = power;
+    share_ = share;
     entered_ = 0;
     if (!suits(table_, formula) || !tree_.grow()) return false;
     test_.start(formula, coefficients);
@@ -77,7 +80,10 @@ public:
   [[nodiscard]] const std::vector<aligned_doubles>& columns() const { return columns_; }
 
 private:
-  [[nodiscard]] std::size_t room() const { return most_rows_ - rows(); }
+  [[nodiscard]] std::size_t share_of(std::size_t most) const {
+    return static_cast<std::size_t>(share_ * static_cast<double>(most));
+  }
+  [[nodiscard]] std::size_t room() const { return share_of(most_rows_) - rows(); }
 
   // The functions that follow return false when there is no more room.
 
@@ -114,7 +120,7 @@ private:
   }
 
   bool add_parts(const panel& whole) {
-    if (waiting_.size() + whole.parts > most_panels_) return false;
+    if (waiting_.size() + whole.parts > share_of(most_panels_)) return false;
     for (panel_id i = 0; i < whole.parts; ++i) waiting_.push_back(whole.first_part + i);
     return true;
   }
@@ -165,6 +171,7 @@ private:
   panel_tree tree_;
   smoothness_test test_;
   std::size_t power_ = 1;
+  double share_ = 1;
   std::size_t entered_ = 0;       ///< the events of all the rough leaves so far, which take time to gather and open
   std::vector<panel_id> waiting_; ///< in the order of their tests, which is from the widest down
   std::vector<panel_id> rough_leaves_;

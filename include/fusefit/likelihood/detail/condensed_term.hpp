@@ -3,7 +3,7 @@
 
 #include <fusefit/detail/condense/condenser.hpp>
 #include <fusefit/likelihood/detail/compiled_term.hpp>
-#include <fusefit/likelihood/detail/shortcut.hpp>
+#include <fusefit/likelihood/detail/term_task.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -27,35 +27,41 @@ struct node_loop {
         smoothness(*of.formula, of.moments) {}
 };
 
-class condensed_term final : public shortcut {
+class condensed_term {
 public:
   condensed_term(const compiled_term& compiled, const likelihood_term& term)
       : name_(term.name), events_(term.data.size()),
         rows_(compiled.source_of(term.data), thread_count(*term.runs_on.cpu_threads())) {}
 
-  void take(task work, std::span<const double> coefficients, const std::vector<std::size_t>& /*free*/) override {
+  /// False if it leaves the task as it is. An event would take `share` of the time of a node.
+  bool take(term_task work, std::span<const double> coefficients, double share) {
     const auto& form = work.loop->compiled<node_loop>();
     last_rows_ = events_;
-    if (!rows_(form.smoothness, coefficients, form.power)) return;
+    if (!rows_(form.smoothness, coefficients, form.power, share)) return false;
     last_rows_ = work.rows.size = rows_.rows();
     hand_over(work, form);
+    return true;
   }
 
-  void reserve(task work, const std::vector<std::size_t>& /*free*/) override {
+  /// Gives the task the loop that take() would, and sets memory aside for that.
+  void reserve(term_task work) {
     const auto& form = work.loop->compiled<node_loop>();
     rows_.reserve(form.smoothness);
     hand_over(work, form);
   }
 
-  [[nodiscard]] std::string describe() const override {
+  /// In the last call.
+  [[nodiscard]] bool gave_up() const { return last_rows_ == events_; }
+
+  [[nodiscard]] std::string describe() const {
     return concat("condensed: the ", events_, " events of ", name_,
-                  !last_rows_              ? ""
-                  : *last_rows_ == events_ ? "; but the last call had to sum them all"
-                                           : concat("; the last call summed ", *last_rows_, " rows"));
+                  !last_rows_ ? ""
+                  : gave_up() ? "; but the last call had to sum them all"
+                              : concat("; the last call summed ", *last_rows_, " rows"));
   }
 
 private:
-  void hand_over(task work, const node_loop& form) const {
+  void hand_over(term_task work, const node_loop& form) const {
     work.rows.columns.clear();
     for (const aligned_doubles& column : rows_.columns()) work.rows.columns.push_back(column.data());
     work.loop = form.loop;

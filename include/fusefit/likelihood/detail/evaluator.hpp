@@ -32,16 +32,16 @@ public:
 
   /// Takes the datasets of such parts, and keeps the plans.
   void use_data(const likelihood_parts& parts) {
+    std::vector<std::size_t> declared_free;
+    for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
+      if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
     groups_.clear();
     kept_.resize(parts.terms.size());
     for (const backend& runs_on : compiled_.backends()) groups_.emplace_back(runs_on);
     for (std::size_t t = 0; t < parts.terms.size(); ++t) {
       const compiled_term& term = compiled_.terms()[t];
-      groups_[term.group].add(term, *parts.terms[t], compiled_.scalars(), kept_[t]);
+      groups_[term.group].add(term, *parts.terms[t], compiled_.scalars(), declared_free, kept_[t]);
     }
-    std::vector<std::size_t> declared_free;
-    for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
-      if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
     for (std::size_t i = 0; i < groups_.size(); ++i)
       groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free);
   }

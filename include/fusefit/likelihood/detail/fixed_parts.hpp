@@ -3,12 +3,13 @@
 
 #include <fusefit/detail/graph/switches.hpp>
 #include <fusefit/likelihood/detail/compiled_term.hpp>
-#include <fusefit/likelihood/detail/shortcut.hpp>
+#include <fusefit/likelihood/detail/term_task.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,17 +29,38 @@ inline bool depends_on(const graph& g, node_id id, const std::vector<std::size_t
   });
 }
 
-class fixed_parts final : public shortcut {
+class fixed_parts {
 public:
   static constexpr std::size_t least_events = 20'000; ///< fewer would hardly repay compiling the loops again
   static constexpr std::size_t most_bytes = std::size_t{256} << 20U;
 
   /// The compiled term and the graph of its coefficients must outlive it.
-  fixed_parts(const compiled_term& compiled, const likelihood_term& term, const graph& scalars)
-      : term_(&compiled), scalars_(&scalars), name_(term.name), events_(term.data.size()), runs_on_(term.runs_on) {}
+  fixed_parts(const compiled_term& compiled, const likelihood_term& term, const graph& scalars,
+              std::vector<std::size_t> declared_free)
+      : term_(&compiled), scalars_(&scalars), declared_free_(std::move(declared_free)), name_(term.name),
+        events_(term.data.size()), runs_on_(term.runs_on) {}
 
-  void take(task work, std::span<const double> coefficients, const std::vector<std::size_t>& free) override {
-    choose_parts(free);
+  /// Picks the parts, unless the free parameters are still the same.
+  ///
+  /// A parameter that was declared free may be fixed for a scan, whose every point would fill its parts again. So
+  /// it enters them only if that spares a function.
+  void choose(const std::vector<std::size_t>& free) {
+    if (free_ == free) return;
+    std::vector<std::size_t> movable;
+    std::ranges::set_union(free, declared_free_, std::back_inserter(movable));
+    std::vector<node_id> parts = parts_without(movable);
+    if (movable != free)
+      if (std::vector more = parts_without(free); cost_with(more) + costly_part::of_function <= cost_with(parts))
+        parts = std::move(more);
+    if (parts != parts_) keep(std::move(parts));
+    free_ = free;
+  }
+
+  /// The share of a row's work that they leave.
+  [[nodiscard]] double share_left() const { return share_left_; }
+
+  /// Their memory is not touched before this.
+  void take(term_task work, std::span<const double> coefficients) {
     if (parts_.empty()) return;
     bool is_stale = !std::exchange(is_filled_, true);
     for (auto& [k, bits] : filled_for_)
@@ -48,25 +70,25 @@ public:
     hand_over(work);
   }
 
-  void reserve(task work, const std::vector<std::size_t>& free) override {
-    choose_parts(free);
+  /// Gives the task the loop that take() would.
+  void reserve(term_task work) {
     if (!parts_.empty()) hand_over(work);
   }
 
-  [[nodiscard]] std::string describe() const override {
+  /// A line, or nothing if there are none.
+  [[nodiscard]] std::string describe() const {
     if (parts_.empty()) return {};
     return concat("kept: ", parts_.size(), parts_.size() == 1 ? " column" : " columns", " for the fixed parts of ",
                   name_);
   }
 
 private:
-  /// The costliest that fit in the memory, unless the free parameters are still the same.
-  void choose_parts(const std::vector<std::size_t>& free) {
-    if (free_ == free) return;
+  /// The costliest that depend on none of some parameters, as far as they fit in the memory.
+  [[nodiscard]] std::vector<node_id> parts_without(const std::vector<std::size_t>& parameters) const {
     const graph& g = term_->formula->nodes();
     std::vector<bool> is_fixed;
     for (const node_id coefficient : term_->coefficients)
-      is_fixed.push_back(!depends_on(*scalars_, coefficient, free));
+      is_fixed.push_back(!depends_on(*scalars_, coefficient, parameters));
     // Fast evaluation takes a shift as 0, and only that reads these columns.
     const auto stays = [&](node_id id) {
       return g[id].code == op::shift || std::ranges::all_of(leaves_under(g, std::array{id}, op::input),
@@ -77,8 +99,11 @@ private:
     found.resize(std::min(found.size(), most_bytes / sizeof(double) / events_));
     std::vector<node_id> parts;
     for (const costly_part& part : found) parts.push_back(part.id);
-    if (parts != parts_) keep(std::move(parts));
-    free_ = free;
+    return parts;
+  }
+
+  [[nodiscard]] double cost_with(const std::vector<node_id>& parts) const {
+    return cost_of_row(term_->formula->nodes(), term_->formula->parts(), parts);
   }
 
   void keep(std::vector<node_id> parts) {
@@ -86,6 +111,7 @@ private:
     loops_.clear();
     filled_for_.clear();
     is_filled_ = false;
+    share_left_ = cost_with(parts) / cost_with({});
     recipe r;
     r.stores = for_evaluation(term_->formula->nodes(), r.nodes, evaluation::fast)(parts);
     for (const std::size_t k : leaves_under(r.nodes, r.stores, op::input)) filled_for_.emplace_back(k, 0);
@@ -94,7 +120,7 @@ private:
     parts_ = std::move(parts);
   }
 
-  void hand_over(task work) {
+  void hand_over(term_task work) {
     for (std::size_t c = 0; c < parts_.size(); ++c) work.rows.columns.push_back(store_[c]);
     std::erase_if(loops_, [](const auto& pair) { return pair.first.expired(); });
     auto known = std::ranges::find(loops_, work.loop, [](const auto& pair) { return pair.first.lock(); });
@@ -108,11 +134,13 @@ private:
 
   const compiled_term* term_;
   const graph* scalars_;
+  std::vector<std::size_t> declared_free_;
   std::string name_;
   std::size_t events_;
   backend runs_on_;
   std::optional<std::vector<std::size_t>> free_;
   std::vector<node_id> parts_; ///< of the term's formula
+  double share_left_ = 1;
   program steps_;
   column_store store_;
   std::optional<column_filler> fill_;

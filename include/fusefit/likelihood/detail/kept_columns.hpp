@@ -46,6 +46,22 @@ inline std::size_t cost_of(op code) {
   }
 }
 
+/// The fast evaluation of some formulas, when it reads the nodes that are `kept` from columns.
+inline double cost_of_row(const graph& g, std::span<const node_id> roots, const std::vector<node_id>& kept) {
+  std::vector<bool> is_needed(g.size());
+  for (const node_id root : roots) is_needed[root] = true;
+  std::size_t sum = costly_part::of_division; // for the sum of the logarithms
+  for (auto id = static_cast<node_id>(g.size()); id-- > 0;) {
+    const node& n = g[id];
+    if (!is_needed[id] || !n.varies() || n.code == op::shift) continue;
+    const bool is_read = n.used().empty() || contains(kept, id);
+    sum += is_read ? 1 : cost_of(n.code);
+    if (!is_read)
+      for (const node_id operand : n.used()) is_needed[operand] = true;
+  }
+  return static_cast<double>(sum);
+}
+
 /// The largest parts of some formulas that stay the same from call to call, in rising order. `stays` says so of the
 /// nodes that are the same for all rows, and of shifts.
 template <std::predicate<node_id> Stays>

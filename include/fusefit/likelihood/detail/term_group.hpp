@@ -27,13 +27,17 @@ public:
   explicit term_group(const backend& runs_on) : runner_(runs_on.make_engine()) {}
 
   /// All but the declared term must outlive it.
-  void add(const compiled_term& compiled, const likelihood_term& term, const graph& scalars, column_store& kept) {
+  void add(const compiled_term& compiled, const likelihood_term& term, const graph& scalars,
+           const std::vector<std::size_t>& declared_free, column_store& kept) {
     const std::size_t size = term.data.size();
-    if (compiled.is_condensed)
-      large_.push_back({samples_.size(), std::make_unique<condensed_term>(compiled, term)});
-    else if (term.runs_on.takes_shortcuts() && size >= fixed_parts::least_events)
-      large_.push_back({samples_.size(), std::make_unique<fixed_parts>(compiled, term, scalars),
-                        subsample::rows_of(size) < size ? std::make_unique<subsample>() : nullptr});
+    if (term.runs_on.takes_shortcuts() && size >= fixed_parts::least_events) {
+      large_term& large = large_.emplace_back(large_term{samples_.size()});
+      large.fixed = std::make_unique<fixed_parts>(compiled, term, scalars, declared_free);
+      if (compiled.is_condensed)
+        large.condensed = std::make_unique<condensed_term>(compiled, term);
+      else if (subsample::rows_of(size) < size)
+        large.part = std::make_unique<subsample>();
+    }
     samples_.push_back({size, compiled.columns_of(term.data, kept, term.runs_on), events_in(samples_)});
     // A condensed term hardly counts.
     rows_[0] += compiled.is_condensed ? 0 : size;
@@ -48,8 +52,11 @@ public:
   /// A line for each that is in use.
   [[nodiscard]] std::vector<std::string> shortcuts() const {
     std::vector<std::string> lines;
-    for (const large_term& term : large_)
-      if (std::string line = term.way->describe(); !line.empty()) lines.push_back(std::move(line));
+    for (const large_term& term : large_) {
+      if (term.condensed) lines.push_back(term.condensed->describe());
+      if (!term.condensed || term.condensed->gave_up()) lines.push_back(term.fixed->describe());
+    }
+    std::erase(lines, "");
     return lines;
   }
 
@@ -57,10 +64,18 @@ public:
   void reserve(const pass& work, const std::vector<std::size_t>& free) {
     runner_->reserve(request{{&samples_, &work, {}}});
     if (large_.empty()) return;
-    changed_rows_ = samples_;
-    changed_work_ = work;
-    for (const large_term& term : large_) term.way->reserve(task_of(term), free);
-    runner_->reserve(request{{&changed_rows_, &changed_work_, {}}});
+    for (const bool condenses : {false, true}) {
+      changed_rows_ = samples_;
+      changed_work_ = work;
+      for (const large_term& term : large_) {
+        term.fixed->choose(free);
+        if (condenses && term.condensed)
+          term.condensed->reserve(task_of(term));
+        else
+          term.fixed->reserve(task_of(term));
+      }
+      runner_->reserve(request{{&changed_rows_, &changed_work_, {}}});
+    }
   }
 
   /// Sets a pass going. Its arguments must last until finish().
@@ -86,12 +101,20 @@ public:
 private:
   struct large_term {
     std::size_t place = 0; ///< among the samples
-    std::unique_ptr<shortcut> way;
-    std::unique_ptr<subsample> part{}; ///< if it has one
+    std::unique_ptr<fixed_parts> fixed{};
+    // It has at most one of these.
+    std::unique_ptr<condensed_term> condensed{};
+    std::unique_ptr<subsample> part{};
   };
 
-  shortcut::task task_of(const large_term& term) {
+  term_task task_of(const large_term& term) {
     return {changed_rows_[term.place], changed_work_.samples[term.place].loop};
+  }
+
+  void shorten(const large_term& term, std::span<const double> coefficients, const std::vector<std::size_t>& free) {
+    term.fixed->choose(free);
+    if (!term.condensed || !term.condensed->take(task_of(term), coefficients, term.fixed->share_left()))
+      term.fixed->take(task_of(term), coefficients);
   }
 
   request_data with_shortcuts(const pass& work, const pass_point& at) {
@@ -102,7 +125,7 @@ private:
       if (at.rows == coverage::subsample && term.part)
         term.part->thin_out(changed_rows_[term.place]);
       else
-        term.way->take(task_of(term), coefficients_of(changed, term.place), at.free);
+        shorten(term, coefficients_of(changed, term.place), at.free);
     for (std::size_t s = 1; s < changed_rows_.size(); ++s)
       changed_rows_[s].first_event = changed_rows_[s - 1].first_event + changed_rows_[s - 1].size;
     return changed;
