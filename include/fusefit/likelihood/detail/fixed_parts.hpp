@@ -95,7 +95,7 @@ private:
                                                             [&](std::size_t k) { return is_fixed[k]; });
     };
     std::vector<costly_part> found = steady_parts(g, term_->formula->parts(), costly_part::of_function, stays);
-    std::ranges::stable_sort(found, std::greater{}, &costly_part::cost);
+    std::ranges::sort(found, std::greater{}, [](const costly_part& part) { return std::pair{part.cost, part.id}; });
     found.resize(std::min(found.size(), most_bytes / sizeof(double) / events_));
     std::vector<node_id> parts;
     for (const costly_part& part : found) parts.push_back(part.id);
