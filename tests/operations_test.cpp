@@ -222,10 +222,10 @@ TEST_CASE("no operation strays further over a disc than its leeway says") {
       ++bounded;
       double furthest = 0;
       for (int k = 0; k < 24; ++k) {
-        const std::complex turn = std::polar(1.0, pi * k / 12);
-        furthest = std::max(
-            furthest,
-            std::abs(function(a.centre + a.radius * turn, b.centre + b.radius * turn * turn * turn) - y.centre));
+        const std::complex rim = std::polar(1.0, pi * k / 12);
+        furthest =
+            std::max(furthest, std::abs(function(a.centre + a.radius * rim, b.centre + b.radius * rim * rim * rim) -
+                                        y.centre));
       }
       INFO(facts_of(code).name << " at " << a.centre << " ± " << a.radius << ", " << b.centre << " ± " << b.radius);
       if (!(furthest <= y.radius * (1 + 1e-9) + 1e-13 * (1 + std::abs(y.centre))))
