@@ -1,6 +1,6 @@
 # One unit, so that the library is compiled once.
 add_executable(bench main.cpp calls.cpp fits.cpp shapes.cpp devices.cpp sources.cpp toys.cpp large.cpp
-               threads.cpp builds.cpp hard.cpp growth.cpp plain.cpp analyses.cpp flavour.cpp)
+               threads.cpp builds.cpp hard.cpp growth.cpp plain.cpp analyses.cpp flavour.cpp limits.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(rivals STATIC ladder.cpp roofit.cpp yardstick.cpp)

@@ -71,6 +71,8 @@ void devices();
 void one_core_each();
 void sources();
 void toys();
+void limits();
+void coverage();
 void threads();
 void builds();
 void release();

@@ -1,6 +1,7 @@
 // What the library is measured against, built from a plain description of a model and its events.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -59,5 +60,16 @@ std::function<double()> roofit_fit(const problem& given, const std::string& back
 
 /// Runs RooMCStudy with the cpu backend, and returns how many fits converged.
 std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys, std::size_t events);
+
+/// A CLs limit from toys, on the first of a problem's variables.
+struct limit_task {
+  std::vector<double> values; ///< to test, evenly spaced
+  std::size_t toys = 0;       ///< with and without a signal, for each of those
+  int bins = 0;               ///< none for unbinned events
+};
+
+/// Runs RooStats' HypoTestInverter with its FrequentistCalculator, and returns the limit and its error.
+std::function<std::array<double, 2>()> roostats_limit(const problem& given, const limit_task& task,
+                                                      const std::string& backend);
 
 } // namespace bench

@@ -29,9 +29,15 @@
 #include <RooPolynomial.h>
 #include <RooPowerSum.h>
 #include <RooProdPdf.h>
+#include <RooRandom.h>
 #include <RooRealVar.h>
+#include <RooStats/FrequentistCalculator.h>
+#include <RooStats/HypoTestInverter.h>
+#include <RooStats/ProfileLikelihoodTestStat.h>
+#include <RooStats/ToyMCSampler.h>
 #include <RooUniform.h>
 #include <RooVoigtian.h>
+#include <RooWorkspace.h>
 #include <TEnv.h>
 
 #include <cmath>
@@ -114,6 +120,49 @@ public:
     RooMCStudy study{*pdf_, observables_, RooFit::Silence(), RooFit::FitOptions(RooFit::EvalBackend("cpu"))};
     study.generateAndFit(static_cast<int>(toys), static_cast<int>(events));
     return static_cast<std::size_t>(study.fitParDataSet().numEntries());
+  }
+
+  /// With the settings that ROOT's own tutorial calls optimised.
+  [[nodiscard]] std::array<double, 2> run_limit(const limit_task& task, const std::string& backend) const {
+    reset();
+    RooFit::EvalBackend::defaultValue() = RooFit::EvalBackend::toValue(backend);
+    RooRandom::randomGenerator()->SetSeed(1);
+    if (task.bins != 0) columns_.front()->setBins(task.bins);
+    const std::unique_ptr<RooAbsData> data{task.bins != 0 ? static_cast<RooAbsData*>(data_->binnedClone())
+                                                          : new RooDataSet{*data_}};
+    RooWorkspace space;
+    RooStats::ModelConfig with_signal{"with_signal", &space};
+    with_signal.SetPdf(*pdf_);
+    with_signal.SetObservables(observables_);
+    with_signal.SetParametersOfInterest(RooArgSet{*variables_.front()});
+    RooArgSet nuisances;
+    for (std::size_t i = 1; i < variables_.size(); ++i)
+      if (!variables_[i]->isConstant()) nuisances.add(*variables_[i]);
+    with_signal.SetNuisanceParameters(nuisances);
+    RooRealVar& strength = *space.var(variables_.front()->GetName());
+    with_signal.SetSnapshot(RooArgSet{strength});
+    RooStats::ModelConfig without{with_signal};
+    without.SetName("without");
+    strength.setVal(0);
+    without.SetSnapshot(RooArgSet{strength});
+
+    RooStats::ProfileLikelihoodTestStat statistic{*with_signal.GetPdf()};
+    statistic.SetOneSided(true);
+    statistic.SetReuseNLL(true);
+    statistic.SetStrategy(0);
+    statistic.SetPrintLevel(0);
+    RooStats::FrequentistCalculator calculator{*data, without, with_signal};
+    calculator.SetToys(static_cast<int>(task.toys), static_cast<int>(task.toys));
+    auto& sampler = dynamic_cast<RooStats::ToyMCSampler&>(*calculator.GetTestStatSampler());
+    sampler.SetTestStatistic(&statistic);
+    sampler.SetGenerateBinned(task.bins != 0);
+    sampler.SetUseMultiGen(true);
+    RooStats::HypoTestInverter inverter{calculator, &strength, 0.05};
+    inverter.UseCLs(true);
+    inverter.SetVerbose(0);
+    inverter.SetFixedScan(static_cast<int>(task.values.size()), task.values.front(), task.values.back());
+    const std::unique_ptr<RooStats::HypoTestInverterResult> result{inverter.GetInterval()};
+    return {result->UpperLimit(), result->UpperLimitEstimatedError()};
   }
 
 private:
@@ -221,8 +270,17 @@ std::function<std::size_t()> roofit_toys(const problem& given, std::size_t toys,
   return [=, space = std::make_shared<workspace>(given)] { return space->run_toys(toys, events); };
 }
 
+std::function<std::array<double, 2>()> roostats_limit(const problem& given, const limit_task& task,
+                                                      const std::string& backend) {
+  return [=, space = std::make_shared<workspace>(given)] { return space->run_limit(task, backend); };
+}
+
 } // namespace bench
 #else
+std::function<std::array<double, 2>()> bench::roostats_limit(const problem& /*given*/, const limit_task& /*task*/,
+                                                             const std::string& /*backend*/) {
+  return {};
+}
 bench::function bench::roofit_call(const problem& /*given*/, const std::string& /*backend*/) { return {}; }
 std::vector<double> bench::roofit_log_density(const problem& /*given*/) { return {}; }
 std::function<double()> bench::roofit_fit(const problem& /*given*/, const std::string& /*backend*/) { return {}; }

@@ -8,7 +8,7 @@ function(add_example name)
 endfunction()
 
 foreach(name first_fit tutorial five_species dimuon own_engine own_minimiser user_shape typed_tree simultaneous
-             sweighted_lifetime normalisation angular dalitz decay_time templates categories z_peak)
+             sweighted_lifetime normalisation angular dalitz decay_time templates categories z_peak binned counting bump_hunt)
   add_example(${name})
 endforeach()
 
@@ -49,6 +49,8 @@ if(EXISTS ${data})
   expect_output(dimuon.data "NLL -115305\\.487.*n_sig +807[5-9]\\." dimuon ${data}/dimuon_mass.csv)
   expect_output(dimuon.published "^valid fit" dimuon ${data}/MuRun2010B_0.csv)
   expect_output(own_minimiser.data "NLL -115305\\.487.*n_sig +807[5-9]\\." own_minimiser ${data}/dimuon_mass.csv)
+  expect_output(bump_hunt.data "^significance -2\\.74[67].*observed_limit 26\\.57.*expected_limit 59\\.7[23]" bump_hunt
+                ${data}/dimuon_mass.csv 7.35 6.5 8.2)
   expect_output(crab.csv "crab_flux +8\\.5[34]" crab ${data})
   if(TARGET with_cfitsio)
     expect_output(crab.fits "crab_flux +8\\.5[34]" crab ${data} --fits --on-device)

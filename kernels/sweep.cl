@@ -26,7 +26,7 @@ INLINE compensated total_of(running_value sum) {
 }
 
 // Adds the tile's rows and blocks to its sums, and returns the value.
-INLINE running_value add_events(event e, tile t, uint events, bool squared_weights) {
+INLINE running_value add_events(event e, tile t, uint events) {
   __global const double* const first_event = e.place;
   running_value value = {ZERO, ZERO, ONE, 0};
   for (uint first = 0; first < events; first += get_local_size(0) * WIDTH) {
@@ -41,11 +41,6 @@ INLINE running_value add_events(event e, tile t, uint events, bool squared_weigh
     add_density(&value, f, e.counts);
 
 #if DERIVATIVES
-#ifdef WEIGHT_COLUMN
-    const real weight = COLUMN(WEIGHT_COLUMN);
-    SET_ROW(-WEIGHT_OF_SUMS, weight);
-    SET_ROW(-WEIGHT_OF_PRODUCTS, squared_weights ? weight * weight : weight);
-#endif
     barrier(CLK_LOCAL_MEM_FENCE);
     add_rows(t, e.first_row, min(e.rows, t.moments - e.first_row));
     if (e.first_row == 0) add_blocks(t);
@@ -77,10 +72,11 @@ kernel void sweep(constants_pointer given, __global const double* restrict table
 #endif
 
   begin += (ulong)group * share;
-  event e = {given, tables, columns + begin, stride, t.rows + get_local_id(0) * WIDTH, row_length, 0, rows, 0};
+  event e = {given, tables, columns + begin, stride, t.rows + get_local_id(0) * WIDTH, row_length,
+             0,     rows,   squared_weights, 0};
   running_value value;
   do { // more than once only where the tile cannot hold all rows
-    value = add_events(e, t, (uint)min(end - begin, (ulong)share), squared_weights);
+    value = add_events(e, t, (uint)min(end - begin, (ulong)share));
     e.first_row += rows;
   } while (DERIVATIVES && e.first_row < moments);
 

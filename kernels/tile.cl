@@ -8,16 +8,11 @@
 
 #define BLOCK (WIDTH == 1 ? 4 : 2) // a CPU has fewer registers than a GPU
 
-#ifdef WEIGHT_COLUMN
-#define WEIGHT_ROWS 2
+#if WEIGHT_ROWS
 #define WEIGHTED(row, value) (load_real(t.rows - (row) * t.row_length + at) * (value))
 #else
-#define WEIGHT_ROWS 0
 #define WEIGHTED(row, value) (value)
 #endif
-// These lie before the first row.
-#define WEIGHT_OF_SUMS 1
-#define WEIGHT_OF_PRODUCTS 2
 
 typedef struct {
   __local double* rows;

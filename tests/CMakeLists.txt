@@ -8,9 +8,9 @@ target_compile_options(test_main PRIVATE -O0)
 
 # Two units: the headers are read only twice, and with FUSEFIT_HEADER_ONLY a missing `inline` fails the link.
 set(model_tests math operations graph typed shapes models user_shapes integrals dataset csv generate likelihood derivatives growth boundaries
-                categories convolution decays line_shapes templates)
+                categories convolution decays line_shapes templates binned)
 set(analysis_tests backends condensing shortcuts balancer device cuda fit hard_fits profile statistics real_data amplitude sky toys plots
-                   tutorials)
+                   tutorials searches nuisance)
 set(FUSEFIT_TEST_FILES "" CACHE STRING "Which of the unit tests' files to build, such as math;shapes. Empty for all")
 add_executable(unit_tests)
 foreach(group model_tests analysis_tests)

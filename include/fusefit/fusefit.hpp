@@ -2,9 +2,11 @@
 #pragma once
 
 #include <fusefit/amplitude.hpp>
+#include <fusefit/binned.hpp>
 #include <fusefit/core.hpp>
 #include <fusefit/inference.hpp>
 #include <fusefit/plot.hpp>
+#include <fusefit/searches.hpp>
 #include <fusefit/sky.hpp>
 #include <fusefit/templates.hpp>
 #include <fusefit/toys.hpp>

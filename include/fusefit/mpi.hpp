@@ -65,37 +65,39 @@ template <std::invocable Work>
 std::invoke_result_t<Work> together(Work work, MPI_Comm comm = MPI_COMM_WORLD) {
   using result = std::invoke_result_t<Work>;
   const detail::communicator ranks{comm};
-  std::optional<std::conditional_t<std::is_void_v<result>, bool, result>> made;
-  std::exception_ptr failure;
-  try {
-    if constexpr (std::is_void_v<result>)
-      work();
-    else
-      made.emplace(work());
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  ranks.share_failure(failure);
-  if constexpr (!std::is_void_v<result>)
+  if constexpr (std::is_void_v<result>) {
+    ranks.together(std::move(work));
+  } else {
+    std::optional<result> made;
+    ranks.together([&] { made.emplace(work()); });
     return std::move(made).value(); // NOLINT(bugprone-unchecked-optional-access)
+  }
 }
 
-/// One likelihood from each rank's likelihood of its own events, which may be none. Yields and constraints count
-/// once, so add them first. Throws on all ranks if their models or parameters differ.
+/// For `search_options::ranks`, which deals the toys of a significance, a limit or an interval out to the ranks.
+/// Rank 0 keeps the checkpoint and draws the bars.
+inline process_team ranks(MPI_Comm comm = MPI_COMM_WORLD) {
+  return std::make_shared<const detail::mpi_team>(detail::communicator{comm});
+}
+
+/// One likelihood from each rank's likelihood of its own events, which may be none. Yields, constraints and
+/// histograms count once, so add them first. Throws on all ranks if their models or parameters differ.
 inline likelihood join(const likelihood& own, MPI_Comm comm = MPI_COMM_WORLD) {
   const detail::communicator ranks{comm};
   if (own.state().others) throw usage_error("this likelihood is spread over the ranks already");
   ranks.demand_same(detail::parameters_text(own), "its parameters");
   ranks.demand_same(detail::formulas_text(own.state().parts), "its model");
 
-  likelihood whole{own.state().parts, own.settings()};
+  detail::likelihood_parts parts = own.state().parts;
+  if (ranks.rank() != 0) detail::leave_bins_to_first(parts);
+  likelihood whole{std::move(parts), own.settings()};
   detail::likelihood_state& state = whole.state();
   state.others = std::make_shared<detail::mpi_peers>(ranks);
   state.take_settings(whole.settings());
   together([&] { state.calls(); }, comm);
   std::vector<double> counts; // doubles are exact up to 9e15 events
-  ranks.gather(std::vector{static_cast<double>(own.events()), static_cast<double>(own.dropped()),
-                           own.weighted() ? 1.0 : 0.0, state.events.nll_unit},
+  ranks.gather(std::vector{static_cast<double>(whole.events()), static_cast<double>(whole.dropped()),
+                           whole.weighted() ? 1.0 : 0.0, state.events.nll_unit},
                counts);
   state.events = {};
   for (std::size_t i = 0; i < counts.size(); i += 4) {

@@ -1,6 +1,8 @@
-// Opt-in: reads ROOT trees and RNTuples. Link with ROOT's Tree and RIO libraries.
+// Opt-in: reads ROOT trees, RNTuples and histograms. Link with ROOT's Tree and RIO libraries, and for histograms
+// with Hist.
 #pragma once
 
+#include <fusefit/binned/detail/root_histogram.hpp>
 #include <fusefit/fusefit.hpp>
 #include <fusefit/io/detail/plain_name.hpp>
 #include <fusefit/io/detail/reading.hpp>
@@ -45,6 +47,23 @@ inline dataset read_root(const std::filesystem::path& file, const std::string& t
   else
     throw data_error(detail::concat(file.string(), ": has no tree '", tree, "', and no RNTuple of that name"));
   return dataset{std::move(events)};
+}
+
+/// The bins of a TH1, TH2 or TH3, with an observable for each of its axes. Its underflows and overflows count as
+/// dropped. It has weights if any bin's variance differs from its content.
+inline binned_data read_root_histogram(const TH1& histogram, const std::vector<observable>& observables) {
+  return detail::bins_of(histogram, observables, detail::concat("histogram '", histogram.GetName(), '\''));
+}
+
+/// The same from a local file.
+inline binned_data read_root_histogram(const std::filesystem::path& file, const std::string& name,
+                                       const std::vector<observable>& observables) {
+  const detail::plain_name path{file, detail::root_misreads};
+  const std::unique_ptr<TFile> opened = detail::open_whole(path.c_str(), file.string());
+  TKey* const key = detail::find_key(*opened, name);
+  const std::unique_ptr<TH1> found{key != nullptr ? key->ReadObject<TH1>() : nullptr};
+  if (!found) throw data_error(detail::concat(file.string(), ": has no histogram '", name, '\''));
+  return detail::bins_of(*found, observables, detail::concat(file.string(), ", histogram '", name, '\''));
 }
 
 } // namespace fusefit

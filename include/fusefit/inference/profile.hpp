@@ -34,7 +34,7 @@ struct scan_point {
   bool converged = false; ///< if not, `delta_nll` may be too high
 };
 
-/// A profile as a curve, which `plot` draws.
+/// A profile as a curve, which `plot` draws. Of a blinded parameter it has the distances from the best value.
 struct profile_scan {
   std::string name{};               ///< the parameter's
   std::vector<scan_point> points{}; ///< one for each value that was asked for
@@ -47,7 +47,8 @@ struct contour_point {
   bool at_limit = false; ///< the edge here is a parameter's limit, which cuts the region off
 };
 
-/// The edge of a joint confidence region of two parameters, which `plot` draws.
+/// The edge of a joint confidence region of two parameters, which `plot` draws. Of a blinded parameter it has the
+/// distances from the best value.
 struct profile_contour {
   std::string x_name{};                ///< of the first parameter
   std::string y_name{};                ///< of the second

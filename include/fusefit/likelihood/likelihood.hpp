@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,10 +20,17 @@ namespace detail {
 struct likelihood_parts;
 struct likelihood_state;
 
+/// Limits that take the place of the declared ones of one parameter.
+struct narrowed_limits {
+  std::size_t place = 0;
+  interval limits;
+};
+
 /// What each copy of a likelihood keeps for itself.
 struct likelihood_settings {
   std::vector<double> values;    ///< of all parameters
   std::vector<std::size_t> free; ///< the places of the free ones among those, rising
+  std::optional<narrowed_limits> narrowed{};
 
   /// How many of the parameters before this place are free.
   [[nodiscard]] std::ptrdiff_t free_before(std::size_t place) const {
@@ -127,6 +135,8 @@ public:
   [[nodiscard]] detail::likelihood_state& state() const { return *state_; }
   /// @private
   [[nodiscard]] const detail::likelihood_settings& settings() const { return settings_; }
+  /// @private
+  [[nodiscard]] detail::likelihood_settings& settings() { return settings_; }
 
 private:
   likelihood& make_free(const parameter& target, bool wanted);

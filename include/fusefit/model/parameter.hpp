@@ -11,6 +11,7 @@ struct parameter_options {
   double min = -detail::infinity; ///< the lower limit, which a fit may reach
   double max = detail::infinity;  ///< the upper limit
   bool fixed = false;             ///< whether fits hold it, until a likelihood releases it
+  bool blind = false;             ///< whether summaries, files and plots hide its fitted value
 };
 
 struct detail::parameter_info {
@@ -38,6 +39,9 @@ public:
   [[nodiscard]] double max() const { return root().parameter->options.max; }
   /// Whether it was declared as fixed, or with equal limits.
   [[nodiscard]] bool fixed() const { return root().parameter->options.fixed || min() == max(); }
+
+  /// Whether it was declared as blind.
+  [[nodiscard]] bool blinded() const { return root().parameter->options.blind; }
 
   /// Whether both are copies of one declaration. Equal names are not enough.
   friend bool operator==(const parameter& a, const parameter& b) { return &a.root() == &b.root(); }

@@ -18,7 +18,7 @@ public:
   [[nodiscard]] std::string svg() const;
 
   /// The numbers that it shows, a row for each point: series, x, x_low, x_high, y, y_low, y_high. The bins of
-  /// a map have their `value` too.
+  /// a map have their `value` too. A plot of impacts has instead: parameter, pull, pull_error, up, down.
   [[nodiscard]] std::string csv() const;
 
   /// Writes svg() or csv(), by the name's ending. Any other ending is a usage_error.

@@ -53,7 +53,8 @@ INLINE void fence_device() { __threadfence(); }
 inline constexpr std::string_view event = R"cl(
 // What a model's generated formulas read and write.
 //
-// Defined before this file: the counts of COEFFICIENTS and DERIVATIVES, and whether they FIT_CONSTANT_MEMORY.
+// Defined before this file: the counts of COEFFICIENTS and DERIVATIVES, whether they FIT_CONSTANT_MEMORY, and
+// the WEIGHT_ROWS, 0 or 2, that lie before a tile's first row.
 
 typedef struct {
   double coefficients[COEFFICIENTS + 1]; // C has no empty arrays
@@ -77,13 +78,19 @@ typedef struct {
   __local double* own;          // this item's place in the first row of the tile
   uint row_length;
   uint first_row, rows; // those that the tile holds now
-  mask counts;          // false past the last event, and for a weight of 0
+  int squared_weights;
+  mask counts; // false past the last event, and for a weight of 0
 } event;
 
 #define COEFFICIENT(k) ((real)(GIVEN->coefficients[k]))
 #define COLUMN(c) load_real(e.place + (c) * e.stride)
 #define TABLE(first) (e.tables + (first))
 #define SET_ROW(row, value) store_real(e.counts ? (value) : ZERO, e.own + (int)((row) * e.row_length))
+#define WEIGHT_OF_SUMS 1
+#define WEIGHT_OF_PRODUCTS 2
+#define SET_WEIGHTS(of_sums, of_products, squares)                                                                 \
+  SET_ROW(-WEIGHT_OF_SUMS, of_sums);                                                                               \
+  SET_ROW(-WEIGHT_OF_PRODUCTS, e.squared_weights ? (squares) : (of_products))
 #define SET_DERIVATIVE(n, value)                                                                                   \
   if (GIVEN->row_of[n] - e.first_row < e.rows) SET_ROW(GIVEN->row_of[n] - e.first_row, value)
 
@@ -691,7 +698,7 @@ INLINE compensated total_of(running_value sum) {
 }
 
 // Adds the tile's rows and blocks to its sums, and returns the value.
-INLINE running_value add_events(event e, tile t, uint events, bool squared_weights) {
+INLINE running_value add_events(event e, tile t, uint events) {
   __global const double* const first_event = e.place;
   running_value value = {ZERO, ZERO, ONE, 0};
   for (uint first = 0; first < events; first += get_local_size(0) * WIDTH) {
@@ -706,11 +713,6 @@ INLINE running_value add_events(event e, tile t, uint events, bool squared_weigh
     add_density(&value, f, e.counts);
 
 #if DERIVATIVES
-#ifdef WEIGHT_COLUMN
-    const real weight = COLUMN(WEIGHT_COLUMN);
-    SET_ROW(-WEIGHT_OF_SUMS, weight);
-    SET_ROW(-WEIGHT_OF_PRODUCTS, squared_weights ? weight * weight : weight);
-#endif
     barrier(CLK_LOCAL_MEM_FENCE);
     add_rows(t, e.first_row, min(e.rows, t.moments - e.first_row));
     if (e.first_row == 0) add_blocks(t);
@@ -742,10 +744,11 @@ kernel void sweep(constants_pointer given, __global const double* restrict table
 #endif
 
   begin += (ulong)group * share;
-  event e = {given, tables, columns + begin, stride, t.rows + get_local_id(0) * WIDTH, row_length, 0, rows, 0};
+  event e = {given, tables, columns + begin, stride, t.rows + get_local_id(0) * WIDTH, row_length,
+             0,     rows,   squared_weights, 0};
   running_value value;
   do { // more than once only where the tile cannot hold all rows
-    value = add_events(e, t, (uint)min(end - begin, (ulong)share), squared_weights);
+    value = add_events(e, t, (uint)min(end - begin, (ulong)share));
     e.first_row += rows;
   } while (DERIVATIVES && e.first_row < moments);
 
@@ -808,16 +811,11 @@ inline constexpr std::string_view tile = R"cl(
 
 #define BLOCK (WIDTH == 1 ? 4 : 2) // a CPU has fewer registers than a GPU
 
-#ifdef WEIGHT_COLUMN
-#define WEIGHT_ROWS 2
+#if WEIGHT_ROWS
 #define WEIGHTED(row, value) (load_real(t.rows - (row) * t.row_length + at) * (value))
 #else
-#define WEIGHT_ROWS 0
 #define WEIGHTED(row, value) (value)
 #endif
-// These lie before the first row.
-#define WEIGHT_OF_SUMS 1
-#define WEIGHT_OF_PRODUCTS 2
 
 typedef struct {
   __local double* rows;

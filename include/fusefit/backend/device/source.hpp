@@ -85,7 +85,10 @@ public:
 
   /// Defines a function that evaluates a recipe for the `event` of kernels/event.cl. Returns its work.
   std::size_t event_function(std::string_view head, const recipe& r) {
-    code_block body = statements(r.nodes, r.roots(), r.stores, "");
+    std::vector<node_id> roots = r.roots();
+    append(roots, r.weights);
+    code_block body = statements(r.nodes, roots, r.stores, "");
+    if (!r.weights.empty()) body.text += concat("  SET_WEIGHTS(", join(r.weights, ", ", variable), ");\n");
     std::vector<recipe::check> checks = r.checks;
     if (r.product != no_node) checks.push_back({r.product, least_factor, 1 / least_factor});
     body.text += concat("  density f = {", r.product == no_node ? "ONE" : variable(r.product), ", ",

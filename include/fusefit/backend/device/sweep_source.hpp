@@ -27,6 +27,7 @@ public:
     writer_.define("COEFFICIENTS", to_text(coefficients_));
     writer_.define("DERIVATIVES", to_text(derivatives_.size()));
     if (formula.weighted()) writer_.define("WEIGHT_COLUMN", to_text(formula.columns() - 1));
+    writer_.define("WEIGHT_ROWS", formula.weighs_moments() ? "2" : "0");
     writer_.add(files::event);
     work_ = writer_.event_function("FAST_PATH density fast", recipe(evaluation::fast));
     writer_.define("exponential", "exponential_by_call");

@@ -22,7 +22,7 @@ public:
   tile_layout(const event_loop& loop, const work_limits& limits, std::size_t most_items)
       : moments_(loop.moments.moments.size()),
         scores_(has_outer_product(loop.kind) ? loop.moments.scores.size() : 0),
-        weight_rows_(loop.kind != pass_kind::value && loop.formula->weighted() ? 2 : 0), width_(limits.width),
+        weight_rows_(loop.kind != pass_kind::value && loop.formula->weighs_moments() ? 2 : 0), width_(limits.width),
         items_(most_items) {
     const std::size_t least_rows = std::max(block() * side(), std::min<std::size_t>(moments_, 1));
     const std::size_t all_rows = std::max(least_rows, moments_);

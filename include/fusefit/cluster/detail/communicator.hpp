@@ -8,6 +8,7 @@
 #include <mpi.h>
 
 #include <climits>
+#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <numeric>
@@ -78,6 +79,18 @@ public:
       default: throw error(text);
       }
     }
+  }
+
+  /// Does `work` on every rank. If it throws on any, that error is thrown on all.
+  template <std::invocable Work>
+  void together(Work work) const {
+    std::exception_ptr failure;
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    share_failure(failure);
   }
 
   /// Throws on all ranks unless all give the same text.

@@ -6,12 +6,16 @@
 #include <fusefit/likelihood/detail/call_at.hpp>
 #include <fusefit/model/detail/digest.hpp>
 #include <fusefit/model/detail/printer.hpp>
+#include <fusefit/searches/detail/team.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -64,10 +68,39 @@ private:
   std::vector<double> all_;
 };
 
-/// What must agree between the ranks' likelihoods: the models as they were declared, and the constraints. A source
+class mpi_team final : public team {
+public:
+  explicit mpi_team(const communicator& ranks) : ranks_(ranks) {}
+
+  [[nodiscard]] std::size_t rank() const override { return ranks_.rank(); }
+  [[nodiscard]] std::size_t size() const override { return ranks_.size(); }
+
+  [[nodiscard]] std::vector<std::string> gather(const std::function<std::string()>& make) const override {
+    std::string own;
+    ranks_.together([&] { own = make(); });
+    return ranks_.gather(own);
+  }
+
+private:
+  communicator ranks_;
+};
+
+/// All ranks have the same histograms and points. They count once, as constraints do, so the others leave them out.
+inline void leave_bins_to_first(likelihood_parts& parts) {
+  for (auto& term : parts.terms) {
+    if (!term->binned) continue;
+    likelihood_term empty = *term;
+    binned_rows rows = *term->binned;
+    rows.events = {};
+    empty.binned = std::make_shared<const binned_rows>(std::move(rows));
+    empty.data = dataset{event_table{term->data.observables(), term->data.weighted()}};
+    term = std::make_shared<const likelihood_term>(std::move(empty));
+  }
+}
+
+/// What must agree between the ranks' likelihoods: the models as declared, the bins, and the constraints. A source
 /// model's patches follow its photons, so of those only the predicted counts are compared.
 inline std::string formulas_text(const likelihood_parts& parts) {
-  constexpr unsigned bits_that_machines_round = 16;
   constexpr std::size_t shown = 300;
   digest all{bits_that_machines_round};
   std::string models;
@@ -76,6 +109,10 @@ inline std::string formulas_text(const likelihood_parts& parts) {
     if (term->declared) {
       all.add_model(*term->declared);
       if (models.size() < shown) models += ' ' + model_printer{*term->declared, shown}.text();
+    } else if (term->binned) {
+      if (!term->binned->is_first) continue;
+      term->binned->source->identify(all);
+      identify_sample(term->binned->source->observed(), all);
     } else if (term->yields) {
       all.add_formula(*term->yields);
     }

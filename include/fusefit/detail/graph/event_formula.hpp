@@ -38,6 +38,15 @@ enum class pass_kind : std::uint8_t {
 
 constexpr bool has_outer_product(pass_kind kind) { return kind >= pass_kind::outer; }
 
+/// What the rows of a table are.
+enum class row_kind : std::uint8_t {
+  event,
+  bin, ///< its weight is a sum of weights, and the sum of their squares takes the place of w²
+  /// f is a residual, and the row adds -f²/2 in place of ln f. Its score is ∇f, and its moments have the weight -f.
+  /// So the outer product is the matrix of Gauss and Newton, and the chain rule is the same.
+  residual,
+};
+
 /// The nodes of an event formula whose weighted sums a pass takes. The scores are also the first moments.
 struct moment_list {
   std::vector<node_id> scores;
@@ -70,10 +79,13 @@ public:
     scaled term;
   };
 
-  /// The body's roots are the factor, the exponent, and a value for each of `allowed` that must lie in it.
-  event_formula(const loop_body& body, std::vector<recipe::check> allowed, bool weighted)
+  /// The body's roots are the factor, the exponent, a value for each of `allowed` that must lie in it, and for
+  /// bins the sum of the squared weights.
+  event_formula(const loop_body& body, std::vector<recipe::check> allowed, bool weighted,
+                row_kind rows = row_kind::event)
       : g_(body.nodes), factor_(body.roots[0]), exponent_(body.roots[1]), checks_(std::move(allowed)),
-        coefficients_(body.coefficients.size()), columns_(body.columns.size()), weighted_(weighted) {
+        coefficients_(body.coefficients.size()), columns_(body.columns.size()), weighted_(weighted), rows_(rows),
+        squares_(rows == row_kind::bin ? body.roots.back() : no_node) {
     for (std::size_t i = 0; i < checks_.size(); ++i) checks_[i].value = body.roots[2 + i];
   }
 
@@ -109,7 +121,7 @@ public:
   /// Only for formulas that have not been differentiated yet.
   bool operator==(const event_formula& other) const {
     return g_ == other.g_ && factor_ == other.factor_ && exponent_ == other.exponent_ && checks_ == other.checks_ &&
-           weighted_ == other.weighted_;
+           weighted_ == other.weighted_ && rows_ == other.rows_ && squares_ == other.squares_;
   }
 
   /// The same for equal formulas.
@@ -130,22 +142,28 @@ public:
   [[nodiscard]] const std::vector<recipe::check>& checks() const { return checks_; }
   [[nodiscard]] std::size_t coefficients() const { return coefficients_; }
   [[nodiscard]] bool weighted() const { return weighted_; }
+  [[nodiscard]] bool weighs_moments() const { return weighted_ || rows_ == row_kind::residual; }
   /// The weights, if any, are the last.
   [[nodiscard]] std::size_t columns() const { return columns_ + (weighted_ ? 1 : 0); }
 
   /// ∂f/∂k / f for each coefficient k. Only the shapes are summed over events; the scales are applied afterwards.
   const std::vector<scaled>& scores() {
     if (scores_) return *scores_;
+    std::vector<scaled>& all = scores_.emplace();
+    if (rows_ == row_kind::residual) {
+      for (const node_id slope : reverse_derivatives(g_, factor_, one_node, coefficients_))
+        all.push_back(g_.split(slope));
+      return all;
+    }
     const node_id density = g_.multiply(factor_, g_.make(op::unit, exponent_));
     // The scale is inverted apart, so that the squares of the scores stay in range whatever its size.
     const auto [scale, shape] = g_.split(factor_);
     const auto inverted = [&](node_id x) { return g_.make(op::frozen, g_.make(op::divide, one_node, x)); };
     const node_id inverse = g_.multiply(inverted(g_.make(op::select, scale, scale, one_node)), inverted(shape));
     const node_id ratio = g_.multiply(inverse, density);
-    std::vector<scaled> all;
     for (const node_id score : reverse_derivatives(g_, density, inverse, coefficients_))
       all.push_back(g_.split(score == ratio && ratio != zero_node ? one_node : score));
-    return scores_.emplace(std::move(all));
+    return all;
   }
 
   const std::vector<curvature>& curvatures() {
@@ -207,16 +225,24 @@ public:
       const node_id term = g.multiply(w, x);
       return mode == evaluation::fast ? term : g.make(op::select, weight, term, zero_node);
     };
-    r.sums.push_back(
-        times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
-    for (const node_id moment : list.moments) r.sums.push_back(times(weight, copy(moment)));
+    node_id of_moments = weight;
+    if (rows_ == row_kind::residual) {
+      of_moments = g.multiply(g.constant(-1), copy(factor_));
+      r.sums.push_back(g.multiply(g.constant(0.5), g.multiply(of_moments, copy(factor_))));
+    } else {
+      r.sums.push_back(
+          times(weight, mode == evaluation::fast ? fast_logarithm(r, copy) : careful_logarithm(g, copy)));
+    }
+    for (const node_id moment : list.moments) r.sums.push_back(times(of_moments, copy(moment)));
+    const node_id squares = rows_ == row_kind::bin ? copy(squares_) : g.multiply(weight, weight);
     r.stores = copy(stored);
+    if (weighs_moments() && !stored.empty()) r.weights = {of_moments, weight, squares};
     if (mode == evaluation::fast && !(list.moments.empty() && stored.empty()))
       for (const node_id sum : hidden_sums(g_, summands_.empty() ? std::vector{factor_, exponent_} : summands_))
         r.checks.push_back({g.make(op::abs, copy(sum)), least_factor, 1 / least_factor});
     if (!has_outer_product(kind)) return r;
     for (const node_id score : list.scores) {
-      r.left.push_back(times(kind == pass_kind::variance ? g.multiply(weight, weight) : weight, copy(score)));
+      r.left.push_back(times(kind == pass_kind::variance ? squares : weight, copy(score)));
       r.right.push_back(times(one_node, copy(score)));
     }
     return r;
@@ -224,7 +250,9 @@ public:
 
 private:
   /// Whether ∂f/∂k is f, as for the logarithm of a normalisation. Its second derivatives are then the scores.
-  bool only_scales(std::size_t k) { return scores()[k].scale == one_node && scores()[k].shape == one_node; }
+  bool only_scales(std::size_t k) {
+    return rows_ != row_kind::residual && scores()[k].scale == one_node && scores()[k].shape == one_node;
+  }
 
   /// Without weights, the factors go into a running product in place of a logarithm each.
   node_id fast_logarithm(recipe& r, copier& copy) const {
@@ -257,6 +285,8 @@ private:
   std::size_t coefficients_;
   std::size_t columns_;
   bool weighted_;
+  row_kind rows_ = row_kind::event;
+  node_id squares_ = no_node;
   std::vector<node_id> summands_;
   std::vector<node_id> kept_;
   std::optional<std::vector<scaled>> scores_;

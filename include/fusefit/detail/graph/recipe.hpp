@@ -29,6 +29,9 @@ struct recipe {
   std::vector<node_id> left{};
   std::vector<node_id> right{};
   std::vector<node_id> stores{}; ///< written out for each event
+  /// For a loop that adds up the stores itself: what a row's moments are weighted by, what the products of its
+  /// scores are, and what they are in a pass for the variance.
+  std::vector<node_id> weights{};
 
   [[nodiscard]] std::size_t totals() const { return sums.size() + triangle_size(left.size()); }
 

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <span>
 
 namespace fusefit::detail {
 
@@ -48,8 +50,12 @@ public:
     return radius * std::cos(2 * pi * uniform());
   }
 
-  /// Marsaglia and Tsang's method, for a shape of 1 or more.
+  /// Marsaglia and Tsang's method.
   double gamma(double shape) {
+    if (shape < 1) {
+      const double larger = gamma(shape + 1);
+      return larger * std::pow(uniform(), 1 / shape);
+    }
     const double d = shape - 1.0 / 3;
     for (;;) {
       const double z = normal();
@@ -69,6 +75,32 @@ public:
     }
     while ((mean += std::log(uniform())) > 0) ++count;
     return count;
+  }
+
+  /// Counts the uniform numbers below `chance`. While they are many, it draws their median and goes on with a half.
+  std::size_t binomial(std::size_t trials, double chance) {
+    std::size_t count = 0;
+    while (trials > 16) {
+      const std::size_t rank = trials / 2 + 1;
+      const double below = gamma(static_cast<double>(rank));
+      const double median = below / (below + gamma(static_cast<double>(trials + 1 - rank)));
+      const bool is_hit = median < chance;
+      count += is_hit ? rank : 0;
+      trials = is_hit ? trials - rank : rank - 1;
+      chance = is_hit ? (chance - median) / (1 - median) : chance / median;
+    }
+    for (; trials > 0; --trials) count += uniform() < chance ? 1U : 0U;
+    return count;
+  }
+
+  /// Deals some trials out in proportion to the weights.
+  void multinomial(std::size_t trials, std::span<const double> weights, std::span<double> counts) {
+    std::partial_sum(weights.begin(), weights.end(), counts.begin());
+    for (std::size_t i = weights.size(); i-- > 0;) {
+      const std::size_t count = weights[i] > 0 ? binomial(trials, weights[i] / counts[i]) : 0;
+      counts[i] = static_cast<double>(count);
+      trials -= count;
+    }
   }
 
 private:

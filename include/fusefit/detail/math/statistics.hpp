@@ -37,6 +37,19 @@ inline double chi_square_at_tail(double log_tail, std::size_t degrees) {
   return (lo + hi) / 2;
 }
 
+/// The logarithm of the chance that a unit Gaussian exceeds z.
+inline double log_normal_tail(double z) {
+  if (z == infinity) return -infinity;
+  return z > 0 ? log_erfc(z / sqrt_2) - std::numbers::ln2 : std::log1p(-std::erfc(-z / sqrt_2) / 2);
+}
+
+/// The z whose tail has this logarithm.
+inline double sigmas_at_tail(double log_tail) {
+  if (log_tail > -std::numbers::ln2)
+    return -sigmas_at_tail(std::min(std::log(-std::expm1(log_tail)), -std::numbers::ln2));
+  return log_tail == -infinity ? infinity : std::sqrt(chi_square_at_tail(log_tail + std::numbers::ln2, 1));
+}
+
 /// The chance that sqrt(n) times the Kolmogorov-Smirnov distance exceeds z, for large n.
 inline double kolmogorov_tail(double z) {
   if (z < 0.18) return 1;

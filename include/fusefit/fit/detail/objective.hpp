@@ -82,6 +82,8 @@ public:
   void release_all() {
     limits_.clear();
     for (const parameter& p : like_->parameters()) limits_.push_back({p.min(), p.max()});
+    if (const likelihood_settings& settings = like_->settings(); settings.narrowed)
+      limits_[settings.free_before(settings.narrowed->place)] = settings.narrowed->limits;
   }
 
   /// What small weights shrink the NLL by.

@@ -100,11 +100,12 @@ FUSEFIT_INLINE std::string fit_result::summary() const {
                  errors_from() == error_method::sandwich ? "sandwich estimate" : "inverse Hessian", '\n');
   std::size_t width = 0;
   for (const estimate& e : estimates()) width = std::max(width, e.name.size());
-  for (const estimate& e : estimates()) {
+  for (std::size_t p = 0; const estimate& e : estimates()) {
+    const bool hidden = record_.all[p++].blinded();
     const std::string error = e.fixed || e.unconstrained ? "" : concat("+/- ", significant(e.error, 4));
-    const std::string line =
-        concat(pad_right(e.name, width), pad_left(value_text(e), 15), "  ", pad_right(error, 15),
-               e.fixed ? " fixed" : "", e.at_limit ? " at limit" : "", e.unconstrained ? " unconstrained" : "");
+    const std::string line = concat(
+        pad_right(e.name, width), pad_left(hidden ? "blinded" : value_text(e), 15), "  ", pad_right(error, 15),
+        e.fixed ? " fixed" : "", e.at_limit && !hidden ? " at limit" : "", e.unconstrained ? " unconstrained" : "");
     text += concat("  ", trim(line), '\n');
   }
   for (const std::string& note : notes()) text += concat("note: ", note, '\n');
@@ -114,10 +115,13 @@ FUSEFIT_INLINE std::string fit_result::summary() const {
 FUSEFIT_INLINE std::string fit_result::to_json() const {
   using namespace detail;
   const auto flag = [](bool on) { return on ? "true" : "false"; };
-  const auto parameter_json = [&](const estimate& e) {
-    return concat("\n    {\"name\": ", json_text(e.name), ", \"value\": ", json_number(e.value),
+  const auto parameter_json = [&](std::size_t p) {
+    const estimate& e = estimates()[p];
+    const bool hidden = record_.all[p].blinded();
+    return concat("\n    {\"name\": ", json_text(e.name), ", \"value\": ", hidden ? "null" : json_number(e.value),
                   ", \"error\": ", json_number(e.error), ", \"fixed\": ", flag(e.fixed),
-                  ", \"at_limit\": ", flag(e.at_limit), ", \"unconstrained\": ", flag(e.unconstrained), '}');
+                  ", \"at_limit\": ", flag(e.at_limit && !hidden), ", \"unconstrained\": ", flag(e.unconstrained),
+                  hidden ? ", \"blinded\": true}" : "}");
   };
   const auto size = static_cast<std::size_t>(covariance().rows());
   std::vector<std::string> rows;
@@ -131,8 +135,8 @@ FUSEFIT_INLINE std::string fit_result::to_json() const {
                 ",\n  \"on_device\": ", flag(on_device()), ",\n  \"events\": ", events(),
                 ",\n  \"dropped\": ", dropped(),
                 ",\n  \"errors\": ", json_text(errors_from() == error_method::sandwich ? "sandwich" : "hessian"),
-                ",\n  \"parameters\": [", join(estimates(), ",", parameter_json), "\n  ],\n  \"covariance\": [",
-                join(rows, ","), "\n  ]\n}\n");
+                ",\n  \"parameters\": [", join(first_numbers(estimates().size()), ",", parameter_json),
+                "\n  ],\n  \"covariance\": [", join(rows, ","), "\n  ]\n}\n");
 }
 
 } // namespace fusefit

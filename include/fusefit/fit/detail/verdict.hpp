@@ -58,8 +58,7 @@ inline std::vector<std::string> empty_terms(likelihood_state& state) {
 
 /// How the first of the models' claims that is false at a point is so; empty if all hold.
 inline std::string false_claim(const likelihood_state& state) {
-  parameter_point point{state.parameters(), {}};
-  point.values = state.point;
+  const parameter_point point = point_of(state.parameters(), state.point);
   for (const auto& term : state.parts.terms)
     for (const claim& check : term->claims)
       if (std::string fault = check(point); !fault.empty()) return fault;
@@ -70,8 +69,7 @@ inline std::string false_claim(const likelihood_state& state) {
 inline std::vector<std::string> small_samples(likelihood_state& state) {
   constexpr double enough = 10;
   std::vector<std::string> notes;
-  parameter_point point{state.parameters(), {}};
-  point.values = state.point;
+  const parameter_point point = point_of(state.parameters(), state.point);
   for (std::size_t t = 0; t < state.parts.terms.size() && state.parts.has_sample; ++t) {
     const likelihood_term& term = *state.parts.terms[t];
     if (!term.model || !term.model->has_sample) continue;

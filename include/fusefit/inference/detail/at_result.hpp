@@ -1,11 +1,12 @@
 // From a fit's result back to its likelihood.
 #pragma once
 
-#include <fusefit/fit/detail/profiler.hpp>
+#include <fusefit/fit/detail/crossing.hpp>
 #include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/fit/result.hpp>
 
 #include <cmath>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,28 @@ inline profiler profiler_of(const likelihood& like, const fit_result& result, st
   for (const parameter& p : from.like.parameters())
     from.start.push_back(like.settings().values[place_of(like.all_parameters(), p)]);
   return {std::move(from), std::move(targets)};
+}
+
+/// The rise of the NLL says nothing of coverage where it jumps at every event.
+inline bool moves_step(const fit_result& result, const parameter& p) {
+  return contains(result.record().on_steps, p);
+}
+
+/// One end of an interval; `side` is -1 or 1.
+inline crossing interval_end(profiler& profile, const fit_result& result, double side, double rise) {
+  const parameter& p = profile.targets().front();
+  crossing end =
+      ray_search{profile, profile.best(), {side * std::sqrt(2 * rise) * result[p].error}, rise}.run(full_effort);
+  end.valid = end.valid && !moves_step(result, p);
+  return end;
+}
+
+/// Curves show a blinded parameter as its distance from the best value.
+inline double shown_origin(const fit_result& result, const parameter& p) {
+  return p.blinded() ? result[p].value : 0;
+}
+inline std::string shown_name(const parameter& p) {
+  return p.blinded() ? p.name() + " - best value (blinded)" : p.name();
 }
 
 } // namespace fusefit::detail

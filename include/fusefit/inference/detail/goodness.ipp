@@ -54,13 +54,6 @@ distribution_at(const projection& view, const std::vector<projected_bin>& bins,
   return {knots, cumulative};
 }
 
-inline std::vector<double> pulls_to_test(const std::vector<projected_bin>& bins, bool weighted) {
-  if (!weighted) return pulls_of(bins, false);
-  std::vector<double> pulls;
-  for (const residual& r : without_sparse_bins(residuals_of(bins))) pulls.push_back(r.pull());
-  return pulls;
-}
-
 } // namespace detail
 
 FUSEFIT_INLINE chi_square_test chi_square(const any_model& model, const dataset& data, const fit_result& result,

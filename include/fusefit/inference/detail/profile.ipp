@@ -20,20 +20,6 @@ inline void demand_probability(double p, double above, const char* what) {
   if (!(p > above && p < 1)) throw usage_error(concat(what, " must lie between ", above, " and 1, but is ", p));
 }
 
-/// The rise of the NLL says nothing of coverage where it jumps at every event.
-inline bool moves_step(const fit_result& result, const parameter& p) {
-  return contains(result.record().on_steps, p);
-}
-
-/// One end of an interval; `side` is -1 or 1.
-inline crossing interval_end(profiler& profile, const fit_result& result, double side, double rise) {
-  const parameter& p = profile.targets().front();
-  crossing end =
-      ray_search{profile, profile.best(), {side * std::sqrt(2 * rise) * result[p].error}, rise}.run(full_effort);
-  end.valid = end.valid && !moves_step(result, p);
-  return end;
-}
-
 /// Walks out from the minimum to each side, and then passes any lower branch from point to point, both ways.
 inline std::vector<visit> visit_all(profiler& profile, const std::vector<double>& values) {
   std::vector<std::size_t> order(values.size());
@@ -86,9 +72,9 @@ FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& resul
                                  const std::vector<double>& values) {
   detail::profiler profile = detail::profiler_of(like, result, {p});
   for (const double value : values) detail::check_value(p, value);
-  profile_scan curve{.name = p.name()};
+  profile_scan curve{.name = detail::shown_name(p)};
   for (const detail::visit& point : detail::visit_all(profile, values))
-    curve.points.push_back({point.at.front(), point.rise, point.converged});
+    curve.points.push_back({point.at.front() - detail::shown_origin(result, p), point.rise, point.converged});
   return curve;
 }
 
@@ -123,10 +109,13 @@ FUSEFIT_INLINE profile_contour contour(const likelihood& like, const fit_result&
   const detail::ellipse guess{{result[x].value, result[y].value},
                               {std::sqrt(2 * rise) * result[x].error, std::sqrt(2 * rise) * result[y].error},
                               result.correlation(x, y)};
-  profile_contour curve{x.name(), y.name(), result[x].value, result[y].value, options.probability};
+  const double x0 = detail::shown_origin(result, x);
+  const double y0 = detail::shown_origin(result, y);
+  profile_contour curve{detail::shown_name(x), detail::shown_name(y), result[x].value - x0, result[y].value - y0,
+                        options.probability};
   curve.valid = !detail::moves_step(result, x) && !detail::moves_step(result, y);
   for (const detail::crossing& found : detail::outline{profile, rise}.trace(guess, options.points)) {
-    curve.points.push_back({found.point.at[0], found.point.at[1], found.at_limit});
+    curve.points.push_back({found.point.at[0] - x0, found.point.at[1] - y0, found.at_limit});
     curve.valid = curve.valid && found.valid && !found.beyond_gap;
   }
   return curve;

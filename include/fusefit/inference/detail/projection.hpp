@@ -30,6 +30,14 @@ inline windows parts_inside(const observable& x, interval span) {
   return parts;
 }
 
+/// The bin of a value in the range. The end of a window belongs to the bin that has some of that window.
+inline std::size_t bin_within(const observable& x, const std::vector<double>& edges, double value) {
+  const std::size_t place = find_bin(edges, value);
+  const bool is_on_end_of_window =
+      value == edges[place] && place > 0 && parts_inside(x, {edges[place], edges[place + 1]}).empty();
+  return is_on_end_of_window ? place - 1 : place;
+}
+
 class projection {
 public:
   /// `x` may have narrower windows than in the model, and so may the cuts on other observables.
@@ -54,9 +62,7 @@ public:
   /// The same with another value for one parameter.
   [[nodiscard]] projection with(const setting& changed) const {
     projection moved = *this;
-    parameter_point point = fitted_->point();
-    point.values[place_of(point.parameters, changed.target)] = changed.value;
-    moved.fitted_ = std::make_shared<const fitted_model>(*root_, std::move(point));
+    moved.fitted_ = std::make_shared<const fitted_model>(*root_, fitted_->point().with(changed));
     return moved;
   }
 
@@ -95,7 +101,7 @@ public:
     const std::vector<double> edges = edges_of(range(), bin_count(count));
     const std::span<const double> values = selected_[x_];
     for (std::size_t event = 0; event < values.size(); ++event)
-      all[bin_of(edges, values[event])].add(selected_.weighted() ? selected_.weights()[event] : 1);
+      all[bin_within(x_, edges, values[event])].add(selected_.weighted() ? selected_.weights()[event] : 1);
     std::erase_if(all, [&](const projected_bin& bin) { return inside(bin.edges).empty() && bin.squares() == 0; });
     return all;
   }
@@ -162,13 +168,6 @@ private:
     return marginal_where(part, left, {chosen_.cuts, accuracy}, chosen_.test);
   }
 
-  [[nodiscard]] std::size_t bin_of(const std::vector<double>& edges, double x) const {
-    const std::size_t place = find_bin(edges, x);
-    const bool is_on_end_of_window =
-        x == edges[place] && place > 0 && inside({edges[place], edges[place + 1]}).empty();
-    return is_on_end_of_window ? place - 1 : place;
-  }
-
   /// x, and any others that go with it in a sample.
   [[nodiscard]] std::vector<observable> kept() const {
     if (!is_sampled()) return {x_};
@@ -219,7 +218,7 @@ private:
     projected_bin all;
     for (std::size_t row = 0; row < rows.size; ++row) {
       const double amount = weighted_sum(std::span{&values[row], 1}, std::span{&weights[row], 1});
-      sums[bin_of(edges, places[row])].add(amount);
+      sums[bin_within(x_, edges, places[row])].add(amount);
       all.add(amount);
     }
     const sample_points& sample = *sampled_shape_of(*root_, x_)->sample;

@@ -33,6 +33,17 @@ struct projected_bin {
   [[nodiscard]] double squares() const { return positive.squares + negative.squares; }
 };
 
+/// A bin of which only the sums are known. `uncertainty` is the variance of what it expects.
+inline projected_bin bin_of_sums(interval edges, double expected, double content, double squares,
+                                 double uncertainty) {
+  projected_bin bin{.edges = edges,
+                    .expected = expected,
+                    .observed = content,
+                    .grain = expected > 0 ? uncertainty / expected : 0};
+  (content > 0 ? bin.positive : bin.negative) = {std::abs(content), squares};
+  return bin;
+}
+
 /// For each bin, the mean sums of a bin around it, from just enough neighbours to hold 20 events' worth of weights.
 inline std::vector<weight_sums> local_sums(const std::vector<projected_bin>& bins,
                                            weight_sums projected_bin::* sign) {
@@ -114,6 +125,14 @@ inline std::vector<double> pulls_of(const std::vector<projected_bin>& bins, bool
     for (const residual& r : residuals_of(bins)) pulls.push_back(r.pull());
   else
     for (const projected_bin& bin : bins) pulls.push_back(deviance_pull(bin));
+  return pulls;
+}
+
+/// Those whose squares add up to a χ².
+inline std::vector<double> pulls_to_test(const std::vector<projected_bin>& bins, bool weighted) {
+  if (!weighted) return pulls_of(bins, false);
+  std::vector<double> pulls;
+  for (const residual& r : without_sparse_bins(residuals_of(bins))) pulls.push_back(r.pull());
   return pulls;
 }
 

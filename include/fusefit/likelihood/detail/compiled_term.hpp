@@ -43,8 +43,9 @@ struct compiled_term {
       checks.push_back({.lo = need.allowed.lo, .hi = need.allowed.hi});
       event_needs.push_back(need);
     }
+    if (term.rows() == row_kind::bin) roots.push_back(scalars(term.binned->squares));
     const loop_body body{scalars.nodes(), roots};
-    whole = formula = std::make_shared<event_formula>(body, checks, term.data.weighted());
+    whole = formula = std::make_shared<event_formula>(body, checks, term.data.weighted(), term.rows());
     coefficients = body.coefficients;
     observables = scalars.observables_of(body);
     sources = first_numbers(observables.size());
@@ -63,7 +64,7 @@ struct compiled_term {
 
   [[nodiscard]] bool wants_condensing(const likelihood_term& term) const {
     const auto continuous = std::ranges::count_if(observables, [](const observable& x) { return !is_category(x); });
-    if (observables.empty() || continuous > 1 || !term.runs_on.takes_shortcuts() ||
+    if (observables.empty() || continuous > 1 || !term.takes_shortcuts() ||
         term.data.size() < condense::condenser::least_events)
       return false;
     return condense::condenser::suits(source_of(term.data), {*whole, {}});

@@ -8,10 +8,18 @@
 #include <Eigen/Core>
 
 #include <cmath>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace fusefit {
+namespace detail {
+
+[[noreturn]] inline void refuse_constraint(const std::vector<expression>& quantities, const std::string& why) {
+  throw model_error(concat("the constraint on ", quoted_names(parameters_of(quantities)), ": ", why));
+}
+
+} // namespace detail
 
 FUSEFIT_INLINE constraint::constraint(const expression& quantity, double mean, double sigma)
     : constraint({quantity}, {mean}, Eigen::MatrixXd::Constant(1, 1, sigma * std::abs(sigma))) {}
@@ -19,10 +27,7 @@ FUSEFIT_INLINE constraint::constraint(const expression& quantity, double mean, d
 FUSEFIT_INLINE constraint::constraint(std::vector<expression> quantities, std::vector<double> means,
                                       const Eigen::MatrixXd& covariance)
     : quantities_(std::move(quantities)), means_(std::move(means)) {
-  const auto refuse = [&](const auto&... why) {
-    throw model_error(detail::concat("the constraint on ", detail::quoted_names(detail::parameters_of(quantities_)),
-                                     ": ", why...));
-  };
+  const auto refuse = [&](const auto&... why) { detail::refuse_constraint(quantities_, detail::concat(why...)); };
   const auto size = std::ssize(quantities_);
   if (size == 0 || std::ssize(means_) != size || covariance.rows() != size || covariance.cols() != size)
     refuse(size, " quantities do not go with ", means_.size(), " means and a ", covariance.rows(), " by ",
@@ -39,6 +44,21 @@ FUSEFIT_INLINE constraint::constraint(std::vector<expression> quantities, std::v
   const auto factors = detail::cholesky::of(covariance);
   if (!factors) refuse(size == 1 ? "sigma must be above 0" : "the covariance is not positive definite");
   root_ = factors->root();
+}
+
+FUSEFIT_INLINE constraint constraint::poisson(const expression& expected, double count) {
+  if (!(count >= 0)) detail::refuse_constraint({expected}, detail::concat("a count cannot be ", count));
+  constraint made{expected, count, count > 0 ? std::sqrt(count) : 1};
+  made.is_poisson_ = true;
+  return made;
+}
+
+FUSEFIT_INLINE constraint constraint::log_normal(const expression& quantity, double median, double factor) {
+  if (!(median > 0 && factor > 1))
+    detail::refuse_constraint({quantity},
+                              detail::concat("the median must be above 0 and the factor above 1, but they are ",
+                                             median, " and ", factor));
+  return {log(quantity), std::log(median), std::log(factor)};
 }
 
 FUSEFIT_INLINE constraint::operator likelihood() const {

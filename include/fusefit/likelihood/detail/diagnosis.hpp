@@ -19,11 +19,14 @@ inline std::vector<node_id> copy_parts(const event_formula& formula, evaluation 
 }
 
 inline std::string term_text(const likelihood_parts& parts, std::size_t t) {
-  return parts.terms.size() == 1 ? parts.terms[t]->name : concat("term ", t, ", ", parts.terms[t]->name, ',');
+  return parts.terms.size() == 1 || parts.terms[t]->binned ? parts.terms[t]->name
+                                                           : concat("term ", t, ", ", parts.terms[t]->name, ',');
 }
 
-inline std::string fault_of_event(const compiled_term& term, const std::string& name,
+inline std::string fault_of_event(const compiled_term& term, row_kind rows, const std::string& name,
                                   std::span<const double> parts) {
+  if (rows == row_kind::residual)
+    return std::isfinite(parts[0]) ? "" : concat("its distance from ", name, " is not finite");
   for (std::size_t i = 0; i < term.event_needs.size(); ++i)
     if (!term.event_needs[i].allowed.contains(parts[2 + i])) return term.event_needs[i].complaint(parts[2 + i]);
   const double logarithm = std::log(std::abs(parts[0])) + parts[1];
@@ -31,11 +34,12 @@ inline std::string fault_of_event(const compiled_term& term, const std::string& 
   const char* const what = std::isnan(logarithm)
                                ? "not a number"
                                : (logarithm == -infinity ? "0" : (parts[0] < 0 ? "negative" : "infinite"));
-  return concat("the density of ", name, " is ", what);
+  return concat(rows == row_kind::bin ? "the integral of " : "the density of ", name, " is ", what);
 }
 
-inline std::string first_faulty_event(const compiled_term& term, const dataset& data, const std::string& name,
-                                      std::span<const double> coefficients) {
+inline std::string first_faulty_event(const compiled_term& term, const likelihood_term& declared,
+                                      const std::string& name, std::span<const double> coefficients) {
+  const dataset& data = declared.data;
   graph g;
   const tape formulas{g, copy_parts(*term.whole, evaluation::careful, g)};
   const std::vector<const double*> columns = term.observables_in(data);
@@ -47,7 +51,8 @@ inline std::string first_faulty_event(const compiled_term& term, const dataset& 
     formulas.set_event(values, columns, event);
     formulas.run(values);
     formulas.read(values, parts);
-    if (const std::string fault = fault_of_event(term, name, parts); !fault.empty()) {
+    if (const std::string fault = fault_of_event(term, declared.rows(), name, parts); !fault.empty()) {
+      if (declared.binned) return concat(declared.binned->name_of(event), ": ", fault);
       std::vector<double> at;
       for (const observable& x : term.observables) at.push_back(data[x][event]);
       return concat("event ", event, at.empty() ? "" : concat(" (", place_text(term.observables, at), ')'), ": ",
@@ -68,8 +73,8 @@ inline std::string find_fault(evaluator& calls, const likelihood_parts& parts, s
     return compiled.needs()[broken].complaint(prepared[compiled.first_need() + broken]);
   for (std::size_t t = 0; t < parts.terms.size(); ++t) {
     const compiled_term& term = compiled.terms()[t];
-    std::string fault = first_faulty_event(term, parts.terms[t]->data, term_text(parts, t),
-                                           prepared.subspan(term.first_coefficient));
+    std::string fault =
+        first_faulty_event(term, *parts.terms[t], term_text(parts, t), prepared.subspan(term.first_coefficient));
     if (!fault.empty()) return fault;
   }
   return {};
@@ -100,6 +105,10 @@ public:
     const std::span<const double> prepared = calls.prepare(values);
     searches_.resize(terms.size());
     for (std::size_t t = 0; t < terms.size(); ++t) {
+      if (const auto& rows = parts.terms[t]->binned; rows && rows->is_first)
+        if (std::string fault = rows->source->find_negative(point_of(parts.parameters.all(), values));
+            !fault.empty())
+          return fault;
       const model_tree& model = parts.terms[t]->model;
       if (!model || !model->may_be_negative) continue;
       if (!searches_[t]) {

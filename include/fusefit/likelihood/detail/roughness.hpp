@@ -123,10 +123,11 @@ public:
     for (const requirement& need : compiled.needs())
       for (const parameter& p : need.has_kinks ? parameters_of({need.value}) : std::vector<parameter>{})
         of_all[declared.parameters.place_of(p)] = roughness::kink;
-    if (moves_a_switch(compiled, is_free)) {
+    if (moves_a_switch(compiled, declared, is_free)) {
       if (parts_.empty()) {
         model_graph model{compiled.parameters(), compiled.model().planned_for()};
-        for (const auto& term : declared.terms) add_parts(model, *term);
+        for (const auto& term : declared.terms)
+          if (!term->binned) add_parts(model, *term);
       }
       for (const auto& part : parts_) (*part)(values, is_free, of_all);
     }
@@ -143,9 +144,10 @@ private:
   }
 
   /// The parameters that any switch depends on. Most fits leave none of them free, and are spared the rest.
-  static std::vector<std::size_t> movers_of(const compiled_likelihood& compiled) {
+  static std::vector<std::size_t> movers_of(const compiled_likelihood& compiled, const likelihood_parts& declared) {
     std::vector<node_id> coefficients;
-    for (const compiled_term& term : compiled.terms()) {
+    for (std::size_t t = 0; const compiled_term& term : compiled.terms()) {
+      if (declared.terms[t++]->binned) continue; // a cut passes no events there
       const graph& g = term.whole->nodes();
       const auto switches = moving_switches(g, std::array{term.whole->factor(), term.whole->exponent()});
       if (switches.empty()) continue;
@@ -155,8 +157,9 @@ private:
                                 : leaves_under(compiled.scalars(), coefficients, op::input);
   }
 
-  bool moves_a_switch(const compiled_likelihood& compiled, const std::vector<bool>& is_free) {
-    if (!movers_) movers_ = movers_of(compiled);
+  bool moves_a_switch(const compiled_likelihood& compiled, const likelihood_parts& declared,
+                      const std::vector<bool>& is_free) {
+    if (!movers_) movers_ = movers_of(compiled, declared);
     for (const std::size_t p : *movers_)
       if (is_free[p]) return true;
     return false;

@@ -19,20 +19,6 @@
 
 namespace fusefit::detail {
 
-struct event_counts {
-  std::size_t kept = 0;
-  std::size_t dropped = 0;
-  bool weighted = false;
-  double nll_unit = 1; ///< small weights shrink the NLL, and with it the rise that one error makes
-
-  void add(const event_counts& more) {
-    kept += more.kept;
-    dropped += more.dropped;
-    weighted = weighted || more.weighted;
-    nll_unit = std::min(nll_unit, more.nll_unit);
-  }
-};
-
 struct likelihood_state {
   likelihood_parts parts;
   event_counts events = count_events();
@@ -56,9 +42,7 @@ struct likelihood_state {
   /// Those of this process.
   [[nodiscard]] event_counts count_events() const {
     event_counts counts;
-    for (const auto& term : parts.terms)
-      counts.add(
-          {term->data.size(), term->data.dropped(), term->data.weighted(), term->data.table().typical_weight});
+    for (const auto& term : parts.terms) counts.add(term->events());
     return counts;
   }
 

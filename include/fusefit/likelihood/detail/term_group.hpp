@@ -30,7 +30,7 @@ public:
   void add(const compiled_term& compiled, const likelihood_term& term, const graph& scalars,
            const std::vector<std::size_t>& declared_free, column_store& kept) {
     const std::size_t size = term.data.size();
-    if (term.runs_on.takes_shortcuts() && size >= fixed_parts::least_events) {
+    if (term.takes_shortcuts() && size >= fixed_parts::least_events) {
       large_term& large = large_.emplace_back(large_term{samples_.size()});
       large.fixed = std::make_unique<fixed_parts>(compiled, term, scalars, declared_free);
       if (compiled.is_condensed)
@@ -41,7 +41,7 @@ public:
     samples_.push_back({size, compiled.columns_of(term.data, kept, term.runs_on), events_in(samples_)});
     // A condensed term hardly counts.
     rows_[0] += compiled.is_condensed ? 0 : size;
-    rows_[1] += compiled.is_condensed ? 0 : (term.runs_on.takes_shortcuts() ? subsample::rows_of(size) : size);
+    rows_[1] += compiled.is_condensed ? 0 : (term.takes_shortcuts() ? subsample::rows_of(size) : size);
   }
 
   [[nodiscard]] const workload& samples() const { return samples_; }

@@ -5,11 +5,16 @@
 #include <fusefit/data/dataset.hpp>
 #include <fusefit/data/detail/ranges.hpp>
 #include <fusefit/data/detail/split.hpp>
+#include <fusefit/likelihood/constraint.hpp>
+#include <fusefit/likelihood/detail/channel.hpp>
 #include <fusefit/likelihood/detail/dense_constraint.hpp>
 #include <fusefit/likelihood/detail/parameter_list.hpp>
 #include <fusefit/model/compose.hpp>
 #include <fusefit/model/detail/density.hpp>
 
+#include <algorithm>
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +22,31 @@
 #include <vector>
 
 namespace fusefit::detail {
+
+struct event_counts {
+  std::size_t kept = 0;
+  std::size_t dropped = 0;
+  bool weighted = false;
+  double nll_unit = 1; ///< small weights shrink the NLL, and with it the rise that one error makes
+
+  void add(const event_counts& more) {
+    kept += more.kept;
+    dropped += more.dropped;
+    weighted = weighted || more.weighted;
+    nll_unit = std::min(nll_unit, more.nll_unit);
+  }
+};
+
+/// What a term has whose rows are bins or points.
+struct binned_rows {
+  std::shared_ptr<const binned_channel> source;
+  row_kind kind = row_kind::bin;
+  std::function<std::string(std::size_t row)> name_of; ///< for messages
+  expression squares = 0.0;                            ///< of the weights in a bin
+  // The first term of a channel answers for all of it.
+  bool is_first = false;
+  event_counts events{};
+};
 
 /// What a table adds to the NLL: `yields - Σ w summand` over its rows, whose weights are w.
 ///
@@ -37,13 +67,29 @@ struct likelihood_term {
 
   /// The shapes of that model that have no integral in closed form.
   std::vector<const model_node*> numerical_shapes{};
+  std::shared_ptr<const binned_rows> binned{};
+
   [[nodiscard]] bool is_numerical() const { return !numerical_shapes.empty(); }
+  [[nodiscard]] bool takes_shortcuts() const { return runs_on.takes_shortcuts() && !binned; }
+  [[nodiscard]] row_kind rows() const { return binned ? binned->kind : row_kind::event; }
+
+  [[nodiscard]] event_counts events() const {
+    if (binned) return binned->events;
+    return {data.size(), data.dropped(), data.weighted(), data.table().typical_weight};
+  }
+};
+
+/// A constraint as it was declared, with what stands for its means.
+struct centred_constraint {
+  constraint known;
+  std::vector<expression> centres;
 };
 
 struct likelihood_parts {
   std::vector<std::shared_ptr<const likelihood_term>> terms{};
-  std::vector<expression> constraints{}; ///< χ²/2 of each, but for the dense ones
+  std::vector<expression> constraints{}; ///< what each adds, but for the dense ones
   std::vector<std::shared_ptr<const dense_constraint>> dense_constraints{};
+  std::vector<std::shared_ptr<const centred_constraint>> declared_constraints{}; ///< of both kinds
   parameter_list parameters{}; ///< of all these, in the order in which they were written
   bool has_sample = false;     ///< some term is normalised on one
 
@@ -57,6 +103,7 @@ struct likelihood_parts {
     append(terms, more.terms);
     append(constraints, more.constraints);
     append(dense_constraints, more.dense_constraints);
+    append(declared_constraints, more.declared_constraints);
     parameters.append(more.parameters);
     has_sample |= more.has_sample;
   }

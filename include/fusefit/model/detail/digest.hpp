@@ -17,6 +17,8 @@
 
 namespace fusefit::detail {
 
+inline constexpr unsigned bits_that_machines_round = 16;
+
 /// Sixty-four bits that stand for some declarations, formulas, names and numbers, and differ where those do.
 /// Parameters count by their names, and labels for plots not at all.
 class digest {

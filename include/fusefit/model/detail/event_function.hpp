@@ -7,6 +7,7 @@
 #include <fusefit/model/detail/model_graph.hpp>
 #include <fusefit/model/detail/requirement.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -20,6 +21,12 @@ struct parameter_point {
 
   parameter_point(std::vector<parameter> all, const std::vector<setting>& settings)
       : parameters(std::move(all)), values(values_of(parameters, settings)) {}
+
+  [[nodiscard]] parameter_point with(const setting& changed) const {
+    parameter_point moved = *this;
+    moved.values[place_of(parameters, changed.target)] = changed.value;
+    return moved;
+  }
 
   /// For a graph of formulas that are wanted at this point alone. With the parameters as constants, there is less
   /// to integrate.
@@ -49,6 +56,13 @@ struct parameter_point {
       if (!needs[i].allowed.contains(found[i])) throw model_error(needs[i].complaint(found[i]));
   }
 };
+
+/// With the first so many of the values, whatever the parameters' limits.
+inline parameter_point point_of(const std::vector<parameter>& parameters, std::span<const double> values) {
+  parameter_point point{parameters, {}};
+  std::copy_n(values.begin(), parameters.size(), point.values.begin());
+  return point;
+}
 
 /// Values for some observables, row by row.
 struct row_table {

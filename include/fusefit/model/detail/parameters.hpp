@@ -6,6 +6,7 @@
 #include <fusefit/error.hpp>
 #include <fusefit/model/parameter.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -24,5 +25,10 @@ std::size_t place_of(const std::vector<parameter>& parameters, const parameter& 
 
 /// The declared values, except where a setting gives another.
 std::vector<double> values_of(const std::vector<parameter>& parameters, const std::vector<setting>& settings = {});
+
+/// Whether any of some formulas depends on a blinded parameter.
+inline bool is_blinded(const std::vector<expression>& formulas) {
+  return std::ranges::any_of(parameters_of(formulas), &parameter::blinded);
+}
 
 } // namespace fusefit::detail

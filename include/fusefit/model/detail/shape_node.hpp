@@ -14,14 +14,17 @@ namespace fusefit::detail {
   return std::make_shared<const model_node>(std::move(node));
 }
 
+/// The logarithm of an integral, without the derivatives that are NaN where that is 0.
+inline expression flat_where_empty(const expression& logarithm) {
+  return select(equal(logarithm, -infinity), -infinity, logarithm);
+}
+
 /// The logarithm of a shape's closed-form integral over some windows.
 inline expression log_integral_over(const model_node& shape, const windows& parts) {
   if (parts.size() == 1) return shape.log_integral(parts.front().lo, parts.front().hi);
   std::vector<exp_form<expression>> terms;
-  for (const interval window : parts) {
-    const expression part = shape.log_integral(window.lo, window.hi);
-    terms.push_back({1.0, select(equal(part, -infinity), -infinity, part)}); // an empty one has no derivatives
-  }
+  for (const interval window : parts)
+    terms.push_back({1.0, flat_where_empty(shape.log_integral(window.lo, window.hi))});
   return log_of_sum(terms);
 }
 
@@ -78,6 +81,7 @@ inline model_node unnormalised(model_node shape) {
     shape.form = density_of(shape);
   shape.log_integral = {};
   shape.source = nullptr;
+  shape.bins = nullptr;
   shape.drawn_as = nullptr;
   shape.log_norm = 0.0;
   return shape;

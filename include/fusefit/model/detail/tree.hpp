@@ -14,6 +14,7 @@
 
 namespace fusefit::detail {
 
+struct bin_table;
 struct parameter_point;
 
 /// What the NLL takes on trust, since checking it costs too much for each call. A fit checks it at its minimum. It
@@ -54,6 +55,9 @@ struct model_node {
 
   /// What a shape is left of, if observables were integrated out. Its own integrals are best taken of that.
   model_tree source{};
+
+  /// The bins of a template that knows its own statistical errors.
+  std::shared_ptr<const bin_table> bins{};
 
   /// The same density in a form that is quicker to draw from, if the shape has one.
   model_tree drawn_as{};
@@ -142,5 +146,7 @@ inline std::vector<claim> claims_of(const model_node& root) {
   }
   return arguments;
 }
+
+inline bool is_blinded(const model_node& root) { return is_blinded(arguments_of(root)); }
 
 } // namespace fusefit::detail

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -22,7 +23,7 @@ struct mark {
 };
 
 struct series {
-  enum class style : std::uint8_t { points, line, dashed, band, bars, guide };
+  enum class style : std::uint8_t { points, line, dashed, band, green_band, yellow_band, bars, guide };
 
   std::string name{};
   style look = style::line;
@@ -30,6 +31,16 @@ struct series {
   std::vector<mark> marks{};
   bool in_legend = true;
 };
+
+/// Horizontal lines.
+inline series guides_at(const std::vector<double>& levels, interval range, std::string name = {}) {
+  series guides{std::move(name), series::style::guide};
+  for (const double level : levels) {
+    guides.marks.push_back({.x = range.lo, .y = level, .starts_piece = true});
+    guides.marks.push_back({range.hi, level});
+  }
+  return guides;
+}
 
 inline std::string with_unit(const std::string& label, const std::string& unit) {
   return unit.empty() ? label : label + " [" + unit + ']';
@@ -63,14 +74,23 @@ struct colour_map {
   std::vector<cell> cells{};
 };
 
+/// A nuisance parameter's impacts and pull.
+struct ranked_row {
+  std::string name;
+  double up = 0;
+  double down = 0;
+  std::optional<interval> pull{};
+};
+
 struct chart {
   std::string title{};
   axis x{};
   axis y{};
   std::vector<series> layers{};
-  std::vector<series> undrawn{};  ///< only in the CSV
-  std::optional<series> pulls{};  ///< in a panel below
-  std::vector<colour_map> maps{}; ///< side by side, in place of any series
+  std::vector<series> undrawn{};     ///< only in the CSV
+  std::optional<series> pulls{};     ///< in a panel below
+  std::vector<colour_map> maps{};    ///< side by side, in place of any series
+  std::vector<ranked_row> ranking{}; ///< likewise, from the top down
 };
 
 } // namespace fusefit::detail

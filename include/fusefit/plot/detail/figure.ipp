@@ -3,18 +3,33 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/plot/detail/svg.hpp>
 #include <fusefit/plot/detail/svg_maps.hpp>
+#include <fusefit/plot/detail/svg_ranking.hpp>
 #include <fusefit/plot/figure.hpp>
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace fusefit {
+namespace detail {
+
+inline std::string ranking_csv(const std::vector<ranked_row>& rows) {
+  std::string text = "parameter,pull,pull_error,up,down\n";
+  for (const auto& [name, up, down, pull] : rows)
+    text += concat(csv_text(name), ',', pull ? concat(pull->middle(), ',', pull->width() / 2) : ",", ',', up, ',',
+                   down, '\n');
+  return text;
+}
+
+} // namespace detail
 
 FUSEFIT_INLINE std::string figure::svg() const {
+  if (!chart_.ranking.empty()) return detail::ranking_writer{chart_}.text();
   return chart_.maps.empty() ? detail::svg_writer{chart_}.text() : detail::map_writer{chart_}.text();
 }
 
 FUSEFIT_INLINE std::string figure::csv() const {
+  if (!chart_.ranking.empty()) return detail::ranking_csv(chart_.ranking);
   std::string text =
       detail::concat("series,x,x_low,x_high,y,y_low,y_high", chart_.maps.empty() ? "\n" : ",value\n");
   for (const detail::colour_map& map : chart_.maps)

@@ -3,7 +3,7 @@
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/plot/detail/error_band.hpp>
-#include <fusefit/plot/detail/error_bars.hpp>
+#include <fusefit/plot/detail/fit_chart.hpp>
 #include <fusefit/plot/fit_plot.hpp>
 
 #include <algorithm>
@@ -16,15 +16,6 @@
 
 namespace fusefit {
 namespace detail {
-
-/// The labels of a category's states, if there is room for them.
-inline std::vector<tick> ticks_of_states(const observable& x) {
-  constexpr std::size_t most = 10;
-  std::vector<tick> ticks;
-  if (is_category(x) && x.windows().size() <= most)
-    for (const interval state : x.windows()) ticks.push_back({state.lo, xml_text(find_state(x, state.lo)->label)});
-  return ticks;
-}
 
 /// A bin that reaches into a gap between windows is drawn over its `parts` inside them, at the height of a whole
 /// one.
@@ -50,39 +41,6 @@ inline std::vector<double> curve_points(const projection& view) {
   return points;
 }
 
-inline std::string component_name(const model_node& sum, std::size_t i) {
-  const model_node& term = *sum.children[i];
-  if (!term.label.empty()) return term.label;
-  return sum.extended && root_of(sum.weights[i]).code == op::parameter ? as_parameter(sum.weights[i]).name()
-                                                                       : term.name;
-}
-
-struct component {
-  std::string name;
-  model_tree model;
-  expression weight = 1.0;
-};
-
-/// The terms of the outermost sum, or else those of a coherent sum, each without its interference.
-inline std::vector<component> components_of(const model_node& root) {
-  std::vector<component> parts;
-  if (root.weights.size() > 1) {
-    for (std::size_t i = 0; i < root.weights.size(); ++i)
-      parts.push_back({component_name(root, i), root.children[i], root.weights[i]});
-    return parts;
-  }
-  const bool is_species = root.weights.size() == 1;
-  const std::vector<model_tree> factors = factors_of(is_species ? root.children.front() : share(root));
-  for (std::size_t i = 0; i < factors.size(); ++i)
-    for (const named_amplitude& term : factors[i]->amplitudes) {
-      std::vector<model_tree> alone = factors;
-      alone[i] = with_intensity(*factors[i], term.intensity());
-      parts.push_back(
-          {term.name, share(plain_product(std::move(alone), false)), is_species ? root.weights.front() : 1.0});
-    }
-  return parts;
-}
-
 /// The outline of a histogram.
 inline std::vector<mark> steps_of(const std::vector<projected_bin>& bins, const projection& view) {
   std::vector<mark> marks;
@@ -90,18 +48,9 @@ inline std::vector<mark> steps_of(const std::vector<projected_bin>& bins, const 
     const windows parts = view.inside(bin.edges);
     const double height = as_whole_bin({0, bin.expected, bin.edges}, parts).y;
     for (const interval part : is_category(view.along()) && !parts.empty() ? windows{bin.edges} : parts)
-      append(marks, {{.x = part.lo, .y = height, .starts_piece = !marks.empty() && marks.back().x < part.lo},
-                     {part.hi, height}});
+      add_step(marks, part, height);
   }
   return marks;
-}
-
-/// A logarithmic axis ends a little below the least count, whatever the components fall to.
-inline double log_floor(const std::vector<projected_bin>& bins) {
-  double least = infinity;
-  for (const projected_bin& bin : bins)
-    if (bin.observed > 0) least = std::min(least, bin.observed);
-  return std::isfinite(least) ? least / 5 : 0.1;
 }
 
 /// The curve of a part of a model, in events for each bin of this width.
@@ -163,38 +112,23 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
   const std::vector<projected_bin> bins = view.bins(options.bins);
   const double width = view.range().width() / static_cast<double>(view.bin_count(options.bins));
 
-  const std::string per_bin =
-      is_category(x) ? "" : concat(" / ", significant(width, 3), x.unit().empty() ? "" : " ", x.unit());
-  chart shown{
-      .title = options.title,
-      .x = {.label = with_unit(x.label(), x.unit()), .range = views.whole.range(), .ticks = ticks_of_states(x)},
-      .y = {.label = (data.weighted() ? "Weighted events" : "Events") + per_bin,
-            .logarithmic = options.log_y,
-            .from_zero = true}};
-  series points{"Data", series::style::points};
-  series expected{"Expected"};
-  for (const projected_bin& bin : bins) {
-    const windows parts = view.inside(bin.edges);
-    points.marks.push_back(as_whole_bin(data_mark(bin, data.weighted()), parts));
-    expected.marks.push_back(as_whole_bin({bin.edges.middle(), bin.expected, bin.edges}, parts));
-  }
-  shown.layers = {points};
-  shown.undrawn = {expected};
-  if (options.pulls) shown.pulls = pulls_below(points, pulls_of(bins, data.weighted()));
+  const bool hidden = is_blinded(view.model());
+  chart shown =
+      chart_of_bins(bins, {x, views.whole.range(), width, data.weighted(), hidden}, options,
+                    [&](const mark& bin, std::size_t i) { return as_whole_bin(bin, view.inside(bins[i].edges)); });
 
   const auto add_curve = [&](const component& part, const projection& of, series::style look) {
     shown.layers.push_back({part.name, look, shown.layers.size(), curve_of(part, of, width)});
   };
   const component all{view.model().label.empty() ? "Fit" : view.model().label, share(view.model())};
-  add_curve(all, views.fitted, series::style::line);
-  if (views.is_continued) add_curve({"Extrapolated", all.model}, views.whole, series::style::dashed);
-  if (options.band != 0)
+  if (!hidden) add_curve(all, views.fitted, series::style::line);
+  if (!hidden && views.is_continued) add_curve({"Extrapolated", all.model}, views.whole, series::style::dashed);
+  if (!hidden && options.band != 0)
     shown.layers.push_back(
         error_band(shown.layers.back(), options.band, view.parameters(), result,
                    [&](const setting& moved) { return curve_of(all, views.whole.with(moved), width); }));
   if (options.components)
     for (const component& part : components_of(view.model())) add_curve(part, views.whole, series::style::dashed);
-  if (options.log_y) shown.y.floor = log_floor(bins);
   return figure{std::move(shown)};
 }
 

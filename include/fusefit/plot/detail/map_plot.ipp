@@ -56,6 +56,7 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
               .x = {.label = with_unit(x.label(), x.unit()), .range = span_of(x)},
               .y = {.label = with_unit(y.label(), y.unit()), .range = span_of(y)},
               .maps = {{"Data"}, {"Model"}, {"Pull", {-4, 4}}}};
+  const bool hidden = is_blinded(*model.tree());
   double most = smallest;
   for (std::size_t i = 0; i < pulls.size(); ++i) {
     const projected_bin& bin = found.bins[i];
@@ -63,9 +64,10 @@ FUSEFIT_INLINE figure plot(const any_model& model, const dataset& data, const fi
     for (std::size_t m = 0; const double value : {bin.observed, bin.expected, pulls[i]})
       shown.maps[m++].cells.push_back(
           {along_y ? found.strips[i] : bin.edges, along_y ? bin.edges : found.strips[i], value, is_blank});
-    most = std::max({most, bin.observed, bin.expected});
+    most = std::max({most, bin.observed, hidden ? 0 : bin.expected});
   }
   shown.maps[0].range = shown.maps[1].range = {0, most > smallest ? most : 1};
+  if (hidden) shown.maps.erase(shown.maps.begin() + 1);
   return figure{std::move(shown)};
 }
 

@@ -121,13 +121,13 @@ inline figure plot_share(const any_model& model, const fit_result& result, const
   chart shown{.title = options.title,
               .x = {.label = with_unit(x.label() + folding, x.unit()), .range = shares.range()},
               .y = {.label = y.label},
-              .layers = {points, fit}};
+              .layers = {points}};
   if (options.pulls) shown.pulls = pulls_below(points, pulls);
+  if (is_blinded(*model.tree())) return figure{std::move(shown)};
+  shown.layers.push_back(fit);
   if (options.band != 0)
     shown.layers.push_back(error_band(fit, options.band, fitted.parameters, result, [&](const setting& moved) {
-      parameter_point point = fitted;
-      point.values[place_of(point.parameters, moved.target)] = moved.value;
-      return curve_of(shares.at(point));
+      return curve_of(shares.at(fitted.with(moved)));
     }));
   return figure{std::move(shown)};
 }

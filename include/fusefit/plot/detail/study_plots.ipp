@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/plot/detail/error_bars.hpp>
+#include <fusefit/plot/detail/profile_chart.hpp>
 #include <fusefit/plot/study_plots.hpp>
 
 #include <algorithm>
@@ -14,23 +15,7 @@
 namespace fusefit {
 
 FUSEFIT_INLINE figure plot(const profile_scan& profile, const std::string& title) {
-  using namespace detail;
-  series curve{"Profile", series::style::line, 1};
-  series failed{"Not converged", series::style::points, 2};
-  interval range{infinity, -infinity};
-  for (const scan_point& point : profile.points) {
-    (point.converged ? curve : failed).marks.push_back({point.value, point.delta_nll});
-    range = {std::min(range.lo, point.value), std::max(range.hi, point.value)};
-  }
-  if (!(range.width() > 0)) throw usage_error("a scan needs two different values to be plotted");
-  std::ranges::sort(curve.marks, {}, &mark::x);
-  series guides{"1σ and 2σ", series::style::guide};
-  for (const double level : {0.5, 2.0})
-    append(guides.marks, {{.x = range.lo, .y = level, .starts_piece = true}, {range.hi, level}});
-  chart shown{
-      title, {.label = profile.name, .range = range}, {.label = "ΔNLL", .from_zero = true}, {curve, guides}};
-  if (!failed.marks.empty()) shown.layers.push_back(failed);
-  return figure{std::move(shown)};
+  return figure{detail::profile_chart(profile, "Profile", 1, title)};
 }
 
 FUSEFIT_INLINE figure plot(const std::vector<profile_contour>& contours, const std::string& title) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <fusefit/detail/util/escape.hpp>
-#include <fusefit/detail/util/lists.hpp>
 #include <fusefit/plot/detail/svg_canvas.hpp>
 
 #include <algorithm>
@@ -45,6 +44,8 @@ private:
   static std::string_view colour_of(const series& layer) {
     constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d"};
     if (layer.look == series::style::guide) return "#999999";
+    if (layer.look == series::style::green_band) return "#3fbf4f";
+    if (layer.look == series::style::yellow_band) return "#ffd92e";
     return layer.colour == 0 ? "#000000" : colours[(layer.colour - 1) % colours.size()];
   }
 
@@ -82,13 +83,15 @@ private:
       switch (layer.look) {
       case series::style::points:
         path += concat('M', at(x(m.x), y(m.along.lo)), 'L', at(x(m.x), y(m.along.hi)));
-        dots += concat('M', centre, "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0 -6 0");
+        dots += dot_at(x(m.x), y(m.y));
         break;
       case series::style::bars:
         path += concat('M', at(x(m.across.lo), y(0)), 'L', at(x(m.across.lo), y(m.y)), 'L',
                        at(x(m.across.hi), y(m.y)), 'L', at(x(m.across.hi), y(0)), 'Z');
         break;
       case series::style::band:
+      case series::style::green_band:
+      case series::style::yellow_band:
         if (m.starts_piece) path += std::exchange(back, {});
         path += concat(back.empty() ? 'M' : 'L', at(x(m.x), y(m.along.hi)));
         back.insert(0, concat('L', at(x(m.x), y(m.along.lo))));
@@ -100,6 +103,8 @@ private:
     case series::style::points: stroke(path, colour, 1.3); return fill(dots, colour, 1);
     case series::style::bars: return fill(path, colour, 0.6);
     case series::style::band: return fill(path + back, colour, 0.25);
+    case series::style::green_band:
+    case series::style::yellow_band: return fill(path + back, colour, 1);
     case series::style::line: return stroke(path, colour, 2.6);
     case series::style::dashed: return stroke(path, colour, 2.1, R"( stroke-dasharray="8 4")");
     case series::style::guide: return stroke(path, colour, 1, R"( stroke-dasharray="3 3")");
@@ -121,10 +126,7 @@ private:
   void draw_pulls(const series& pulls, const scale& x, interval pixels) {
     double reach = 3.6;
     for (const mark& m : pulls.marks) reach = std::max(reach, std::isfinite(m.y) ? 1.1 * std::abs(m.y) : 0);
-    series guides{.look = series::style::guide};
-    for (const double level : {-2.0, 0.0, 2.0})
-      append(guides.marks, {{.x = x.range().lo, .y = level, .starts_piece = true}, {x.range().hi, level}});
-    draw_panel({pulls, guides}, x, {{-reach, reach}, false, pixels}, "Pull", 3, true);
+    draw_panel({pulls, guides_at({-2, 0, 2}, x.range())}, x, {{-reach, reach}, false, pixels}, "Pull", 3, true);
   }
 
   void draw_legend(const std::vector<series>& layers, double start, double top) {

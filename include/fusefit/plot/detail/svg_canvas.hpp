@@ -28,6 +28,10 @@ protected:
 
   static std::string at(double x, double y) { return concat(decimals(x, 2), ' ', decimals(y, 2)); }
 
+  static std::string dot_at(double x, double y) {
+    return concat('M', at(x, y), "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0 -6 0");
+  }
+
   static std::string frame_of(const scale& x, const scale& y) {
     return concat('M', at(x.pixels().lo, y.pixels().hi), 'H', x.pixels().hi, 'V', y.pixels().lo, 'H', x.pixels().lo,
                   'Z');

@@ -24,6 +24,9 @@ FUSEFIT_INLINE figure plot(const std::vector<source>& sources, const fit_result&
               {.label = with_unit("E² dN/dE", both_units), .logarithmic = true}};
   double highest = 0;
   for (const source& from : sources) {
+    if (is_blinded({from.spectrum(band.lo)}))
+      throw usage_error(
+          concat("the spectrum of source '", from.name, "' has a blinded parameter, which its plot would show"));
     series curve{from.name, series::style::line, 1 + shown.layers.size() / 2};
     series errors{from.name + " ±1σ", series::style::band, curve.colour, {}, false};
     for (int i = 0; i <= 60; ++i) {

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <fusefit/toys/detail/progress_bar.hpp>
 #include <fusefit/toys/detail/toy_file.hpp>
 #include <fusefit/toys/detail/toy_runner.hpp>
 
 #include <cstddef>
 #include <optional>
-#include <ostream>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,8 +15,13 @@ namespace fusefit::detail {
 class toy_ledger {
 public:
   toy_ledger(const toy_runner& runner, const toy_options& options, bool keeps_file)
-      : toys_(options.toys), present_(options.toys), bar_(keeps_file ? options.progress : nullptr) {
+      : toys_(options.toys), present_(options.toys), bar_(keeps_file ? options.progress : nullptr, options.toys) {
     if (options.checkpoint.empty() || !keeps_file) return;
+    for (const auto* settings : {&options.at, &options.fit.start, &options.fit.fixed})
+      for (const auto& [target, value] : *settings)
+        if (target.blinded() && value != target.value())
+          throw usage_error(concat("a checkpoint would show the value of the blinded parameter '", target.name(),
+                                   "': leave that as it was declared"));
     for (const toy_record& saved : file_.emplace(options.checkpoint, runner.identity()).saved()) enter(saved);
   }
 
@@ -42,21 +46,13 @@ private:
     const std::size_t number = record.number;
     if (number >= toys_.size() || has(number)) return;
     present_[number] = true;
-    failed_ += record.valid() ? 0U : 1U;
+    bar_.add(!record.valid());
     toys_[number] = std::move(record);
-    const std::size_t before = 100 * done_++ / toys_.size();
-    const std::size_t percent = 100 * done_ / toys_.size();
-    if (bar_ != nullptr && (percent != before || done_ == 1))
-      *bar_ << concat("\r[", pad_right(std::string(percent * 2 / 5, '#'), 40), "] ", done_, '/', toys_.size(),
-                      " toys, ", failed_, " failed", percent == 100 ? "\n" : "")
-            << std::flush;
   }
 
   std::vector<toy_record> toys_;
   std::vector<bool> present_;
-  std::size_t done_ = 0;
-  std::size_t failed_ = 0;
-  std::ostream* bar_;
+  progress_bar bar_;
   std::optional<toy_file> file_;
 };
 

@@ -80,7 +80,8 @@ FUSEFIT_INLINE std::string toy_results::to_csv() const {
     text += concat(',', csv_text(p.name()), ',', csv_text(p.name() + "_error"));
   for (const toy_record& toy : toys_) {
     text += concat('\n', toy.number, ',', toy.events, ',', to_string(toy.status), ',', toy.nll);
-    for (std::size_t i = 0; i < toy.values.size(); ++i) text += concat(',', toy.values[i], ',', toy.errors[i]);
+    for (std::size_t i = 0; i < toy.values.size(); ++i)
+      text += concat(',', parameters_[i].blinded() ? "blinded" : to_text(toy.values[i]), ',', toy.errors[i]);
   }
   return text + '\n';
 }

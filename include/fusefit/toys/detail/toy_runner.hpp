@@ -1,10 +1,10 @@
 // Generates and fits toys. Toy k takes all its random numbers from (seed, k).
 #pragma once
 
-#include <fusefit/detail/util/threads.hpp>
 #include <fusefit/generate/detail/generator.hpp>
 #include <fusefit/likelihood/detail/constraint_term.hpp>
 #include <fusefit/toys/detail/toy_header.hpp>
+#include <fusefit/toys/detail/toy_threads.hpp>
 #include <fusefit/toys/toys.hpp>
 
 #include <algorithm>
@@ -38,19 +38,6 @@ public:
   [[nodiscard]] study_identity identity() const;
 
 private:
-  /// A toy for each thread while they are small; large ones, and those on devices, run one after another.
-  void choose_threads() {
-    constexpr double largest_small_toy = 2e6;
-    const std::optional<std::size_t> named = options_.runs_on.cpu_threads();
-    if (options_.threads > most_threads)
-      throw usage_error(concat("toy_options::threads can be at most ", most_threads));
-    const std::size_t threads = named ? thread_count(options_.threads != 0 ? options_.threads : *named) : 1;
-    const bool small = generator_.expected_events() <= largest_small_toy;
-    runs_on_ = named ? backend{concat(options_.runs_on.takes_shortcuts() ? "cpu:" : "direct:", small ? 1 : threads)}
-                     : options_.runs_on;
-    workers_.resize(small ? threads : 1);
-  }
-
   [[nodiscard]] std::optional<double> truth_of(const parameter& p) const {
     const parameter_point& point = generator_.point();
     const auto found = std::ranges::find(point.parameters, p.name(), &parameter::name);
@@ -68,7 +55,7 @@ private:
   }
 
   [[nodiscard]] likelihood build(const dataset& data) const {
-    likelihood like{fitted_, data, runs_on_};
+    likelihood like{fitted_, data, threads_.runs_on};
     for (std::size_t c = 0; c < centres_.size(); ++c)
       like += constraint_about(options_.constraints[c], {centres_[c].begin(), centres_[c].end()});
     for (const auto& [target, value] : at_truth(like.all_parameters())) like.set(target, value);
@@ -79,11 +66,11 @@ private:
   any_model generating_;
   any_model fitted_;
   generator generator_;
-  backend runs_on_{"cpu"};
+  toy_threads threads_{options_.runs_on, options_.threads, generator_.expected_events()};
   std::vector<std::vector<parameter>> centres_;
   std::vector<std::vector<double>> true_centres_;
   std::vector<parameter> parameters_;
-  std::vector<std::optional<likelihood>> workers_; ///< each thread compiles the model once
+  std::vector<std::optional<likelihood>> workers_{threads_.count}; ///< each thread compiles the model once
 };
 
 } // namespace fusefit::detail

@@ -8,9 +8,7 @@
 
 #include <Eigen/Core>
 
-#include <atomic>
 #include <cstddef>
-#include <exception>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -21,13 +19,8 @@ namespace fusefit::detail {
 FUSEFIT_INLINE toy_runner::toy_runner(const any_model& model, const toy_options& options)
     : options_(options), generating_(model), fitted_(options.fit_model.value_or(model)),
       generator_(model, {.events = options.events, .at = options.at, .conditions = options.conditions}) {
-  for (const constraint& known : options.constraints) {
-    std::vector<parameter>& centres = centres_.emplace_back();
-    for (const double mean : known.means())
-      centres.emplace_back(concat("centre ", centres.size(), " of constraint ", centres_.size() - 1), mean,
-                           parameter_options{.fixed = true});
-  }
-  choose_threads();
+  for (const constraint& known : options.constraints)
+    centres_.push_back(movable_centres(known, concat("constraint ", centres_.size())));
   random_stream random{options.seed, 0};
   const likelihood& first = workers_.front().emplace(build(generator_.draw(random, 0)));
   const parameter_point truth{first.all_parameters(), at_truth(first.all_parameters())};
@@ -46,11 +39,8 @@ FUSEFIT_INLINE toy toy_runner::run(std::size_t number, std::size_t thread) {
   else
     like = build(data);
   for (std::size_t c = 0; c < centres_.size(); ++c) {
-    Eigen::VectorXd normal(centres_[c].size());
-    for (double& z : normal) z = random.normal();
-    const Eigen::VectorXd shift = times(options_.constraints[c].covariance_root(), normal);
-    for (std::size_t i = 0; i < centres_[c].size(); ++i)
-      like->set(centres_[c][i], true_centres_[c][i] + shift.data()[i]);
+    const std::vector<double> measured = measured_again(options_.constraints[c], true_centres_[c], random);
+    for (std::size_t i = 0; i < measured.size(); ++i) like->set(centres_[c][i], measured[i]);
   }
   return {std::move(data), *like, fit_as_it_is(*like, options_.fit)};
 }
@@ -58,21 +48,13 @@ FUSEFIT_INLINE toy toy_runner::run(std::size_t number, std::size_t thread) {
 FUSEFIT_INLINE void toy_runner::run_all(std::span<const std::size_t> numbers,
                                         const std::function<void(toy_record)>& done) {
   std::mutex mutex;
-  std::exception_ptr failure;
-  std::atomic<bool> failed = false;
-  parallel_for(numbers.size(), threads(), [&](std::size_t i, std::size_t thread) {
-    if (failed) return;
-    try {
-      const fit_result result = run(numbers[i], thread).result;
-      toy_record record{numbers[i], result.events(), result.status(), result.nll(), result.values()};
-      for (const parameter& p : parameters_) record.errors.push_back(result[p].error);
-      const std::scoped_lock lock{mutex};
-      done(std::move(record));
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
+  threads_.for_each(numbers.size(), [&](std::size_t i, std::size_t thread) {
+    const fit_result result = run(numbers[i], thread).result;
+    toy_record record{numbers[i], result.events(), result.status(), result.nll(), result.values()};
+    for (const parameter& p : parameters_) record.errors.push_back(result[p].error);
+    const std::scoped_lock lock{mutex};
+    done(std::move(record));
   });
-  if (failure) std::rethrow_exception(failure);
 }
 
 FUSEFIT_INLINE study_identity toy_runner::identity() const {
@@ -93,6 +75,7 @@ FUSEFIT_INLINE study_identity toy_runner::identity() const {
     const constraint& known = options_.constraints[c];
     const std::vector<parameter> constrained = parameters_of(known.quantities());
     for (const parameter& p : constrained) study.add_name(p.name());
+    if (known.is_poisson()) study.add_name("poisson");
     study.add_numbers(true_centres_[c]);
     const Eigen::MatrixXd& root = known.covariance_root();
     study.add_numbers(std::vector(root.data(), root.data() + root.size()));
