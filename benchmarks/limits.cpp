@@ -33,14 +33,16 @@ void time_limit(double events, int bins, std::size_t toys) {
   std::vector<task> tasks{
       [&] { ours = ff::cls_limit(make(), s, {.toys = toys, .values = wanted.values}).observed; }};
   for (const char* const backend : {"legacy", "cpu"}) {
+    // The legacy backend is four times slower from a thousand events on, and would take minutes.
+    const bool is_tried = backend != std::string{"legacy"} || bins != 0 || events <= 1000;
     const auto rival = roostats_limit(describe(model, data), wanted, backend);
-    tasks.push_back(rival ? task{[&theirs, rival] { theirs = rival(); }} : task{});
+    tasks.push_back(rival && is_tried ? task{[&theirs, rival] { theirs = rival(); }} : task{});
   }
   const std::vector<double> seconds = side_by_side(tasks, 3);
   if (tasks.back())
     check_agreement("RooStats' limit", theirs[0], ours.value, 4 * std::hypot(theirs[1], ours.error));
   row({concat(data.size()), bins == 0 ? "none" : concat(bins), concat(toys), cell(1e3 * seconds[1]),
-       cell(1e3 * seconds[2]), cell(1e3 * seconds[0]), cell(std::min(seconds[1], seconds[2]) / seconds[0]),
+       cell(1e3 * seconds[2]), cell(1e3 * seconds[0]), cell(std::fmin(seconds[1], seconds[2]) / seconds[0]),
        with_error(theirs[0], theirs[1]), with_error(ours.value, ours.error)});
 }
 
@@ -70,7 +72,7 @@ void limits() {
          "RooStats' limit", "our limit"});
   time_limit(30, 0, 500);
   time_limit(1000, 0, 300);
-  time_limit(10'000, 0, 100);
+  time_limit(10'000, 0, 200);
   time_limit(10'000, 50, 500);
 }
 

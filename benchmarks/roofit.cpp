@@ -125,11 +125,10 @@ public:
   /// With the settings that ROOT's own tutorial calls optimised.
   [[nodiscard]] std::array<double, 2> run_limit(const limit_task& task, const std::string& backend) const {
     reset();
-    RooFit::EvalBackend::defaultValue() = RooFit::EvalBackend::toValue(backend);
+    RooFit::EvalBackend::defaultValue() = RooFit::EvalBackend{backend}.value();
     RooRandom::randomGenerator()->SetSeed(1);
-    if (task.bins != 0) columns_.front()->setBins(task.bins);
-    const std::unique_ptr<RooAbsData> data{task.bins != 0 ? static_cast<RooAbsData*>(data_->binnedClone())
-                                                          : new RooDataSet{*data_}};
+    const std::unique_ptr<RooAbsData> data =
+        task.bins != 0 ? binned(task.bins) : std::make_unique<RooDataSet>(*data_);
     RooWorkspace space;
     RooStats::ModelConfig with_signal{"with_signal", &space};
     with_signal.SetPdf(*pdf_);
@@ -166,6 +165,15 @@ public:
   }
 
 private:
+  /// As weighted events, since that is what RooStats' binned toys are.
+  [[nodiscard]] std::unique_ptr<RooDataSet> binned(int bins) const {
+    columns_.front()->setBins(bins);
+    const RooDataHist counts{"counts", "counts", observables_, *data_};
+    auto weighted = std::make_unique<RooDataSet>("bins", "bins", observables_, RooFit::WeightVar());
+    for (int bin = 0; bin < bins; ++bin) weighted->add(*counts.get(bin), counts.weight(bin));
+    return weighted;
+  }
+
   template <std::derived_from<TObject> T, class... Arguments>
   T& make(Arguments&&... arguments) {
     const std::string name = "object" + std::to_string(names_++);

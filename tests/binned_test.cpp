@@ -217,6 +217,23 @@ TEST_CASE("weighted histograms give unit pulls and uniform p-values", "[slow]") 
   CHECK_THAT(p_values, near(0.5, 0.06));
 }
 
+TEST_CASE("the p-value of many sparse bins tells a true model from a wrong one") {
+  const ff::observable x{"x", 0, 10};
+  const ff::parameter n{"n", 1000};
+  const auto p_value = [&](const ff::extended_pdf& truth, std::size_t bins) {
+    const ff::likelihood like =
+        ff::binned_likelihood(n * ff::uniform(x), {{{x, bins}}, ff::generate(truth, {.seed = 1})});
+    return ff::chi_square(like, ff::fit(like)).p_value;
+  };
+  for (const double events : {1000.0, 20'000.0, 100'000.0})
+    CHECK_THAT(p_value(events * ff::uniform(x), 10'000), near(0.5, 0.495));
+  CHECK(p_value(200.0 * ff::exponential(x, -0.3), 2000) < 1e-6);
+  CHECK(std::isnan(p_value(2.0 * ff::uniform(x), 100)));
+  const ff::fit_result biased =
+      ff::fit(ff::binned_likelihood(n * ff::uniform(x), {{{x, 4}}, {2, 5, 3, 1}}, {ff::bin_method::chi_square}));
+  CHECK(has(biased.summary(), "too few events for a chi-square"));
+}
+
 TEST_CASE("a fit that makes an empty bin negative is not valid") {
   const ff::observable x{"x", 0, 2};
   const ff::parameter n{"n", 1, {.min = -3}};
@@ -287,6 +304,9 @@ TEST_CASE("Barlow and Beeston's factor is the one that a fit would find") {
   CHECK_REFUSED(model_error, ff::binned_likelihood(alone, {{{x, 3}}, seen}, options), "within one bin");
   CHECK_REFUSED(model_error, ff::binned_likelihood(a * ff::uniform(x), {{{x, 3}}, seen}, options),
                 "no template with errors");
+  CHECK_REFUSED(model_error,
+                ff::binned_likelihood(model + b * (finer * ff::exponential(x, 0.1)), {{{x, 3}}, seen}, options),
+                "lost its errors");
   CHECK_REFUSED(data_error, ff::binned_likelihood(model, {{{x, 3}}, seen, seen}, options), "without weights");
 }
 
@@ -335,6 +355,7 @@ TEST_CASE("least squares solves the normal equations, even through every point",
   check_derivatives(curved, {0.2, 0.5});
   CHECK(has(ff::least_squares(a + log(x - 1), points, y, 1.0).explain(), "point 0 (x = 1"));
   CHECK_REFUSED(data_error, ff::least_squares(a, points, y, error), "point 1", "above 0");
+  CHECK_REFUSED(model_error, ff::least_squares(a, points, y, 1 + b), "only the error depends on 'b'");
   CHECK_REFUSED(model_error, ff::least_squares(a * y, points, y, 1.0), "measured value");
 }
 

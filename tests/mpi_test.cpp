@@ -1,6 +1,7 @@
 // Runs under mpirun, on any number of ranks.
 #include "dalitz.hpp"
 #include "support/checks.hpp"
+#include "support/counting.hpp"
 #include "support/sized_models.hpp"
 #include "support/sky_field.hpp"
 
@@ -165,4 +166,42 @@ TEST_CASE("toys over the ranks are those of one process, also after a kill") {
   CHECK(contents_of(options.checkpoint).size() == size);
   options.seed = 6;
   CHECK_REFUSED(data_error, ff::mpi::toy_study(mass.pdf(), options), "rank 0", "another seed");
+}
+
+TEST_CASE("a histogram counts once, whatever the number of ranks") {
+  const ff::observable x{"x", 0, 1};
+  const ff::parameter n{"n", 10}, slope{"slope", -1};
+  const auto model = n * ff::exponential(x, slope);
+  const ff::dataset all = events(x, {0.1, 0.2, 0.4, 0.5, 0.9});
+  const auto with_bins = [&](const ff::dataset& data, double last) {
+    return ff::likelihood{model, data} +
+           ff::binned_likelihood(model, {{{x, 3}}, {7, 4, last}}, {ff::bin_method::chi_square});
+  };
+  const ff::likelihood joined = ff::mpi::join(with_bins(own_share(all), 2));
+  CHECK(joined.events() == 18);
+  check_agreement(joined, with_bins(all, 2));
+  CHECK_THAT(ff::discovery(joined, n, {.no_signal = 3}).significance,
+             close_to(ff::discovery(with_bins(all, 2), n, {.no_signal = 3}).significance, 1e-6));
+  if (ff::mpi::size() > 1)
+    CHECK_REFUSED(model_error, ff::mpi::join(with_bins(all, is_last() ? 3 : 2)), last_rank());
+}
+
+TEST_CASE("a limit over the ranks is that of one process, also after a kill") {
+  const counting::experiment count{3};
+  const scratch_folder folder;
+  ff::search_options options{.toys = 301, .seed = 5};
+  const std::string expected = ff::cls_limit(count.binned(4), count.signal, options).summary();
+  options.ranks = ff::mpi::ranks();
+  options.checkpoint = folder / "search.txt";
+  CHECK(ff::cls_limit(count.binned(4), count.signal, options).summary() == expected);
+
+  const std::size_t size = contents_of(options.checkpoint).size();
+  CHECK((size != 0) == (ff::mpi::rank() == 0));
+  if (size != 0) std::filesystem::resize_file(options.checkpoint, size * 2 / 3);
+  CHECK(ff::cls_limit(count.binned(4), count.signal, options).summary() == expected);
+  CHECK(contents_of(options.checkpoint).size() == size);
+  CHECK_REFUSED(data_error, ff::cls_limit(count.binned(5), count.signal, options), "other data");
+  if (ff::mpi::size() > 1)
+    CHECK_REFUSED(usage_error, ff::cls_limit(count.binned(is_last() ? 5 : 4), count.signal, options), last_rank(),
+                  "its likelihood");
 }

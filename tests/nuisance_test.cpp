@@ -32,8 +32,21 @@ TEST_CASE("a toy study draws a Poisson constraint as a count") {
   CHECK_THAT(study.bias(n).width, near(std::sqrt(80) / 4, 0.25));
 }
 
-TEST_CASE("binomial and gamma numbers have their moments") {
+TEST_CASE("quick Poisson numbers have their chances, and binomial and gamma numbers their moments") {
   random_stream random{1, 0};
+  for (const double mean : {30.0, 250.0}) {
+    constexpr int many = 200'000;
+    numbers counts(500);
+    for (int i = 0; i < many; ++i) ++counts.at(static_cast<std::size_t>(random.quick_poisson(mean)));
+    double squares = 0;
+    double bins = 0;
+    for (std::size_t k = 0; k < counts.size(); ++k)
+      if (const double expected = many * counting::chance_of(static_cast<int>(k), mean); expected > 5) {
+        squares += std::pow(counts[k] - expected, 2) / expected;
+        ++bins;
+      }
+    CHECK_THAT(squares, near(bins, 3 * std::sqrt(2 * bins)));
+  }
   constexpr int draws = 4000;
   for (const std::size_t trials : {10U, 1000U, 1'000'000'000U}) {
     const double mean = 0.3 * static_cast<double>(trials);
@@ -124,6 +137,14 @@ TEST_CASE("a blinded value is in no summary, file or plot") {
   CHECK(!has(ff::plot(limit).csv(), "Observed"));
   CHECK(has(ff::discovery(like, s).summary(), "observed               blinded"));
   CHECK_REFUSED(usage_error, ff::feldman_cousins(like, s), "unblind");
+
+  // A curve that ends on a limit would show the way there.
+  const counting::experiment faint{100, {"s", 5, {.min = 0, .blind = true}}};
+  const ff::likelihood near_zero = faint.binned(112);
+  CHECK_REFUSED(usage_error, ff::scan(near_zero, ff::fit(near_zero), faint.signal), "unblind");
+  CHECK_REFUSED(usage_error, ff::plot(ff::discrete_profile(near_zero, faint.signal)), "unblind");
+  CHECK(has(ff::discrete_profile(near_zero, faint.signal).summary(), "blinded +blinded -blinded"));
+  CHECK_THAT(ff::scan(like, result, s, {result[s].error}).points[0].delta_nll, near(0.5, 0.01));
 
   const scratch_folder folder;
   CHECK(has(ff::toy_study(model, {.toys = 1, .at = result.settings()}).to_csv(), ",blinded,"));

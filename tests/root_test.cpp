@@ -10,7 +10,10 @@
 #include <RVersion.h>
 #include <TAttMarker.h>
 #include <TChain.h>
+#include <TH2.h>
+#include <TH3.h>
 #include <TInterpreter.h>
+#include <TProfile.h>
 
 namespace {
 
@@ -327,4 +330,42 @@ TEST_CASE("a tree gives states as numbers, C strings or strings") {
     CHECK_REFUSED(data_error, ff::read_root(file, "events", {ff::category{column, {"front", "back"}}}), "entry 2",
                   "is not a state");
   }
+}
+
+TEST_CASE("ROOT histograms keep their edges, their order and their weights") {
+  const ff::observable x{"x", 0, 3}, y{"y", 0, 1}, z{"z", -1, 1};
+  const scratch_folder folder;
+  {
+    TFile file{(folder / "bins.root").c_str(), "RECREATE"};
+    const std::array edges{0.0, 1.0, 3.0};
+    TH2F plane{"plane", "", 2, edges.data(), 3, 0, 1};
+    for (const auto& [a, b] : {std::pair{0.5, 0.5}, {2.0, 0.9}, {2.5, 0.8}, {7.0, 0.5}, {1.0, -1.0}})
+      plane.Fill(a, b);
+    TProfile profile{"profile", "", 3, 0, 3};
+    file.Write();
+  }
+  const ff::binned_data plane = ff::read_root_histogram(folder / "bins.root", "plane", {x, y});
+  CHECK(plane.axes()[0].edges == numbers{0, 1, 3});
+  CHECK(plane.contents() == numbers{0, 1, 0, 0, 0, 2});
+  CHECK(plane.dropped() == 2);
+  CHECK(!plane.weighted());
+  CHECK_REFUSED(data_error, ff::read_root_histogram(folder / "bins.root", "plane", {x}), "histogram 'plane'",
+                "2 axes");
+  CHECK_REFUSED(data_error, ff::read_root_histogram(folder / "bins.root", "profile", {x}), "TProfile");
+  CHECK_REFUSED(data_error, ff::read_root_histogram(folder / "bins.root", "absent", {x}), "no histogram 'absent'");
+
+  TH3D box{"box", "", 1, 0, 3, 2, 0, 1, 2, -1, 1};
+  box.Fill(1, 0.7, -0.5, 2);
+  box.Fill(1, 0.7, -0.5, -3);
+  const ff::binned_data weighted = ff::read_root_histogram(box, {x, y, z});
+  CHECK(weighted.contents() == numbers{0, 0, -1, 0});
+  CHECK(weighted.variances() == numbers{0, 0, 13, 0});
+
+  TH1D line{"line", "", 3, 0, 3};
+  line.Sumw2();
+  line.Fill(1.5);
+  CHECK(!ff::read_root_histogram(line, {x}).weighted());
+  line.Sumw2(false);
+  line.SetBinContent(1, -2);
+  CHECK_REFUSED(data_error, ff::read_root_histogram(line, {x}), "histogram 'line'", "negative");
 }

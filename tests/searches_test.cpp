@@ -4,6 +4,7 @@
 
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/searches/detail/asimov_events.hpp>
+#include <fusefit/searches/detail/toy_fitter.hpp>
 
 #include <sstream>
 
@@ -340,7 +341,56 @@ TEST_CASE("a search refuses what it cannot answer, and says what it doubts") {
   const ff::discovery_test found = ff::discovery(free_mass, bump.s);
   CHECK(!found.valid);
   CHECK(has_note(found, "'mass' has no meaning"));
+  CHECK(!ff::discovery(free_mass + ff::constraint(bump.mass, 5, 2), bump.s).valid);
+  CHECK(ff::discovery(free_mass + ff::constraint(bump.mass, 5, 0.05), bump.s).valid);
   CHECK_REFUSED(usage_error, ff::limit_scan(free_mass, bump.s, bump.mass, {5, 4}), "must rise");
+}
+
+TEST_CASE("a signal that is no straight line in its strength") {
+  const ff::observable x{"x", 0, 1};
+  const auto counted = [&](const ff::expression& mean, double seen) {
+    return ff::binned_likelihood(mean * ff::uniform(x), {{{x, 1}}, numbers{seen}});
+  };
+  const ff::parameter g{"g", 0, {.min = 0}};
+  CHECK_THAT(ff::discovery(counted(pow(g, 4) + 200, 230), g).p_value.value, near(0.01916, 1e-5));
+  CHECK_THAT(std::pow(ff::cls_limit(counted(pow(g, 4) + 200, 230), g).observed.value, 4), near(56.042, 2e-3));
+  const ff::measurement p_value = ff::discovery(counted(pow(g, 4) + 100, 120), g, {.toys = 1000}).p_value;
+  CHECK_THAT(p_value.value, near(1 - counting::at_most(119, 100), 3 * p_value.error));
+  // The interference cancels the signal at g = 4.
+  CHECK(has_note(ff::cls_limit(counted(10 * g * (g - 4) + 100, 100), g), "gets better again"));
+
+  // An efficiency that is only 2.5 sigma from 0 lets no signal be excluded by more.
+  const ff::parameter efficiency{"efficiency", 1, {.min = 0}};
+  const ff::cls_result loose =
+      ff::cls_limit(counted(g * efficiency + 100, 105) + ff::constraint(efficiency, 1, 0.4), g);
+  CHECK(loose.valid);
+  CHECK(std::isnan(loose.expected[3].value));
+  CHECK(loose.points.back().value < 100);
+
+  CHECK(has_note(ff::discovery(counted(g + 1e15, 1e15), g), "rounding"));
+  CHECK(!ff::cls_limit(counted(g + 100, 75), g, {.toys = 1000}).valid);
+  const ff::parameter f{"f", 0.1, {.min = 0, .max = 1}};
+  const auto fractions = f * ff::histogram(x, {1, 0}) + (1 - f) * ff::uniform(x);
+  CHECK(has_note(ff::cls_limit(ff::binned_likelihood(fractions, {{{x, 2}}, {520, 480}}), f), "mix(f, a, b)"));
+}
+
+TEST_CASE("Newton's method gives the toys' statistics that the minimiser gives") {
+  using namespace ff::detail;
+  const narrow_bump bump{.s = {"s", 0, {.min = 0}}, .b = {"b", 12, {.min = 0}}, .width = 0.5};
+  const ff::parameter efficiency{"efficiency", 1, {.min = 0.9}};
+  const auto model =
+      efficiency * bump.s * ff::gaussian(bump.m, 5.0, 0.5) + bump.b * ff::exponential(bump.m, bump.slope);
+  const std::vector<toy_test> tests{{0}, {2}, {7}};
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const ff::dataset data = ff::generate(model, {.seed = seed, .at = {{bump.s, static_cast<double>(seed % 5)}}});
+    toy_fitter toy{{{ff::likelihood{model, data} + ff::constraint(efficiency, 1, 0.2)}, {bump.s, {0, infinity}}}};
+    for (const sided side : {sided::both, sided::deficit}) {
+      numbers quick(3), careful(3);
+      toy.test(tests, side, toy.fits().start(), true, quick);
+      toy.test(tests, side, toy.fits().start(), false, careful);
+      for (std::size_t i = 0; i < 3; ++i) CHECK_THAT(quick[i], near(careful[i], 5e-5));
+    }
+  }
 }
 
 TEST_CASE("the plots of a search show its numbers") {

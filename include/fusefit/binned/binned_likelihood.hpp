@@ -38,6 +38,9 @@ likelihood least_squares(const expression& curve, const dataset& points, const o
 
 /// The goodness of a fit of histograms, points and constraints: twice the rise of the NLL above the saturated
 /// model, which passes through every bin. Unbinned terms have no such model, and are a usage_error.
+///
+/// That statistic does not follow the χ² distribution where counts are small. So for the p-value, bins are joined
+/// until each expects three events. It is NaN if that leaves no degree of freedom.
 chi_square_test chi_square(const likelihood& like, const fit_result& result);
 
 } // namespace fusefit

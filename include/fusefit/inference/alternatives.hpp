@@ -30,7 +30,8 @@ private:
   double penalty_ = 0;
 };
 
-/// A parameter as some alternatives measure it together. `plot` draws the profiles and their envelope.
+/// A parameter as some alternatives measure it together. `plot` draws the profiles and their envelope. A blinded
+/// parameter has none where they would reach one of its limits.
 struct profile_envelope {
   parameter target;                  ///< which parameter
   std::vector<fit_result> fits{};    ///< one for each alternative

@@ -77,7 +77,7 @@ profile_bounds profile_interval(const likelihood& like, const fit_result& result
 /// The one-sided upper limit from the profile: at 95 %, where twice the NLL has risen by 2.71. NaN if it fails.
 double upper_limit(const likelihood& like, const fit_result& result, const parameter& p, double confidence = 0.95);
 
-/// The profile at each of these values.
+/// The profile at each of these values; of a blinded parameter, at these distances from the best value.
 profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p,
                   const std::vector<double>& values);
 

@@ -14,6 +14,9 @@ namespace fusefit::detail {
 /// Edges that are this share of a bin apart are meant to be the same. One of them may have been a float.
 inline constexpr double same_edge = 1e-4;
 
+/// The name under which histogram(binned_data) declares its shape.
+inline constexpr const char* template_with_errors = "histogram_with_errors";
+
 /// The number of unweighted events that would be as precise as a sum of weights.
 inline std::size_t events_worth(double sum, double squares) {
   constexpr double most = 1e18;

@@ -127,10 +127,14 @@ FUSEFIT_INLINE binned_data::binned_data(const std::vector<binning>& axes, const 
 
 FUSEFIT_INLINE pdf histogram(const binned_data& simulated) {
   detail::demand_whole_bins(*simulated.table());
+  for (std::size_t cell = 0; const double content : simulated.contents())
+    if (++cell; content < 0)
+      throw model_error(detail::concat("histogram: ", simulated.table()->name_of(cell - 1),
+                                       " of the template holds ", content, ", which is negative: use wider bins"));
   const detail::built_model steps =
       interpolated_histogram(simulated.axes(), simulated.contents(), {.order = 0}).built();
   detail::declaration declared = *steps.declared;
-  declared.name = "histogram_with_errors";
+  declared.name = detail::template_with_errors;
   declared.arguments.clear();
   declared.tables.push_back(simulated.variances());
   detail::model_node shape = *steps.lowered;

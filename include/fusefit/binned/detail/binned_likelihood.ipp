@@ -24,26 +24,32 @@ FUSEFIT_INLINE chi_square_test chi_square(const likelihood& like, const fit_resu
   const likelihood_parts& parts = like.state().parts;
   const parameter_point point = point_of(best.all_parameters(), best.settings().values);
   misfit whole;
+  misfit even;
   for (const auto& term : parts.terms) {
     if (!term->binned)
       throw usage_error(concat("the events of ", term->name,
                                " are not binned, so they have no saturated model: "
                                "use chi_square(model, data, result, x)"));
     if (!term->binned->is_first) continue;
-    const misfit own = term->binned->source->misfit_at(point);
-    whole = {whole.chi_square + own.chi_square, whole.degrees + own.degrees};
+    const auto [own, own_even] = term->binned->source->misfit_at(point);
+    whole.add(own);
+    even.add(own_even);
   }
-  likelihood_parts constraints = parts;
-  constraints.terms.clear();
-  whole.chi_square += 2 * likelihood{std::move(constraints), best.settings()}.nll();
-  for (const auto& constraint : parts.declared_constraints) whole.degrees += constraint->centres.size();
+  likelihood_parts rest = parts;
+  rest.terms.clear();
+  misfit constraints{2 * likelihood{std::move(rest), best.settings()}.nll()};
+  for (const auto& constraint : parts.declared_constraints) constraints.degrees += constraint->centres.size();
+  whole.add(constraints);
+  even.add(constraints);
 
   const std::size_t fitted = result.parameters().size();
   if (whole.degrees <= fitted)
     throw usage_error(
         concat("the ", fitted, " fitted parameters leave none of the ", whole.degrees, " degrees of freedom"));
-  const std::size_t degrees = whole.degrees - fitted;
-  return {whole.chi_square, degrees, std::exp(log_chi_square_tail(whole.chi_square, degrees))};
+  // With only a handful of events, no bins are left once the sparse ones are joined.
+  const double p_value =
+      even.degrees > fitted ? std::exp(log_chi_square_tail(even.chi_square, even.degrees - fitted)) : not_a_number;
+  return {whole.chi_square, whole.degrees - fitted, p_value};
 }
 
 } // namespace fusefit

@@ -70,7 +70,7 @@ public:
   }
 
   [[nodiscard]] const dataset& observed() const override { return observed_; }
-  [[nodiscard]] bool weighted() const override { return data().weighted; }
+  [[nodiscard]] bool weighted() const override { return data().weighted && method_ != bin_method::chi_square; }
 
   void add_tables(const dataset& sample, std::vector<dataset>& tables) const override {
     const std::span<const double> contents = sample[content_];
@@ -88,24 +88,18 @@ public:
     return dataset{{content_, possible_means(point)}};
   }
 
-  /// A template's error moves the mean of a toy's bin, since the toy is fitted with the same template.
   [[nodiscard]] sample_maker toys_at(const parameter_point& point) const override {
     return [this, means = possible_means(point), variances = template_variances(point)](random_stream& random) {
       event_table table{{content_}, false};
       table.size = means.size();
       aligned_doubles& counts = table.owned.front();
       counts.resize(table.size);
-      if (is_scaled()) random.multinomial(data().events, means, counts);
-      for (std::size_t cell = 0; cell < table.size && !is_scaled(); ++cell) {
-        const double grain = means[cell] > 0 ? variances[cell] / means[cell] : 0;
-        counts[cell] = static_cast<double>(
-            random.poisson(grain > 0 ? grain * random.gamma(means[cell] / grain) : means[cell]));
-      }
+      draw(random, means, variances, counts);
       return dataset{std::move(table)};
     };
   }
 
-  [[nodiscard]] misfit misfit_at(const parameter_point& point) const override {
+  [[nodiscard]] std::array<misfit, 2> misfit_at(const parameter_point& point) const override {
     const std::vector<double> means = means_at(point);
     const std::vector<double> variances = template_variances(point);
     std::vector<projected_bin> bins;
@@ -117,9 +111,25 @@ public:
       bins.push_back(bin_of_sums({}, means[cell], content, variance, variances[cell]));
       pulls.push_back((content - means[cell]) / error_of(variance));
     }
-    if (method_ != bin_method::chi_square) pulls = pulls_to_test(bins, weighted());
-    return {std::inner_product(pulls.begin(), pulls.end(), pulls.begin(), 0.0),
-            pulls.size() - (is_scaled() && !pulls.empty() ? 1 : 0)};
+    const auto sum_of = [&](const std::vector<double>& all) {
+      return misfit{std::inner_product(all.begin(), all.end(), all.begin(), 0.0),
+                    all.size() - (is_scaled() && !all.empty() ? 1 : 0)};
+    };
+    if (method_ == bin_method::chi_square) return {sum_of(pulls), sum_of(pulls)};
+    pulls = pulls_to_test(bins, weighted());
+    return {sum_of(pulls), sum_of(weighted() ? pulls : even_pulls(bins))};
+  }
+
+  /// A bin that falls short has too small an error, and so pulls the fit down by one event on average.
+  [[nodiscard]] std::string bias() const override {
+    double squares = 0; // of that pull, in errors
+    for (std::size_t cell = 0; cell < data().cells() && method_ == bin_method::chi_square; ++cell)
+      if (data().contents[cell] > 0)
+        squares += std::min(data().variances[cell] / std::pow(data().contents[cell], 2), 1.0);
+    if (squares < 0.25) return {};
+    return concat("the bins of ", integrals_.model().name,
+                  " have too few events for a chi-square, which lowers the fitted total by about ",
+                  significant(std::sqrt(squares), 2), " errors: bin_method::poisson has no such bias");
   }
 
   [[nodiscard]] std::string find_negative(const parameter_point& point) const override {
@@ -153,11 +163,14 @@ private:
     const template_variance found{integrals_.model(), data(), integrals_.cell()};
     if (weighted())
       throw data_error("Barlow and Beeston's method needs counts without weights; the templates may have weights");
+    if (found.templates < templates_in(*model_.declared()))
+      throw model_error(concat("a template of ", integrals_.model().name,
+                               " has lost its errors, since another factor, a cut, a "
+                               "convolution or a horizontal morph has reshaped it. To do without them, make it "
+                               "with interpolated_histogram"));
     if (found.templates == 0)
       throw model_error(
-          concat(integrals_.model().name,
-                 " has no template with errors: make them with "
-                 "histogram(binned_data), and do not reshape them with another factor, a cut or a convolution"));
+          concat(integrals_.model().name, " has no template with errors: make them with histogram(binned_data)"));
     if (found.misfit != nullptr)
       throw model_error(concat(
           "each bin of the template ", found.misfit->name,
@@ -187,8 +200,7 @@ private:
     term.claims = claims_of(root);
     if (is_poisson()) term.yields = root.total;
     if (root.extended) term.needs.push_back(not_negative(root.total, "the total yield"));
-    const bool has_weights = weighted() && method_ != bin_method::chi_square; // that has the errors in its rows
-    rows.events = {data().events, data().dropped, has_weights, has_weights ? weight_ : 1};
+    rows.events = {data().events, data().dropped, weighted(), weighted() ? weight_ : 1};
   }
 
   [[nodiscard]] dataset table_of(const bin_block& block, std::span<const double> contents, row_kind kind) const {
@@ -200,7 +212,7 @@ private:
     last.reserve(table.size);
     errors.reserve(table.size);
     for (const std::size_t cell : block.cells) {
-      const double variance = weighted() ? data().variances[cell] : contents[cell];
+      const double variance = data().weighted ? data().variances[cell] : contents[cell];
       last.push_back(contents[cell]);
       errors.push_back(is_bin ? variance : error_of(variance));
     }
@@ -217,6 +229,19 @@ private:
   [[nodiscard]] std::vector<double> template_variances(const parameter_point& point) const {
     return method_ == bin_method::barlow_beeston ? integrals_.at(point, template_variance_)
                                                  : std::vector<double>(data().cells());
+  }
+
+  /// A template's error moves the mean of a toy's bin, since the toy is fitted with the same template.
+  void draw(random_stream& random, const std::vector<double>& means, const std::vector<double>& variances,
+            std::span<double> contents) const {
+    if (is_scaled() && !data().weighted) return random.multinomial(data().events, means, contents);
+    for (std::size_t cell = 0; cell < means.size(); ++cell) {
+      const double mean = means[cell];
+      const double grain = mean > 0 ? variances[cell] / mean : 0;
+      contents[cell] = data().weighted
+                           ? mean + error_of(data().variances[cell]) * random.normal()
+                           : random.quick_poisson(grain > 0 ? grain * random.gamma(mean / grain) : mean);
+    }
   }
 
   /// Allows for rounding.

@@ -4,6 +4,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/likelihood/detail/terms.hpp>
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -23,6 +24,10 @@ public:
       throw data_error("least_squares: the points have errors, so they cannot have weights too");
     if (has_name(observables_of({curve_}), y_))
       throw model_error(concat("least_squares: the curve cannot depend on the measured value, '", y_.name(), '\''));
+    for (const parameter& p : parameters_of({error_}))
+      if (!p.fixed() && !contains(parameters_of({curve_}), p))
+        throw model_error(concat("least_squares: only the error depends on '", p.name(),
+                                 "', which a chi-square would make ever larger"));
     for (const observable& x : observables_of({residual()})) (void)points_[x];
     const std::vector<double> errors = on_points(error_, {parameters_of({error_}), {}});
     for (std::size_t row = 0; row < errors.size(); ++row)
@@ -56,9 +61,10 @@ public:
     };
   }
 
-  [[nodiscard]] misfit misfit_at(const parameter_point& point) const override {
+  [[nodiscard]] std::array<misfit, 2> misfit_at(const parameter_point& point) const override {
     const std::vector<double> pulls = on_points(residual(), point);
-    return {std::inner_product(pulls.begin(), pulls.end(), pulls.begin(), 0.0), pulls.size()};
+    const misfit found{std::inner_product(pulls.begin(), pulls.end(), pulls.begin(), 0.0), pulls.size()};
+    return {found, found};
   }
 
 private:

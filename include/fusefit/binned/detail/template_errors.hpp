@@ -55,10 +55,22 @@ inline std::optional<template_shares> shares_of(const bin_table& simulated, cons
   return found;
 }
 
+/// Those with errors, each as often as it is used.
+inline std::size_t templates_in(const declaration& root) {
+  std::size_t count = 0;
+  for (std::vector waiting{&root}; !waiting.empty();) {
+    const declaration& part = *waiting.back();
+    waiting.pop_back();
+    count += part.type == declaration::kind::function && part.name == template_with_errors ? 1U : 0U;
+    for (const auto& child : part.children) waiting.push_back(child.get());
+  }
+  return count;
+}
+
 /// The variance that the templates give to the model's integral over a cell.
 struct template_variance {
   expression in_cell = 0.0;
-  std::size_t templates = 0;
+  std::size_t templates = 0;          ///< each as often as it is used
   const model_node* misfit = nullptr; ///< a template whose bins do not suit, and which is left out
 
   template_variance(const model_node& root, const bin_table& data, const expression& cell) {
@@ -70,12 +82,12 @@ struct template_variance {
       for (std::size_t i = 0; i < node->children.size(); ++i)
         waiting.emplace_back(node->children[i].get(), node->weights.empty() ? amount : amount * node->weights[i]);
       if (!node->bins) continue;
+      ++templates;
       if (const std::size_t place = enrol(tables, node->bins.get()); place < amounts.size())
         amounts[place].second += amount;
       else
         amounts.emplace_back(node, amount);
     }
-    templates = tables.size();
     for (const auto& [node, amount] : amounts)
       if (std::optional<template_shares> found = shares_of(*node->bins, data))
         in_cell += square(amount) * entry_of(share_table(std::move(found->variances)), cell);

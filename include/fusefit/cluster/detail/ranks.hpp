@@ -87,14 +87,13 @@ private:
 
 /// All ranks have the same histograms and points. They count once, as constraints do, so the others leave them out.
 inline void leave_bins_to_first(likelihood_parts& parts) {
-  for (auto& term : parts.terms) {
-    if (!term->binned) continue;
-    likelihood_term empty = *term;
-    binned_rows rows = *term->binned;
+  for (std::size_t t = 0; t < parts.terms.size(); ++t) {
+    if (!parts.terms[t]->binned) continue;
+    likelihood_term& term = parts.own_term(t);
+    binned_rows rows = *term.binned;
     rows.events = {};
-    empty.binned = std::make_shared<const binned_rows>(std::move(rows));
-    empty.data = dataset{event_table{term->data.observables(), term->data.weighted()}};
-    term = std::make_shared<const likelihood_term>(std::move(empty));
+    term.binned = std::make_shared<const binned_rows>(std::move(rows));
+    term.data = dataset{event_table{term.data.observables(), term.data.weighted()}};
   }
 }
 

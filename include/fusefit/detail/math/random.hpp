@@ -73,14 +73,36 @@ public:
       mean -= gamma(jump);
       count += static_cast<std::size_t>(jump);
     }
-    while ((mean += std::log(uniform())) > 0) ++count;
+    const double least = std::exp(-mean);
+    for (double product = uniform(); product > least; product *= uniform()) ++count;
     return count;
+  }
+
+  /// The same in a time that does not grow with the mean, by Hörmann's transformed rejection. Stored toy studies
+  /// rely on the numbers of the other.
+  double quick_poisson(double mean) {
+    if (mean < 30) return static_cast<double>(poisson(mean));
+    const double b = 0.931 + 2.53 * std::sqrt(mean);
+    const double a = 0.02483 * b - 0.059;
+    for (;;) {
+      const double u = uniform() - 0.5;
+      const double height = uniform();
+      const double room = 0.5 - std::abs(u);
+      const double k = std::floor((2 * a / room + b) * u + mean + 0.43);
+      if (room >= 0.07 && height <= 0.9277 - 3.6224 / (b - 2)) return k;
+      if (k < 1) continue; // 0 has a chance below 1e-13
+      const double stirling = (1 - 1 / (30 * k * k)) / (12 * k);
+      const double chance =
+          std::exp(k - mean - k * std::log1p((k - mean) / mean) - stirling) / std::sqrt(2 * pi * k);
+      if (height * (1.1239 + 1.1328 / (b - 3.4)) <= chance * (a / (room * room) + b)) return k;
+    }
   }
 
   /// Counts the uniform numbers below `chance`. While they are many, it draws their median and goes on with a half.
   std::size_t binomial(std::size_t trials, double chance) {
+    if (chance >= 1) return trials;
     std::size_t count = 0;
-    while (trials > 16) {
+    while (trials > 64) {
       const std::size_t rank = trials / 2 + 1;
       const double below = gamma(static_cast<double>(rank));
       const double median = below / (below + gamma(static_cast<double>(trials + 1 - rank)));

@@ -56,6 +56,14 @@ inline std::vector<std::string> empty_terms(likelihood_state& state) {
   return notes;
 }
 
+inline std::vector<std::string> biases_of(const likelihood_parts& parts) {
+  std::vector<std::string> notes;
+  for (const auto& term : parts.terms)
+    if (term->binned && term->binned->is_first) notes.push_back(term->binned->source->bias());
+  std::erase(notes, "");
+  return notes;
+}
+
 /// How the first of the models' claims that is false at a point is so; empty if all hold.
 inline std::string false_claim(const likelihood_state& state) {
   const parameter_point point = point_of(state.parameters(), state.point);
@@ -160,6 +168,7 @@ private:
                 state.from_any_process(state.find_negative(state.calls(), state.parts, state.point)));
       add_fault(fit_status::doubtful, false_claim(state));
       append(record_.notes, small_samples(state));
+      append(record_.notes, biases_of(state.parts));
     });
   }
 

@@ -22,7 +22,9 @@ class chooser {
 public:
   chooser() = default;
 
-  explicit chooser(const std::vector<double>& weights) : guide_(4 * weights.size()) {
+  /// A small table is made finer, so that the search seldom takes a step, which the processor cannot foresee.
+  explicit chooser(const std::vector<double>& weights)
+      : guide_(std::max(4 * weights.size(), std::min<std::size_t>(32 * weights.size(), 4096))) {
     double sum = 0;
     for (const double weight : weights) ends_.push_back(sum += weight);
     for (double& end : ends_) end /= sum;
@@ -39,6 +41,12 @@ public:
         guide_[static_cast<std::size_t>(static_cast<std::int64_t>(u * static_cast<double>(std::ssize(guide_))))];
     while (ends_[index] < u) ++index;
     return index;
+  }
+
+  /// The chance of an index, if none before it is chosen.
+  [[nodiscard]] double share_of_rest(std::size_t index) const {
+    const double start = index == 0 ? 0 : ends_[index - 1];
+    return ends_[index] == 1 ? 1 : (ends_[index] - start) / (1 - start);
   }
 
 private:

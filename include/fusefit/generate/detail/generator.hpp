@@ -27,15 +27,16 @@ public:
     return fixed_count() ? static_cast<double>(fixed_count().value_or(0)) : mean_;
   }
 
-  dataset operator()(random_stream& random) const {
+  /// It is quicker where it `may_sort` the events by species, which no fit can tell.
+  dataset operator()(random_stream& random, bool may_sort = false) const {
     const std::optional<std::size_t> count = fixed_count();
-    return draw(random, count ? *count : random.poisson(mean_));
+    return draw(random, count ? *count : random.poisson(mean_), may_sort);
   }
 
-  dataset draw(random_stream& random, std::size_t events) const {
+  dataset draw(random_stream& random, std::size_t events, bool may_sort = false) const {
     event_table table{root_->observables(), false};
     table.size = events;
-    draw_context context{random};
+    draw_context context{.random = random, .may_sort = may_sort && root_->given.empty()};
     for (aligned_doubles& column : table.owned) {
       column.resize(table.size);
       context.columns.push_back(column.data());

@@ -21,7 +21,13 @@ namespace fusefit::detail {
 struct draw_context {
   random_stream random;
   std::vector<double*> columns{}; ///< one for each observable of the whole model
-  machine runner{};
+  bool may_sort = false;          ///< the events of one species may lie together
+
+  /// A study draws many small samples, so this memory is kept.
+  static machine& runner() {
+    thread_local machine own;
+    return own;
+  }
 };
 
 /// Immutable, so threads can share it.
@@ -78,12 +84,14 @@ private:
     std::size_t failures = 0;
     for (std::size_t first = 0; first < rows.size(); first += most) {
       const std::span part = rows.subspan(first, std::min(most, rows.size() - first));
+      random_stream random = context.random; // a copy can stay in registers
       for (std::size_t i = 0; i < part.size(); ++i)
-        thresholds[i] = cover != nullptr ? cover->propose(context.random, own, part[i]) : context.random.uniform();
+        thresholds[i] = cover != nullptr ? cover->propose(random, own, part[i]) : random.uniform();
+      context.random = random;
       for (std::size_t c = 0; c < inputs_.size(); ++c)
         for (std::size_t i = 0; i < part.size(); ++i)
           values[(c + 1) * most + i] = context.columns[inputs_[c]][part[i]];
-      function_(context.runner, gathered, part.size(), std::array{values});
+      function_(draw_context::runner(), gathered, part.size(), std::array{values});
       for (std::size_t i = 0; i < part.size(); ++i) {
         if (values[i] > thresholds[i]) continue;
         if (std::isnan(values[i]))

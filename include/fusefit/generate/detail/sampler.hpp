@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -115,6 +116,11 @@ private:
     if (here.from_sample) here.from_sample->fill(context, work.rows);
     if (here.formula && !here.terms) here.formula->fill(context, work.rows);
     if (work.done == here.children) return std::nullopt;
+    if (here.terms && context.may_sort && work.part == 0 && !here.formula) {
+      const std::size_t child = work.done++;
+      const std::size_t count = context.random.binomial(work.rows.size(), here.terms->share_of_rest(child));
+      return task{here.first_child + child, std::exchange(work.rows, work.rows.subspan(count)).first(count)};
+    }
     if (here.terms && work.done == 0) {
       work.shares.assign(here.children, {});
       for (const std::size_t row : work.rows) work.shares[(*here.terms)(context.random.uniform())].push_back(row);

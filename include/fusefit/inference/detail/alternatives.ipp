@@ -3,7 +3,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/fit/fit.hpp>
 #include <fusefit/inference/alternatives.hpp>
-#include <fusefit/inference/detail/at_result.hpp>
+#include <fusefit/inference/detail/scan.hpp>
 
 #include <algorithm>
 #include <array>
@@ -42,16 +42,15 @@ inline void add_scans(profile_envelope& found, const alternatives& models, const
         std::isfinite(end) ? std::max(best.error, std::abs(end - best.value) / std::sqrt(2 * rise)) : best.error;
     return std::clamp(best.value + side * 3 * error, p.min(), p.max());
   };
-  std::vector<double> values;
-  for (int i = 0; i <= 40; ++i)
-    values.push_back(
-        std::lerp(end_beyond(found.interval.lower, -1), end_beyond(found.interval.upper, 1), i / 40.0));
+  const interval range{end_beyond(found.interval.lower, -1), end_beyond(found.interval.upper, 1)};
+  found.envelope.name = shown_name(p);
+  if (shows_limit(p, range)) return;
   for (std::size_t k = 0; k < found.fits.size(); ++k) {
-    profile_scan& own = found.scans.emplace_back(
-        found.fits[k].valid() ? scan(models.choices()[k], found.fits[k], p, values) : profile_scan{shown_name(p)});
-    for (std::size_t i = 0; scan_point & point : own.points)
-      point = {values[i++] - shown_origin(found.fits[found.best], p), point.delta_nll + found.rises[k],
-               point.converged};
+    profile_scan& own = found.scans.emplace_back(profile_scan{shown_name(p)});
+    if (!found.fits[k].valid()) continue;
+    own =
+        scan_at(models.choices()[k], found.fits[k], p, scan_values(range), shown_origin(found.fits[found.best], p));
+    for (scan_point& point : own.points) point.delta_nll += found.rises[k];
   }
   found.envelope = found.scans[found.best];
   for (const profile_scan& own : found.scans)
@@ -70,8 +69,8 @@ FUSEFIT_INLINE alternatives::alternatives(std::vector<likelihood> choices, doubl
   for (std::size_t k = 1; k < choices_.size(); ++k)
     if (detail::data_of(choices_[k]) != first)
       throw usage_error(detail::concat("alternatives 0 and ", k,
-                                       " differ in their data, their binning, their method "
-                                       "or in having yields, so their NLLs cannot be compared"));
+                                       " differ in their data or in the kind of their NLL, "
+                                       "so their NLLs cannot be compared"));
 }
 
 FUSEFIT_INLINE profile_envelope discrete_profile(const alternatives& models, const parameter& p, double rise) {
@@ -109,13 +108,9 @@ FUSEFIT_INLINE std::string profile_envelope::summary() const {
     return target.blinded() ? "blinded" : significant(result[target].value, 6);
   };
   const double value = fits[best][target].value;
-  // The distance to a limit would give a blinded value away.
-  const auto error_text = [&](double error, bool at_limit) {
-    return at_limit && target.blinded() ? "blinded" : significant(error, 4);
-  };
+  const auto error_text = [&](double error) { return scans.empty() ? "blinded" : significant(error, 4); };
   std::string text = concat(interval.valid ? "" : "INVALID: ", target.name(), " = ", value_in(fits[best]), " +",
-                            error_text(interval.upper - value, interval.upper_at_limit), " -",
-                            error_text(value - interval.lower, interval.lower_at_limit), '\n');
+                            error_text(interval.upper - value), " -", error_text(value - interval.lower), '\n');
   for (std::size_t k = 0; k < fits.size(); ++k)
     text += concat("  alternative ", k, ": ", value_in(fits[k]), ", NLL with penalty ", decimals(rises[k], 3),
                    " above the best", fits[k].valid() ? "" : "; INVALID: ", fits[k].message(), '\n');

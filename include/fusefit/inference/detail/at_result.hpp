@@ -6,7 +6,6 @@
 #include <fusefit/fit/result.hpp>
 
 #include <cmath>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -49,14 +48,6 @@ inline crossing interval_end(profiler& profile, const fit_result& result, double
       ray_search{profile, profile.best(), {side * std::sqrt(2 * rise) * result[p].error}, rise}.run(full_effort);
   end.valid = end.valid && !moves_step(result, p);
   return end;
-}
-
-/// Curves show a blinded parameter as its distance from the best value.
-inline double shown_origin(const fit_result& result, const parameter& p) {
-  return p.blinded() ? result[p].value : 0;
-}
-inline std::string shown_name(const parameter& p) {
-  return p.blinded() ? p.name() + " - best value (blinded)" : p.name();
 }
 
 } // namespace fusefit::detail

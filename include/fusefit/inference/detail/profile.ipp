@@ -3,14 +3,13 @@
 #include <fusefit/detail/math/statistics.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/fit/detail/result_checks.hpp>
-#include <fusefit/inference/detail/at_result.hpp>
 #include <fusefit/inference/detail/outline.hpp>
+#include <fusefit/inference/detail/scan.hpp>
 #include <fusefit/inference/profile.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
 #include <vector>
 
 namespace fusefit {
@@ -18,32 +17,6 @@ namespace detail {
 
 inline void demand_probability(double p, double above, const char* what) {
   if (!(p > above && p < 1)) throw usage_error(concat(what, " must lie between ", above, " and 1, but is ", p));
-}
-
-/// Walks out from the minimum to each side, and then passes any lower branch from point to point, both ways.
-inline std::vector<visit> visit_all(profiler& profile, const std::vector<double>& values) {
-  std::vector<std::size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t i) { return values[i]; });
-  const auto first_above = static_cast<std::size_t>(
-      std::ranges::count_if(values, [&](double value) { return value < profile.best().at.front(); }));
-  std::vector<visit> points(values.size());
-  const visit* nearby = nullptr;
-  const auto go_to = [&](std::size_t k) {
-    visit& point = points[order[k]] = profile.follow({values[order[k]]}, *nearby);
-    profile.explore(point, shared_effort);
-    if (point.converged) nearby = &point;
-  };
-  nearby = &profile.best();
-  for (std::size_t k = first_above; k < order.size(); ++k) go_to(k);
-  nearby = &profile.best();
-  for (std::size_t k = first_above; k-- > 0;) go_to(k);
-  const auto pass_on = [&](std::size_t from, std::size_t to) {
-    if (!profile.is_settled(points[order[to]])) profile.improve(points[order[to]], points[order[from]].others);
-  };
-  for (std::size_t k = 1; k < order.size(); ++k) pass_on(k - 1, k);
-  for (std::size_t k = order.size(); k-- > 1;) pass_on(k, k - 1);
-  return points;
 }
 
 } // namespace detail
@@ -70,12 +43,13 @@ FUSEFIT_INLINE double upper_limit(const likelihood& like, const fit_result& resu
 
 FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p,
                                  const std::vector<double>& values) {
-  detail::profiler profile = detail::profiler_of(like, result, {p});
-  for (const double value : values) detail::check_value(p, value);
-  profile_scan curve{.name = detail::shown_name(p)};
-  for (const detail::visit& point : detail::visit_all(profile, values))
-    curve.points.push_back({point.at.front() - detail::shown_origin(result, p), point.rise, point.converged});
-  return curve;
+  const double origin = detail::shown_origin(result, p);
+  std::vector<double> held;
+  for (const double value : values) {
+    if (detail::shows_limit(p, {origin + value, origin + value})) detail::refuse_to_unblind(p);
+    detail::check_value(p, held.emplace_back(origin + value));
+  }
+  return detail::scan_at(like, result, p, held, origin);
 }
 
 FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& result, const parameter& p) {
@@ -89,11 +63,10 @@ FUSEFIT_INLINE profile_scan scan(const likelihood& like, const fit_result& resul
                ? std::lerp(end, result[p].value, 1e-3)
                : end;
   };
-  const double lo = end_at(-3);
-  const double hi = end_at(3);
-  std::vector<double> values;
-  for (int i = 0; i <= 40; ++i) values.push_back(std::lerp(lo, hi, i / 40.0));
-  return scan(like, result, p, values);
+  if (detail::shows_limit(p, {result[p].value - 3 * result[p].error, result[p].value + 3 * result[p].error}))
+    detail::refuse_to_unblind(p);
+  return detail::scan_at(like, result, p, detail::scan_values({end_at(-3), end_at(3)}),
+                         detail::shown_origin(result, p));
 }
 
 FUSEFIT_INLINE profile_contour contour(const likelihood& like, const fit_result& result, const parameter& x,
@@ -115,6 +88,8 @@ FUSEFIT_INLINE profile_contour contour(const likelihood& like, const fit_result&
                         options.probability};
   curve.valid = !detail::moves_step(result, x) && !detail::moves_step(result, y);
   for (const detail::crossing& found : detail::outline{profile, rise}.trace(guess, options.points)) {
+    for (std::size_t i = 0; const parameter& p : {x, y})
+      if (const double at = found.point.at[i++]; detail::shows_limit(p, {at, at})) detail::refuse_to_unblind(p);
     curve.points.push_back({found.point.at[0] - x0, found.point.at[1] - y0, found.at_limit});
     curve.valid = curve.valid && found.valid && !found.beyond_gap;
   }

@@ -118,6 +118,36 @@ inline double deviance_pull(const projected_bin& bin) {
   return std::copysign(std::sqrt(std::max(2 * half, 0.0)), bin.observed - bin.expected);
 }
 
+/// The mean of a bin's Poisson deviance, which is 1 only for a large expectation.
+inline double mean_deviance(double expected) {
+  if (expected > 30) return 1 + (1 + 1 / expected) / (6 * expected);
+  double sum = 0;
+  double chance = std::exp(-expected);
+  for (int count = 0; count < 100; chance *= expected / ++count) sum += 2 * chance * half_deviance(count, expected);
+  return sum;
+}
+
+/// Pulls of unweighted bins whose squares follow the χ² distribution however many and sparse the bins are.
+/// Neighbours are joined until each expects three events, and each deviance is divided by its mean.
+inline std::vector<double> even_pulls(const std::vector<projected_bin>& bins) {
+  constexpr double enough = 3;
+  const auto events_of = [](const projected_bin& bin) { return bin.expected / (1 + bin.grain); };
+  double events_left = 0;
+  for (const projected_bin& bin : bins) events_left += events_of(bin);
+  std::vector<projected_bin> joined;
+  for (const projected_bin& bin : bins) {
+    if (joined.empty() || (events_of(joined.back()) >= enough && events_left >= enough)) joined.emplace_back();
+    projected_bin& sum = joined.back();
+    sum = bin_of_sums({}, sum.expected + bin.expected, sum.observed + bin.observed, 0,
+                      sum.grain * sum.expected + bin.grain * bin.expected);
+    events_left -= events_of(bin);
+  }
+  std::vector<double> pulls;
+  for (const projected_bin& bin : joined)
+    pulls.push_back(deviance_pull(bin) / std::sqrt(mean_deviance(events_of(bin))));
+  return pulls;
+}
+
 /// For weighted events or not.
 inline std::vector<double> pulls_of(const std::vector<projected_bin>& bins, bool weighted) {
   std::vector<double> pulls;

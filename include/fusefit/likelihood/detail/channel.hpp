@@ -7,6 +7,7 @@
 #include <fusefit/model/detail/digest.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -22,6 +23,7 @@ using sample_maker = std::function<dataset(random_stream&)>;
 class channel : public polymorphic {
 public:
   [[nodiscard]] virtual const dataset& observed() const = 0;
+  /// Whether weights keep its NLL from being a true likelihood.
   [[nodiscard]] virtual bool weighted() const = 0;
 
   /// Random samples.
@@ -40,12 +42,21 @@ public:
 struct misfit {
   double chi_square = 0;
   std::size_t degrees = 0; ///< before any parameter is fitted
+
+  void add(const misfit& more) {
+    chi_square += more.chi_square;
+    degrees += more.degrees;
+  }
 };
 
 /// A channel of bins or points.
 class binned_channel : public channel {
 public:
-  [[nodiscard]] virtual misfit misfit_at(const parameter_point& point) const = 0;
+  /// As it is defined, and then in a form that follows the χ² distribution where bins are sparse too.
+  [[nodiscard]] virtual std::array<misfit, 2> misfit_at(const parameter_point& point) const = 0;
+
+  /// Says why its method is biased by a fair share of the errors; empty if it is not.
+  [[nodiscard]] virtual std::string bias() const { return {}; }
 
   /// Says which bin is expected to hold less than nothing; empty if none is.
   [[nodiscard]] virtual std::string find_negative(const parameter_point& /*point*/) const { return {}; }

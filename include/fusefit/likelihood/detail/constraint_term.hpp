@@ -62,7 +62,7 @@ inline std::vector<parameter> movable_centres(const constraint& known, const std
 /// What a constraint's measurement might have given, for these true values of its quantities.
 inline std::vector<double> measured_again(const constraint& known, std::vector<double> truths,
                                           random_stream& random) {
-  if (known.is_poisson()) return {static_cast<double>(random.poisson(truths.front()))};
+  if (known.is_poisson()) return {random.quick_poisson(truths.front())};
   Eigen::VectorXd normal(truths.size());
   for (double& z : normal) z = random.normal();
   const Eigen::VectorXd shift = times(known.covariance_root(), normal);

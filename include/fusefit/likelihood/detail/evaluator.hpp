@@ -17,7 +17,12 @@ class evaluator {
 public:
   evaluator(const likelihood_parts& parts, planned_point at, peers* others)
       : compiled_(parts, std::move(at), others) {
-    use_data(parts);
+    for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
+      if (!compiled_.parameters()[p].fixed()) declared_free_.push_back(p);
+    for (const backend& runs_on : compiled_.backends()) groups_.emplace_back(runs_on);
+    add_terms(parts);
+    for (std::size_t i = 0; i < groups_.size(); ++i)
+      groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free_);
     for (const auto& part : compiled_.dense_parts()) residuals_.reserve(part.constraint->size());
   }
 
@@ -32,18 +37,11 @@ public:
 
   /// Takes the datasets of such parts, and keeps the plans.
   void use_data(const likelihood_parts& parts) {
-    std::vector<std::size_t> declared_free;
-    for (std::size_t p = 0; p < compiled_.parameters().size(); ++p)
-      if (!compiled_.parameters()[p].fixed()) declared_free.push_back(p);
-    groups_.clear();
-    kept_.resize(parts.terms.size());
-    for (const backend& runs_on : compiled_.backends()) groups_.emplace_back(runs_on);
-    for (std::size_t t = 0; t < parts.terms.size(); ++t) {
-      const compiled_term& term = compiled_.terms()[t];
-      groups_[term.group].add(term, *parts.terms[t], compiled_.scalars(), declared_free, kept_[t]);
-    }
+    for (std::size_t i = 0; i < groups_.size(); ++i) groups_[i].clear(compiled_.backends()[i]);
+    add_terms(parts);
     for (std::size_t i = 0; i < groups_.size(); ++i)
-      groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free);
+      if (!compiled_.backends()[i].cpu_threads())
+        groups_[i].reserve(*plans_.of_value().plan.passes[i], declared_free_);
   }
 
   [[nodiscard]] const compiled_likelihood& compiled() const { return compiled_; }
@@ -72,6 +70,14 @@ public:
   [[nodiscard]] bool wants_new_plan() const { return wants_new_plan_; }
 
 private:
+  void add_terms(const likelihood_parts& parts) {
+    kept_.resize(parts.terms.size());
+    for (std::size_t t = 0; t < parts.terms.size(); ++t) {
+      const compiled_term& term = compiled_.terms()[t];
+      groups_[term.group].add(term, *parts.terms[t], compiled_.scalars(), declared_free_, kept_[t]);
+    }
+  }
+
   bool try_evaluate(planned_call& c, const std::vector<std::size_t>& free, std::span<const double> parameters,
                     coverage rows) {
     wants_new_plan_ = false;
@@ -117,6 +123,7 @@ private:
 
   compiled_likelihood compiled_;
   plan_store plans_{compiled_};
+  std::vector<std::size_t> declared_free_;
   std::vector<column_store> kept_; ///< of each term
   std::vector<term_group> groups_;
   bool wants_new_plan_ = false;

@@ -82,11 +82,7 @@ struct likelihood_state {
 
   /// Gives each term other events, and keeps what has been compiled. No copy may be in use elsewhere.
   void replace_data(const std::vector<dataset>& data) {
-    for (std::size_t t = 0; t < parts.terms.size(); ++t) {
-      likelihood_term term = *parts.terms[t];
-      term.data = data[t];
-      parts.terms[t] = std::make_shared<const likelihood_term>(std::move(term));
-    }
+    for (std::size_t t = 0; t < parts.terms.size(); ++t) parts.own_term(t).data = data[t];
     events = count_events();
     if (compiled && !compiled->suits(parts)) forget_compiled();
     if (compiled) compiled->use_data(parts);

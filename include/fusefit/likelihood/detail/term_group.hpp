@@ -26,6 +26,17 @@ class term_group {
 public:
   explicit term_group(const backend& runs_on) : runner_(runs_on.make_engine()) {}
 
+  /// For other rows. An engine on the CPU keeps nothing of the rows, so it stays, with its memory.
+  void clear(const backend& runs_on) {
+    if (!runs_on.cpu_threads()) {
+      runner_.reset();
+      runner_ = runs_on.make_engine();
+    }
+    samples_.clear();
+    large_.clear();
+    rows_ = {};
+  }
+
   /// All but the declared term must outlive it.
   void add(const compiled_term& compiled, const likelihood_term& term, const graph& scalars,
            const std::vector<std::size_t>& declared_free, column_store& kept) {

@@ -95,7 +95,13 @@ struct likelihood_parts {
 
   void add(likelihood_term term) {
     has_sample |= term.model && term.model->has_sample;
-    terms.push_back(std::make_shared<const likelihood_term>(std::move(term)));
+    terms.push_back(std::make_shared<likelihood_term>(std::move(term)));
+  }
+
+  /// Copies the term first if another likelihood has it too.
+  likelihood_term& own_term(std::size_t t) {
+    if (terms[t].use_count() > 1) terms[t] = std::make_shared<likelihood_term>(*terms[t]);
+    return const_cast<likelihood_term&>(*terms[t]);
   }
 
   /// The names of the parameters must have been checked.

@@ -2,6 +2,7 @@
 
 #include <fusefit/detail/math/statistics.hpp>
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/inference/detail/scan.hpp>
 #include <fusefit/plot/detail/profile_chart.hpp>
 #include <fusefit/plot/search_plots.hpp>
 
@@ -178,6 +179,7 @@ FUSEFIT_INLINE figure plot(const impact_table& table, const std::string& title) 
 
 FUSEFIT_INLINE figure plot(const profile_envelope& profiles, const std::string& title) {
   using namespace detail;
+  if (profiles.scans.empty()) refuse_to_unblind(profiles.target);
   chart shown = profile_chart(profiles.envelope, "Envelope", 0, title);
   for (std::size_t k = 0; k < profiles.scans.size(); ++k) {
     series& own = shown.layers.emplace_back(series{

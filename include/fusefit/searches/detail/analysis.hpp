@@ -1,8 +1,7 @@
 // One search: the fits of its data, its Asimov samples, its toys, and what is to be reported of them.
 #pragma once
 
-#include <fusefit/fit/detail/verdict.hpp>
-#include <fusefit/searches/detail/roots.hpp>
+#include <fusefit/searches/detail/doubts.hpp>
 #include <fusefit/searches/detail/toy_farm.hpp>
 
 #include <algorithm>
@@ -28,7 +27,7 @@ public:
     auto nearest = held_.lower_bound(value);
     if (nearest != held_.end() && nearest->first == value) return nearest->second;
     if (nearest != held_.begin()) --nearest;
-    const bool is_guide = nearest != held_.end() && nearest->second.converged() && nearest->second.nll < infinity;
+    const bool is_guide = nearest != held_.end() && nearest->second.is_guide();
     return held_[value] = fits_->held(value, is_guide ? nearest->second : best_);
   }
 
@@ -100,6 +99,9 @@ public:
     return asimov_.emplace(*asimov_fits_, truth);
   }
 
+  /// The strengths in which to look for a limit. Where none is excluded, the search must end before doubles do.
+  interval reach() { return {range().lo, std::min(range().hi, observed_->best().strength + 1e8 * sensitivity())}; }
+
   /// The way from no signal to a strength that the last Asimov sample rejects by two sigma, with the nuisance
   /// parameters held. It is cheap, and serves as a scale.
   double sensitivity() {
@@ -114,26 +116,19 @@ public:
   /// there are. So its shape tells how many count.
   void warn_of_few_events() {
     constexpr double enough = 20;
-    const double ratio = held_rise(range().lo + 2 * sensitivity()) / 4;
-    const auto rise = [](double x) {
-      return 2 * (x - std::log1p(x));
-    }; // for each event, with x signal events on it
-    const double x = ratio > 2.001 && ratio < 3.9
-                         ? rise_to(
-                               4 - ratio, [&](double y) { return 4 - rise(2 * y) / rise(y); }, {0, infinity}, 1)
-                         : infinity;
-    if (const double events = x == infinity ? 0 : 4 / rise(x); ratio > 1 && ratio < 3.9 && events < enough)
+    if (const double events = background_events(held_rise(range().lo + 2 * sensitivity()) / 4); events < enough)
       note(concat("too few events for the asymptotic formulae: about ", decimals(events, events < 3 ? 1 : 0),
                   " of background lie under the signal, and they need ", enough, ". Set .toys"));
   }
 
   /// The statistics of toys with some strength, and the nuisance parameters that fit the data best there.
-  toy_columns toys(double value, std::vector<toy_test> tests, std::size_t count) {
+  toy_columns toys(double value, std::vector<toy_test> tests, sided side, std::size_t count) {
     const best_fit& truth = truth_at(value);
     for (toy_test& test : tests)
       if (!test.mass) test.mass = mass_;
     if (!farm_) farm_.emplace(source(), rules_, *options_, choices_.front().events());
-    toy_columns found = farm_->run({truth, point_of(fits_.at(truth)), std::move(tests), count, has_rivals_});
+    toy_columns found =
+        farm_->run({truth, point_of(fits_.at(truth)), std::move(tests), side, count, has_rivals_, is_smooth()});
     report_.toys += count;
     for (std::size_t toy = 0; toy < count; ++toy)
       report_.failed +=
@@ -153,22 +148,27 @@ public:
     const std::string where =
         strength().blinded() ? "" : concat(" at ", strength().name(), " = ", significant(fit.strength, 4));
     if (!fit.converged()) return fail(concat("the fit of the data ended as '", to_string(fit.status), '\'', where));
-    if (const std::string fault = fault_of(fit); !fault.empty())
+    if (const std::string fault = fit.is_guide() ? fault_of_model(fits_.at(fit)) : ""; !fault.empty())
       fail(concat("in the fit of the data", where, ", ", fault));
   }
 
-  [[nodiscard]] std::string fault_of(const best_fit& fit) const {
-    const likelihood like = fits_.at(fit);
-    return fit.nll == infinity ? "" : call_at(like, like.start(), [](likelihood_state& state) {
-      const std::string negative =
-          state.from_any_process(state.find_negative(state.calls(), state.parts, state.point));
-      return negative.empty() ? false_claim(state) : negative;
-    });
+  /// Fails if the data's NLL falls again beyond an upper limit, as it may where the signal interferes.
+  void check_beyond(double limit) {
+    const best_fit& held = observed_->held(limit);
+    double last = fits_.at(held).nll();
+    for (int step = 1; step <= 15; ++step) {
+      const double value = range().lo + (limit - range().lo) * std::pow(1.4, step);
+      if (value > range().hi) break;
+      if (const double nll = fits_.at(held, value).nll(); nll < std::exchange(last, nll) - 0.01)
+        return fail(concat("the fit gets better again at larger values of '", strength().name(),
+                           "', so those may not be excluded: scan the profile, and give it a limit below them"));
+    }
   }
 
   /// All that has come up since the last report.
   search_report report() {
     check(observed_->best());
+    for (const std::string& doubt : doubts_about(fits_.at(observed_->best()), observed_->best().nll)) fail(doubt);
     check_fits(observed_, "the data");
     check_fits(asimov_, "the Asimov sample");
     if (!loose_.empty() && options_->toys == 0 && report_.toys == 0)
@@ -217,25 +217,17 @@ private:
     if (best.nll == infinity)
       throw usage_error("the data are impossible for any signal: " +
                         fits_.at(fits_.start(), best.strength).explain());
-    (void)(*observed_)(range().lo); // which may find a better fit
+    const double statistic = (*observed_)(range().lo); // which may find a better fit
     const best_fit& null = observed_->held(range().lo);
-    loose_ = loose_parameters(null);
+    loose_ = loose_parameters(fits_.at(null), fits_.at(null, std::min(range().lo + 1, range().middle())),
+                              fits_.at(null.chosen == best.chosen ? best : null), strength(), statistic);
     has_rivals_ = best.has_rivals || null.has_rivals || !loose_.empty();
   }
 
-  /// Those that only the signal depends on, as on a free mass.
-  [[nodiscard]] std::vector<parameter> loose_parameters(const best_fit& null) const {
-    const likelihood without = fits_.at(null);
-    const Eigen::MatrixXd flat = without.hessian(without.start());
-    std::vector<parameter> loose;
-    std::optional<Eigen::MatrixXd> curved;
-    for (Eigen::Index i = 0; i < flat.rows(); ++i) {
-      if (flat(i, i) != 0 || without.parameters()[i] == strength()) continue;
-      if (const likelihood with = fits_.at(null, std::min(range().lo + 1, range().middle())); !curved)
-        curved = with.hessian(with.start());
-      if (std::abs((*curved)(i, i)) > 0) loose.push_back(without.parameters()[i]);
-    }
-    return loose;
+  [[nodiscard]] bool is_smooth() const {
+    for (std::size_t k = 0; k < choices_.size(); ++k)
+      if (worst_at(objective{fits_.choice_at(k)}, observed_->best().points[k]) != roughness::none) return false;
+    return true;
   }
 
   const best_fit& truth_at(double value) {

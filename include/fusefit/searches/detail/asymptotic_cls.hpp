@@ -41,7 +41,7 @@ public:
   explicit asymptotic_cls(analysis& search) : search_(&search), asimov_(&search.asimov(search.range().lo)) {}
 
   [[nodiscard]] expected_band expected() const {
-    const interval range = search_->range();
+    const interval range = search_->reach();
     const double alpha = 1 - search_->options().confidence;
     expected_band limits;
     double unit = search_->sensitivity() / 2;
@@ -57,7 +57,7 @@ public:
   [[nodiscard]] double observed(const expected_band& expected) const {
     const auto root = [&](double value) { return std::sqrt(std::abs(tails_at(value).ratio())); };
     const double median = expected[median_place].value - search_->range().lo;
-    return rise_to(std::sqrt(-std::log1p(-search_->options().confidence)), root, search_->range(),
+    return rise_to(std::sqrt(-std::log1p(-search_->options().confidence)), root, search_->reach(),
                    search_->observed().best().strength - search_->range().lo +
                        (median > 0 ? median : search_->sensitivity()));
   }

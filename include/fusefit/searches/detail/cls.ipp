@@ -24,10 +24,10 @@ inline const char* name_of_curve(std::size_t curve) {
 }
 
 /// Those that were found.
-inline std::vector<double> limits_in(cls_result found) {
-  std::vector<double> limits;
-  for (std::size_t curve = 0; curve <= observed_curve; ++curve)
-    if (const double limit = limit_on(found, curve).value; !std::isnan(limit)) limits.push_back(limit);
+inline std::vector<double> limits_in(const cls_result& found) {
+  std::vector limits{found.observed.value};
+  for (const measurement& limit : found.expected) limits.push_back(limit.value);
+  std::erase_if(limits, [](double limit) { return std::isnan(limit); });
   return limits;
 }
 
@@ -74,6 +74,9 @@ inline cls_result toy_limits(analysis& search) {
   }
   if (!rough.empty())
     search.note("about ten toys or fewer decide these limits, so take more: " + join(rough, ", "));
+  if (!std::isnan(found.observed.value) && toys.hits_at_limit() < 3)
+    search.fail("too few toys are as far below the signal as the data are, so the observed limit may be much too "
+                "low: take more");
   found.points = std::move(toys).points();
   return found;
 }
@@ -87,8 +90,10 @@ inline cls_result limits_of(analysis& search, bool with_curve) {
                                search.range().hi, ']'));
   cls_result found = options.toys == 0 ? asymptotic_limits(search, with_curve) : toy_limits(search);
   found.confidence = options.confidence;
-  if (options.toys == 0 && !std::isnan(found.observed.value))
+  if (!std::isnan(found.observed.value)) {
     search.check(search.observed().held(found.observed.value));
+    search.check_beyond(found.observed.value);
+  }
   for (std::size_t curve = 0; curve < observed_curve + (search.strength().blinded() ? 0 : 1); ++curve) {
     if (!std::isnan(limit_on(found, curve).value)) continue;
     const std::string why =

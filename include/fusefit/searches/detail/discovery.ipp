@@ -31,7 +31,7 @@ inline void add_deficit(discovery_test& found, analysis& search) {
   if (below.width() == 0) return;
   const best_fit& null = search.observed().held(below.hi);
   const best_fit lowest = search.fits().within(below, null);
-  if (!lowest.converged() || !search.fault_of(lowest).empty())
+  if (!lowest.converged() || !fault_of_model(search.fits().at(lowest)).empty())
     return search.note("there is a deficit, but no negative signal fits it with a positive density, so its "
                        "significance is given as 0");
   found.best = lowest.strength;
@@ -104,7 +104,7 @@ inline measurement extrapolated_p_value(double statistic, const toy_columns& toy
   const double log_local = log_normal_tail(std::sqrt(statistic));
   const double further = sum / count * std::exp((level - statistic) / 2 - log_local);
   const auto most = static_cast<double>(toys.size() - 1);
-  if (!(further < most) || sum == 0) return {log_local + std::log1p(sum == 0 ? 0 : most), 0};
+  if (!(further < most) || sum == 0) return {log_local + std::log1p(most), 0};
   return {log_local + std::log1p(further), further / (1 + further) * std::sqrt(squares - sum * sum / count) / sum};
 }
 
@@ -124,9 +124,8 @@ inline void add_global(discovery_curve& curve, const toy_columns& toys, bool may
     curve.global_p_value = {std::max(p, local), p * error};
     curve.global_significance =
         std::clamp(sigmas_at_tail(p > 1e-9 ? std::log(p) : log_mean), 0.0, std::sqrt(statistic));
-  } else if (curve.global_p_value.value == 0) {
-    curve.notes.push_back(beyond_toys("largest"));
   }
+  if (!may_extrapolate && curve.local[curve.best].p_value.value == 0) curve.notes.push_back(beyond_toys("largest"));
 }
 
 } // namespace detail
@@ -137,7 +136,7 @@ FUSEFIT_INLINE discovery_test discovery(const alternatives& like, const paramete
   analysis search{like, strength, options};
   discovery_test found = asymptotic_discovery(search);
   const auto toys_with = [&](double value) {
-    return all_of(sided::excess, search.toys(value, {{options.no_signal}}, options.toys).front());
+    return search.toys(value, {{options.no_signal}}, sided::excess, options.toys).front();
   };
   if (options.toys == 0) {
     add_expectation(found, search);
@@ -178,9 +177,9 @@ FUSEFIT_INLINE discovery_curve discovery_scan(const alternatives& like, const pa
     curve.global_significance = not_a_number;
     return curve;
   }
-  toy_columns toys = search.toys(options.no_signal, tests, options.toys != 0 ? options.toys : toys_to_extrapolate);
+  toy_columns toys =
+      search.toys(options.no_signal, tests, sided::excess, options.toys != 0 ? options.toys : toys_to_extrapolate);
   add_report(curve, search.report(), *tests.back().mass);
-  for (std::vector<double>& column : toys) column = all_of(sided::excess, std::move(column));
   for (std::size_t i = 0; i < masses.size() && options.toys != 0; ++i) use_toys(curve.local[i], toys[i]);
   add_global(curve, toys, options.toys == 0);
   return curve;

@@ -41,7 +41,7 @@ public:
     for (const parameter& p : model_.parameters())
       options.at.push_back({p, point.values[place_of(point.parameters, p)]});
     return [events = std::make_shared<const generator>(model_, std::move(options))](random_stream& random) {
-      return (*events)(random);
+      return (*events)(random, true);
     };
   }
 
@@ -105,7 +105,7 @@ public:
     for (std::size_t k = 0; k < choices_.size(); ++k) {
       std::vector<dataset> tables;
       for (std::size_t c = 0; c < other.samples.size(); ++c) channels_[k][c]->add_tables(other.samples[c], tables);
-      replica.state(k).replace_data(tables);
+      replica.choice_at(k).state().replace_data(tables);
     }
     for (std::size_t c = 0; c < centres_.size(); ++c)
       for (std::size_t i = 0; i < centres_[c].size(); ++i) replica.set(centres_[c][i], other.means[c][i]);

@@ -97,7 +97,7 @@ private:
     if (!is_new) return made;
     made = {value, one_of(sided::both, search_->observed()(value))};
     if (made.statistic == infinity) return made;
-    made.null_toys = all_of(sided::both, search_->toys(value, {{value}}, toys_).front());
+    made.null_toys = search_->toys(value, {{value}}, sided::both, toys_).front();
     made.p_value = p_value_of(made.statistic, made.null_toys);
     return made;
   }
@@ -128,6 +128,7 @@ FUSEFIT_INLINE unified_interval feldman_cousins(const alternatives& like, const 
   found.confidence = options.confidence;
   found.lower = construction.end(-1);
   found.upper = construction.end(1);
+  if (!std::isnan(found.upper.value)) search.check_beyond(found.upper.value);
   found.best = search.observed().best().strength;
   found.points = std::move(construction).points();
   static_cast<search_report&>(found) = search.report();

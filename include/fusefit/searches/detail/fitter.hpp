@@ -2,11 +2,12 @@
 #pragma once
 
 #include <fusefit/fit/detail/restarts.hpp>
+#include <fusefit/searches/detail/roots.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <string>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,23 @@ struct best_fit {
   bool has_rivals = false; ///< other minima that are nearly as low
 
   [[nodiscard]] bool converged() const { return status == fit_status::converged; }
+  /// Whether it is a good start for a fit nearby.
+  [[nodiscard]] bool is_guide() const { return converged() && nll < infinity; }
 };
+
+/// Twice a rise of the NLL above the best fit, with the sign of the best strength's excess over the tested one.
+inline double signed_statistic(double rise, double excess) {
+  return excess == 0 && rise < same_minimum ? 0 : std::copysign(2 * std::max(rise, 0.0), excess);
+}
+
+/// Which side of the tested strength the best one must lie on, to count against it.
+enum class sided : std::uint8_t { excess, deficit, both };
+
+/// From that to q0, q-tilde, or Feldman and Cousins' ratio.
+inline double one_of(sided side, double statistic) {
+  const bool counts = side == sided::both || (side == sided::excess ? !(statistic < 0) : !(statistic > 0));
+  return counts ? std::abs(statistic) : 0;
+}
 
 /// What a fitter needs to know besides the likelihoods.
 struct fit_rules {
@@ -44,7 +61,12 @@ public:
 
   [[nodiscard]] const fit_rules& rules() const { return rules_; }
   [[nodiscard]] const best_fit& start() const { return start_; }
-  [[nodiscard]] likelihood_state& state(std::size_t k) const { return choices_[k].free.state(); }
+  /// With the strength free.
+  [[nodiscard]] const likelihood& choice_at(std::size_t k) const { return choices_[k].free; }
+  [[nodiscard]] std::size_t row_of_strength(std::size_t k) const { return choices_[k].row; }
+  [[nodiscard]] double penalty_of(std::size_t k) const {
+    return rules_.penalty * static_cast<double>(start_.points[k].size());
+  }
 
   /// Changes a fixed parameter of all the alternatives.
   void set(const parameter& p, double value) {
@@ -63,10 +85,14 @@ public:
       minimum found = descend(choices_[k], range, from.points[k]);
       if ((found.status != fit_status::converged || rules_.is_thorough) && from.points[k] != start_.points[k])
         found = lower_of(std::move(found), descend(choices_[k], range, start_.points[k]));
+      if (is_stuck(found, choices_[k].row, range)) {
+        minimum inside = descend(choices_[k], range, moved_inside(choices_[k], found.point, range));
+        found = lower_of(std::move(found), std::move(inside));
+      }
       const bool is_ruled_out = range.width() == 0 && found.point.nll == infinity;
       if (found.status != fit_status::converged && !is_ruled_out) best.status = found.status;
       best.has_rivals = best.has_rivals || !found.around.rivals.empty() || found.around.first_rise > 0;
-      const double nll = found.point.nll + rules_.penalty * static_cast<double>(found.point.x.size());
+      const double nll = found.point.nll + penalty_of(k);
       if (nll < best.nll) {
         best.nll = nll;
         best.strength = found.point.x[choices_[k].row];
@@ -77,12 +103,12 @@ public:
     return best;
   }
 
-  /// Twice the rise of the NLL from the `best` fit to a `held` one. It is negative where the best strength is the
-  /// lower, and NaN if a fit has failed. A held fit that is lower shows the way to a better best one.
+  /// The signed_statistic of a `held` fit, or NaN if a fit has failed. A held fit that is lower shows the way to a
+  /// better best one.
   double statistic(best_fit& best, const best_fit& held) {
     if (held.converged() && (!best.converged() || held.nll < best.nll - same_minimum)) best = free(held);
     if (!best.converged() || !held.converged() || held.nll < best.nll - 0.01) return not_a_number;
-    return std::copysign(2 * std::max(held.nll - best.nll, 0.0), best.strength - held.strength);
+    return signed_statistic(held.nll - best.nll, best.strength - held.strength);
   }
 
   /// The chosen alternative at a fit's point, but for the strength.
@@ -106,6 +132,25 @@ private:
   static void move(likelihood& like, const choice& of, const std::vector<double>& x, double strength) {
     for (std::size_t i = 0; i < x.size(); ++i)
       like.settings().values[of.free.settings().free[i]] = i == of.row ? strength : x[i];
+  }
+
+  /// A signal that goes as the cube of the strength, or a higher power, has no slope or curvature at 0.
+  static bool is_stuck(const minimum& found, std::size_t row, interval range) {
+    const auto i = static_cast<Eigen::Index>(row);
+    return range.width() > 0 && found.point.x[row] == range.lo && found.point.usable && found.point.exact &&
+           found.point.gradient(i) == 0 && found.point.hessian(i, i) == 0;
+  }
+
+  /// To a strength at which the NLL has changed a little, either way.
+  static std::vector<double> moved_inside(choice& of, const local_model& point, interval range) {
+    std::vector<double> x = point.x;
+    const auto change = [&](double strength) {
+      x[of.row] = strength;
+      return std::pow(std::abs(of.free.nll(x) - point.nll), 0.25);
+    };
+    const double inside = rise_to(0.3, change, range, 1);
+    x[of.row] = std::isnan(inside) ? point.x[of.row] : inside;
+    return x;
   }
 
   static minimum lower_of(minimum a, minimum b) {

@@ -14,20 +14,6 @@
 
 namespace fusefit::detail {
 
-/// Which side of the tested strength the best one must lie on, to count against it.
-enum class sided : std::uint8_t { excess, deficit, both };
-
-/// From the signed statistic of fitter::statistic to q0, q-tilde, or Feldman and Cousins' ratio.
-inline double one_of(sided side, double statistic) {
-  const bool counts = side == sided::both || (side == sided::excess ? !(statistic < 0) : !(statistic > 0));
-  return counts ? std::abs(statistic) : 0;
-}
-
-inline std::vector<double> all_of(sided side, std::vector<double> statistics) {
-  for (double& statistic : statistics) statistic = one_of(side, statistic);
-  return statistics;
-}
-
 /// With few events, many toys have just the statistic of the data. Their fits differ by less than this.
 inline constexpr double same_statistic = 1e-4;
 

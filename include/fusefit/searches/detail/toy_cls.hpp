@@ -44,10 +44,10 @@ public:
     std::vector<toy_test> tests;
     for (const double value : values) tests.push_back({value});
     const std::size_t count = search_->options().toys;
-    toy_columns without = search_->toys(origin_, tests, count);
+    toy_columns without = search_->toys(origin_, tests, sided::deficit, count);
     for (std::size_t i = 0; i < values.size(); ++i)
-      points_.push_back(
-          point_at(values[i], search_->toys(values[i], {tests[i]}, count).front(), std::move(without[i])));
+      points_.push_back(point_at(values[i], search_->toys(values[i], {tests[i]}, sided::deficit, count).front(),
+                                 std::move(without[i])));
     std::ranges::sort(points_, {}, &cls_point::value);
   }
 
@@ -89,6 +89,13 @@ public:
     return curve < curves_ && first > 0 && is_noisy(cls_on(points_[first - 1], curve));
   }
 
+  /// How many toys with a signal would reach the data at the observed limit. With none, any strength seems
+  /// excluded.
+  [[nodiscard]] double hits_at_limit() const {
+    const cls_point& point = points_[std::min(first_excluded(observed_curve), points_.size() - 1)];
+    return alpha_ * point.clb.value * static_cast<double>(point.null_toys.size());
+  }
+
   [[nodiscard]] std::vector<cls_point> points() && { return std::move(points_); }
 
 private:
@@ -104,8 +111,8 @@ private:
     point.value = value;
     point.statistic =
         search_->strength().blinded() ? not_a_number : one_of(sided::deficit, search_->observed()(value));
-    point.null_toys = all_of(sided::deficit, std::move(with_signal));
-    point.alternative_toys = all_of(sided::deficit, std::move(without));
+    point.null_toys = std::move(with_signal);
+    point.alternative_toys = std::move(without);
     const auto tails_of = [&](double statistic) {
       return std::pair{p_value_of(statistic, point.null_toys),
                        p_value_of(statistic, point.alternative_toys, failures::fall_short)};

@@ -4,6 +4,7 @@
 #include <fusefit/searches/detail/experiment.hpp>
 #include <fusefit/searches/detail/statistics_file.hpp>
 #include <fusefit/searches/detail/team.hpp>
+#include <fusefit/searches/detail/toy_fitter.hpp>
 #include <fusefit/searches/options.hpp>
 #include <fusefit/toys/detail/progress_bar.hpp>
 #include <fusefit/toys/detail/toy_threads.hpp>
@@ -14,28 +15,25 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
 
-/// A strength to test in each toy, and in a scan the mass to test it at.
-struct toy_test {
-  double strength = 0;
-  std::optional<setting> mass{};
-};
-
 /// Toys of one hypothesis.
 struct toy_set {
   best_fit truth;
   parameter_point point; ///< all the parameters of that
   std::vector<toy_test> tests;
+  sided side = sided::both;
   std::size_t size = 0;
   bool is_thorough = false;
+  bool is_smooth = false; ///< no free parameter moves a kink or a step
 };
 
-/// For each test, fitter::statistic in each toy.
+/// For each test, its statistic in each toy; NaN where a fit failed.
 using toy_columns = std::vector<std::vector<double>>;
 
 class toy_farm {
@@ -65,7 +63,8 @@ public:
                  toy_columns(toys.tests.size(), std::vector<double>(toys.size)),
                  std::vector<bool>(toys.size),
                  {team_->rank() == 0 ? options_->progress : nullptr, toys.size,
-                  concat(" with ", rules_.strength.name(), " = ", significant(toys.truth.strength, 4))}};
+                  concat(" with ", rules_.strength.name(), " = ",
+                         rules_.strength.blinded() ? "blinded" : significant(toys.truth.strength, 4))}};
     demand_same(concat(toys.size, " of the set ", done.set), "toys");
     for (const std::string& lines : team_->gather([&] { return file_ ? file_->take(done.set) : ""; }))
       done.add(lines);
@@ -98,7 +97,7 @@ private:
     std::size_t whole = 0; ///< none is missing before this
 
     /// A file may hold more toys than are asked for now.
-    void add(std::size_t number, const std::vector<double>& values) {
+    void add(std::size_t number, std::span<const double> values) {
       if (number >= present.size() || present[number] || values.size() != columns.size()) return;
       present[number] = true;
       for (std::size_t i = 0; i < values.size(); ++i) columns[i][number] = values[i];
@@ -126,7 +125,7 @@ private:
 
   static std::string name_of(const toy_set& toys) {
     digest name{bits_that_machines_round};
-    name.add_numbers(std::array{toys.truth.strength});
+    name.add_numbers(std::array{toys.truth.strength, static_cast<double>(toys.side)});
     for (const auto& [strength, mass] : toys.tests) {
       name.add_text(mass ? mass->target.name() : "");
       name.add_numbers(std::array{strength, mass ? mass->value : 0});
@@ -137,50 +136,39 @@ private:
   /// Runs up to so many of this rank's toys. Returns their lines, if a file or another rank wants them.
   std::string run_round(const toy_set& toys, const std::function<outcome(random_stream&)>& make, harvest& done,
                         std::size_t most) {
-    std::vector<toy_statistics> own;
+    std::vector<std::size_t> own;
     for (std::size_t number = done.first_missing(); number < toys.size && own.size() < most; ++number)
-      if (!done.present[number] && number % team_->size() == team_->rank()) own.push_back({.number = number});
+      if (!done.present[number] && number % team_->size() == team_->rank()) own.push_back(number);
+    std::vector<double> all(own.size() * toys.tests.size());
+    const auto statistics_of = [&](std::size_t i) {
+      return std::span{all}.subspan(i * toys.tests.size(), toys.tests.size());
+    };
     threads_.for_each(own.size(), [&](std::size_t i, std::size_t thread) {
       // Toys with a signal share their random numbers, so that a p-value changes smoothly with the strength.
-      random_stream random{options_->seed,
-                           2 * own[i].number + (toys.truth.strength == options_->no_signal ? 0 : 1)};
-      fitter& fits = worker(thread, toys.is_thorough);
-      source_->take(fits, make(random));
-      own[i].values = statistics_of(fits, toys);
+      random_stream random{options_->seed, 2 * own[i] + (toys.truth.strength == options_->no_signal ? 0 : 1)};
+      toy_fitter& fits = worker(thread, toys.is_thorough);
+      source_->take(fits.fits(), make(random));
+      fits.test(toys.tests, toys.side, toys.truth, toys.is_smooth && !toys.is_thorough, statistics_of(i));
     });
     std::string lines;
-    for (toy_statistics& toy : own) {
-      done.add(toy.number, toy.values);
-      if (!file_ && team_->size() == 1) continue;
-      toy.set = done.set;
-      lines += toy.line();
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const std::span<const double> statistics = statistics_of(i);
+      done.add(own[i], statistics);
+      if (file_ || team_->size() > 1)
+        lines += toy_statistics{done.set, own[i], {statistics.begin(), statistics.end()}}.line();
     }
     return lines;
   }
 
-  fitter& worker(std::size_t thread, bool is_thorough) {
-    std::optional<fitter>& fits = workers_[thread];
-    if (!fits || fits->rules().is_thorough != is_thorough) {
+  toy_fitter& worker(std::size_t thread, bool is_thorough) {
+    std::unique_ptr<toy_fitter>& own = workers_[thread];
+    if (!own || own->fits().rules().is_thorough != is_thorough) {
       fit_rules rules = rules_;
       rules.is_thorough = is_thorough;
-      fits = source_->replica(rules, source_->common_backend() ? std::optional{threads_.runs_on} : std::nullopt);
+      own = std::make_unique<toy_fitter>(
+          source_->replica(rules, source_->common_backend() ? std::optional{threads_.runs_on} : std::nullopt));
     }
-    return *fits;
-  }
-
-  static std::vector<double> statistics_of(fitter& fits, const toy_set& toys) {
-    std::vector<double> statistics;
-    best_fit best;
-    best_fit held;
-    std::optional<double> mass_so_far;
-    for (const auto& [strength, mass] : toys.tests) {
-      const bool is_new = statistics.empty() || (mass && mass->value != mass_so_far);
-      if (mass) fits.set(mass->target, mass_so_far.emplace(mass->value));
-      held = fits.held(strength, statistics.empty() || !held.converged() ? toys.truth : held);
-      if (is_new) best = fits.free(held.converged() && held.nll < infinity ? held : toys.truth);
-      statistics.push_back(fits.statistic(best, held));
-    }
-    return statistics;
+    return *own;
   }
 
   const experiment* source_;
@@ -188,7 +176,7 @@ private:
   const search_options* options_;
   process_team team_;
   toy_threads threads_;
-  std::vector<std::optional<fitter>> workers_; ///< each thread compiles the likelihood once
+  std::vector<std::unique_ptr<toy_fitter>> workers_; ///< each thread compiles the likelihood once
   std::optional<statistics_file> file_;
 };
 
