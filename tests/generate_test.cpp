@@ -1,5 +1,7 @@
 #include "support/checks.hpp"
 
+#include <fusefit/generate/detail/generator.hpp>
+
 namespace {
 
 /// The share of events between two values must be within four binomial errors.
@@ -72,4 +74,39 @@ TEST_CASE("what cannot be generated is refused") {
                 "sigma must be above 0");
   CHECK_REFUSED(model_error, ff::generate(10.0 * ff::uniform(x) + -1.0 * ff::gaussian(x, 0.37, 1e-4)),
                 "negative at x = 0.3");
+}
+
+TEST_CASE("events that may come in any order follow the density too") {
+  const ff::observable x{"x", 0, 4};
+  const auto model = 30'000.0 * ff::gaussian(x, 1.0, 0.05) + 60'000.0 * ff::exponential(x, -2.0) +
+                     10'000.0 * ff::histogram(x, {0, 1});
+  random_stream random{1, 0};
+  const ff::dataset data = ff::detail::generator{model, {}}(random, true);
+  const auto below = [](double at) {
+    return 30'000 * normal_below((at - 1) / 0.05) + 60'000 * std::expm1(-2 * at) / std::expm1(-8.0) +
+           5000 * std::max(at - 2, 0.0);
+  };
+  constexpr std::size_t bins = 400;
+  numbers counts(bins);
+  for (const double value : data[x]) ++counts.at(static_cast<std::size_t>(value * 100));
+  double squares = 0;
+  for (std::size_t i = 0; i < bins; ++i) {
+    const double expected = below(static_cast<double>(i + 1) / 100) - below(static_cast<double>(i) / 100);
+    squares += std::pow(counts[i] - expected, 2) / expected;
+  }
+  CHECK_THAT(squares, near(bins, 3 * std::sqrt(2 * bins)));
+
+  // Steps that are far too low show whether the events above them make up for it: the density is 2 x on [0, 1].
+  const ff::detail::staircase steps{{{0, 0.5}, {0.5, 1}}, {0, 1}, {1, 2}};
+  double sum = 0;
+  for (int event = 0; event < 20'000; ++event) {
+    double at = 0;
+    if (random.uniform() < steps.mass())
+      steps.fill(random, &at, std::array<std::size_t, 1>{});
+    else
+      while (true)
+        if (const double height = steps.propose(random, std::array{&at}, 0); height < 2 * at) break;
+    sum += at / 20'000;
+  }
+  CHECK_THAT(sum, near(2 / 3.0, 0.005));
 }

@@ -7,8 +7,9 @@
 #include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/templates/detail/grid_axis.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -46,7 +47,7 @@ public:
     std::vector<expression> made;
     for (const auto& [node, places] : first_) {
       const lookup_table& table = constants_[made.size()];
-      if (!table.empty()) {
+      if (varies(table)) {
         const std::size_t first_equal = index_of(constants_, table);
         made.push_back(first_equal < made.size() ? made[first_equal] : entry_of(share_table(table), number));
         continue;
@@ -61,6 +62,11 @@ public:
   }
 
 private:
+  /// The widths of equal bins differ by rounding alone. As one constant, all that follows from them is done once.
+  static bool varies(const lookup_table& table) {
+    return std::ranges::any_of(table, [&](double value) { return !(std::abs(value / table.front() - 1) < 1e-13); });
+  }
+
   term_list first_;
   std::vector<lookup_table> constants_; ///< for each node; empty where all the formulas agree
   std::size_t count_;

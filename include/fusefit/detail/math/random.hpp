@@ -29,7 +29,7 @@ public:
     for (std::uint64_t& word : state_) word = scramble(counter += golden);
   }
 
-  std::uint64_t bits() {
+  [[gnu::always_inline]] std::uint64_t bits() {
     auto& [a, b, c, d] = state_;
     const std::uint64_t result = std::rotl(a + d, 23) + a;
     const std::uint64_t shifted = b << 17U;
@@ -43,7 +43,9 @@ public:
   }
 
   /// In (0, 1).
-  double uniform() { return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12U)) + 0.5) * 0x1p-52; }
+  [[gnu::always_inline]] double uniform() {
+    return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12U)) + 0.5) * 0x1p-52;
+  }
 
   double normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));

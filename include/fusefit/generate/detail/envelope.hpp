@@ -3,56 +3,17 @@
 // The bounds come from interval arithmetic, so no peak is too narrow to be found.
 #pragma once
 
-#include <fusefit/detail/math/random.hpp>
+#include <fusefit/generate/detail/staircase.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
-#include <map>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace fusefit::detail {
-
-/// Chooses an index in proportion to its weight, in constant time (Chen and Asau's guide table).
-class chooser {
-public:
-  chooser() = default;
-
-  /// A small table is made finer, so that the search seldom takes a step, which the processor cannot foresee.
-  explicit chooser(const std::vector<double>& weights)
-      : guide_(std::max(4 * weights.size(), std::min<std::size_t>(32 * weights.size(), 4096))) {
-    double sum = 0;
-    for (const double weight : weights) ends_.push_back(sum += weight);
-    for (double& end : ends_) end /= sum;
-    std::uint32_t index = 0;
-    for (std::size_t i = 0; i < guide_.size(); ++i) {
-      while (ends_[index] < static_cast<double>(i) / static_cast<double>(guide_.size())) ++index;
-      guide_[i] = index;
-    }
-  }
-
-  /// For `u` in (0, 1).
-  std::size_t operator()(double u) const {
-    std::size_t index =
-        guide_[static_cast<std::size_t>(static_cast<std::int64_t>(u * static_cast<double>(std::ssize(guide_))))];
-    while (ends_[index] < u) ++index;
-    return index;
-  }
-
-  /// The chance of an index, if none before it is chosen.
-  [[nodiscard]] double share_of_rest(std::size_t index) const {
-    const double start = index == 0 ? 0 : ends_[index - 1];
-    return ends_[index] == 1 ? 1 : (ends_[index] - start) / (1 - start);
-  }
-
-private:
-  std::vector<double> ends_;
-  std::vector<std::uint32_t> guide_;
-};
 
 class envelope {
 public:
@@ -74,6 +35,7 @@ public:
       if (c.height == infinity && least * volume > 0 && least * volume < 1e-7 && least * range > 10 && axes_ == 1)
         c.height = least;
       c.mass = c.height * volume;
+      c.floor = least * (1 - 1e-9);
       c.waste = std::isfinite(c.mass) ? c.mass - least * volume : infinity;
       return c;
     };
@@ -101,11 +63,15 @@ public:
       append(sides_, c.sides);
     }
     choose_ = chooser{masses};
+    if (axes_ == 1 && !is_discrete(axes.front())) floors_ = staircase{sides_, floors_of(cells), heights_};
   }
 
   /// The mean number of proposals for one event.
   [[nodiscard]] double integral() const { return integral_; }
   [[nodiscard]] bool usable() const { return integral_ > 0.5 && integral_ < 1e6; }
+
+  /// Empty unless there is one continuous axis.
+  [[nodiscard]] const staircase& floors() const { return floors_; }
 
   /// Writes a proposal into row `row` of the columns. Returns the height that its density must exceed.
   double propose(random_stream& random, std::span<double* const> columns, std::size_t row) const {
@@ -123,7 +89,14 @@ private:
     double height = 0;
     double mass = 0;
     double waste = 0;
+    double floor = 0; ///< the density is above this throughout
   };
+
+  static std::vector<double> floors_of(const std::vector<cell>& cells) {
+    std::vector<double> floors;
+    for (const cell& c : cells) floors.push_back(c.floor);
+    return floors;
+  }
 
   static double total_mass(const std::vector<cell>& cells) {
     double sum = 0;
@@ -136,6 +109,7 @@ private:
   std::vector<interval> sides_;
   std::vector<double> heights_;
   chooser choose_;
+  staircase floors_;
 };
 
 } // namespace fusefit::detail

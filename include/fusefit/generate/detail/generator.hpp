@@ -27,7 +27,7 @@ public:
     return fixed_count() ? static_cast<double>(fixed_count().value_or(0)) : mean_;
   }
 
-  /// It is quicker where it `may_sort` the events by species, which no fit can tell.
+  /// It is quicker where it `may_sort` the events in its own way, which no fit can tell.
   dataset operator()(random_stream& random, bool may_sort = false) const {
     const std::optional<std::size_t> count = fixed_count();
     return draw(random, count ? *count : random.poisson(mean_), may_sort);

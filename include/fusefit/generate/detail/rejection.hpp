@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,7 +22,7 @@ namespace fusefit::detail {
 struct draw_context {
   random_stream random;
   std::vector<double*> columns{}; ///< one for each observable of the whole model
-  bool may_sort = false;          ///< the events of one species may lie together
+  bool may_sort = false;          ///< the order of the events does not matter
 
   /// A study draws many small samples, so this memory is kept.
   static machine& runner() {
@@ -29,6 +30,9 @@ struct draw_context {
     return own;
   }
 };
+
+template <class T>
+concept proposer = std::same_as<T, envelope> || std::same_as<T, staircase>;
 
 /// Immutable, so threads can share it.
 class rejection {
@@ -53,25 +57,32 @@ public:
 
   /// Fills the node's observables in the given rows.
   void fill(draw_context& context, std::span<std::size_t> rows) const {
-    if (envelope_) return fill_under(*envelope_, context, rows);
-    fill_conditionally(context, rows);
+    if (!envelope_) return fill_conditionally(context, rows);
+    const staircase& floors = envelope_->floors();
+    if (!context.may_sort || context.columns.size() > 1 || floors.mass() == 0)
+      return fill_under(*envelope_, context, rows);
+    const std::size_t count = context.random.binomial(rows.size(), floors.mass());
+    floors.fill(context.random, context.columns.front(), rows.first(count));
+    fill_under(floors, context, rows.subspan(count));
   }
 
   /// For a formula that is the chance of keeping an event: the rows that are to be drawn again.
   std::span<std::size_t> thinned_out(draw_context& context, std::span<std::size_t> rows) const {
-    return rejected(context, rows, nullptr);
+    return rejected<envelope>(context, rows, nullptr);
   }
 
 private:
   static constexpr std::size_t batch = 1024;
 
-  void fill_under(const envelope& cover, draw_context& context, std::span<std::size_t> rows) const {
+  template <proposer Cover>
+  void fill_under(const Cover& cover, draw_context& context, std::span<std::size_t> rows) const {
     while (!rows.empty()) rows = rejected(context, rows, &cover);
   }
 
   /// Moves to the front, and returns, the rows at which the formula is not above a random height: that of a new
   /// proposal under `cover`, or without one a number from 0 to 1.
-  std::span<std::size_t> rejected(draw_context& context, std::span<std::size_t> rows, const envelope* cover) const {
+  template <proposer Cover>
+  std::span<std::size_t> rejected(draw_context& context, std::span<std::size_t> rows, const Cover* cover) const {
     std::vector<double*> own;
     for (const std::size_t column : own_) own.push_back(context.columns[column]);
     const std::size_t most = std::min(batch, rows.size());
