@@ -120,9 +120,9 @@ TEST_CASE("every kind of shape is integrated over unequal bins") {
   for (const ff::pdf& shape :
        {ff::crystal_ball(x, a, b, 1.1, 3 + c), ff::crystal_ball(x, 2.5, 0.4, 1 + c, 3.0), ff::chebyshev(x, b, c),
         ff::breit_wigner(x, a, b), ff::power_law(x, a), ff::decay(x, a, 1.5, b), ff::voigtian(x, a, b, 0.3),
-        ff::voigtian(x, 2.0, 0.3, 0.3), ff::gamma_shape(x, a, b, 0.0),
-        ff::spline(x, {1, 2.5, 5}, {1.0, a, b, 2.0, 1.0}), ff::histogram(x, {1, 2, 3, 5}, {3, 0, 2}),
-        ff::pdf{ff::gaussian(x, a, 1.0) * ff::exponential(x, c)},
+        ff::voigtian(x, 2.0, 0.3, 0.3), ff::kernel_estimate(x, events(x, {1.2, 2, 2.4, 3.3, 4})),
+        ff::gamma_shape(x, a, b, 0.0), ff::spline(x, {1, 2.5, 5}, {1.0, a, b, 2.0, 1.0}),
+        ff::histogram(x, {1, 2, 3, 5}, {3, 0, 2}), ff::pdf{ff::gaussian(x, a, 1.0) * ff::exponential(x, c)},
         ff::convolution(x, ff::breit_wigner(x, a, b), ff::gaussian(ff::observable{"r", -2, 2}, 0.0, 0.2))})
     check_bins_of(shape, x, edges);
   check_bins_of(ff::argus(x, 3.7, c), x, edges, 1e-5); // Simpson's rule is slow at the root
@@ -161,6 +161,34 @@ TEST_CASE("bins in two and three observables, with a condition among the factors
   CHECK_REFUSED(data_error, ff::binned_likelihood(ff::uniform(x), data), "density in 'x'", "'x', 'y', 'z'");
   CHECK_REFUSED(model_error, ff::binned_likelihood(ff::polynomial(z, a * y), {{{z, 1}}, numbers{3}}),
                 "conditional on 'y'");
+}
+
+TEST_CASE("many narrow bins take a fixed rule, which a fit checks") {
+  const ff::observable x{"x", -3, 3}, y{"y", -1, 1};
+  const ff::parameter width{"width", 0.5, {.min = 0}}, tilt{"tilt", 0.3};
+  const ff::pdf bell = ff::shape(x, [](auto u, auto w) { return exp(-0.5 * square(u / w)); }, width);
+  const ff::binned_data line{{{x, 3000}}, ff::generate(bell, {.events = 5000})};
+  check_agreement(ff::binned_likelihood(bell, line), ff::binned_likelihood(ff::gaussian(x, 0.0, width), line),
+                  1e-8);
+
+  const ff::pdf leaning = ff::polynomial(y, tilt * x) * bell;
+  const ff::binned_data plane{{{x, 100}, {y, 60}}, ff::generate(leaning, {.events = 5000})};
+  double expected = 0;
+  for (std::size_t cell = 0; cell < 6000; ++cell) {
+    const double lo = -3 + 0.06 * static_cast<double>(cell / 60 % 100); // NOLINT(bugprone-integer-division)
+    const double middle = -1 + (static_cast<double>(cell % 60) + 0.5) / 30;
+    const double share = normal_below((lo + 0.06) / 0.5) - normal_below(lo / 0.5);
+    const double moment = 0.25 * (normal_density(lo, 0, 0.5) - normal_density(lo + 0.06, 0, 0.5));
+    if (const double count = plane.contents()[cell]; count > 0)
+      expected -= count * std::log((share + 0.3 * middle * moment) / 60 / (1 - 2 * normal_below(-6)));
+  }
+  CHECK_THAT(ff::binned_likelihood(leaning, plane).nll(), close_to(expected, 1e-11));
+
+  const ff::binned_data needle{{{x, 300}}, ff::generate(bell, {.events = 5000, .at = {{width, 0.003}}})};
+  const ff::parameter f{"f", 0.5, {.min = 0, .max = 0.9}};
+  const ff::fit_result result = ff::fit(ff::binned_likelihood(ff::mix(f, bell, ff::uniform(x)), needle));
+  CHECK(!result.valid());
+  CHECK(has(result.message(), "too sharp for the fixed rule"));
 }
 
 TEST_CASE("a count far out in a tail keeps its logarithm, and one beyond the support is named") {
@@ -269,7 +297,8 @@ TEST_CASE("bins outside the range are counted as dropped, and bad ones are refus
   CHECK_REFUSED(data_error, (bins{{{x, 2}, {x, 2}}, {1, 1, 1, 1}}), "twice");
   CHECK_REFUSED(data_error, (bins{{{x, 10'000}, {{"y", 0, 1}, 10'000}}, numbers{}}), "at most");
   CHECK_REFUSED(data_error, ff::binned_likelihood(ff::uniform(x), data), "range");
-  CHECK_REFUSED(model_error, ff::binned_likelihood(ff::voigtian(x, n, 1.0, 1.0), {{{x, 3000}}, numbers(3000)}),
+  CHECK_REFUSED(model_error,
+                ff::binned_likelihood(ff::voigtian(x, n / 10, 1e-5, 1e-5), {{{x, 3000}}, numbers(3000)}),
                 "quadrature", "fewer bins");
 }
 

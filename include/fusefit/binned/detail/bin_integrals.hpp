@@ -2,9 +2,11 @@
 //
 // Sums and independent products are integrated part by part. The parts that remain are *atoms*, and each has a
 // formula for each bin of its own observables. Those are folded into one where they can be. Where they cannot, each
-// is a quadrature that depends on a parameter. The cells are then divided into *blocks*, one for each such bin.
+// is a quadrature that depends on a parameter. A fixed rule replaces those if the bins are many and narrow.
+// Otherwise the cells are divided into *blocks*, one for each such bin.
 #pragma once
 
+#include <fusefit/binned/detail/fixed_rule.hpp>
 #include <fusefit/binned/detail/formula_table.hpp>
 #include <fusefit/binned/detail/template_errors.hpp>
 #include <fusefit/data/detail/event_table.hpp>
@@ -21,9 +23,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-/// Each keeps its own panels and programs.
-inline constexpr std::size_t most_bin_quadratures = 2500;
 
 /// Some cells, and one formula for their integrals.
 struct bin_block {
@@ -65,6 +64,8 @@ public:
   [[nodiscard]] const model_node& model() const { return *model_; }
   [[nodiscard]] const bin_table& data() const { return *data_; }
   [[nodiscard]] const std::vector<bin_block>& blocks() const { return blocks_; }
+  /// That the fixed rules still suit.
+  [[nodiscard]] const std::vector<claim>& claims() const { return claims_; }
 
   /// The number of a row's cell.
   [[nodiscard]] expression cell() const { return number_among(first_numbers(columns_.size())); }
@@ -97,6 +98,10 @@ public:
   }
 
 private:
+  // A quadrature keeps its own panels and programs, which take about a MiB.
+  static constexpr std::size_t few_bins = 200;
+  static constexpr std::size_t most_blocks = 2500;
+
   struct atom {
     std::vector<std::size_t> axes{};
     std::optional<factored> folded{};
@@ -162,17 +167,32 @@ private:
       count *= data_->inside[made.axes.emplace_back(index_of_name(data_->observables(), x.name()))].size();
     made.folded = fold(part, made.axes, count);
     if (made.folded) return;
-    for (const std::size_t a : made.axes) enrol(unfolded_axes_, a);
+    std::vector<std::size_t> unfolded = unfolded_axes_;
+    for (const std::size_t a : made.axes) enrol(unfolded, a);
+    std::size_t blocks = 1;
+    for (const std::size_t a : unfolded)
+      blocks *= data_->inside[a].size() - static_cast<std::size_t>(std::ranges::count(data_->inside[a], windows{}));
+    if (data_->cells() > few_bins && try_fixed_rule(part, made, blocks <= most_blocks ? 1e-8 : 1e-6)) return;
+    if (blocks > most_blocks)
+      throw model_error(
+          concat(part.name,
+                 " has no integral in closed form, and is not smooth across a bin at its declared values. "
+                 "So each bin takes a quadrature, and there can be at most ",
+                 most_blocks, " of those: use fewer bins, or an unbinned fit"));
+    unfolded_axes_ = std::move(unfolded);
     for (std::size_t number = 0; number < count; ++number) {
       const std::vector<observable> sides = box_of(made.axes, number);
       if (sides.empty()) continue;
-      if (++quadratures_ > most_bin_quadratures)
-        throw model_error(concat(part.name,
-                                 " has parameters and no integral in closed form, so each bin takes a "
-                                 "quadrature. There can be at most ",
-                                 most_bin_quadratures, " of those: use fewer bins, or an unbinned fit"));
       made.by_bin[number] = integral_in_box(part, sides);
     }
+  }
+
+  bool try_fixed_rule(const model_node& part, atom& made, double tolerance) {
+    const std::optional<fixed_rule> rule = fixed_rule::of(part, *data_, columns_);
+    if (!rule || !(rule->error_at({parameters_of(arguments_of(part)), {}}) < tolerance)) return false;
+    made.folded = rule->integral();
+    claims_.push_back(rule->as_claim());
+    return true;
   }
 
   [[nodiscard]] std::optional<factored> fold(const model_node& part, const std::vector<std::size_t>& axes,
@@ -267,7 +287,7 @@ private:
   std::vector<const model_node*> parts_; ///< down to the atoms: parents first, and children from right to left
   std::map<const model_node*, atom> atoms_;
   std::vector<std::size_t> unfolded_axes_;
-  std::size_t quadratures_ = 0;
+  std::vector<claim> claims_;
   std::vector<bin_block> blocks_;
 };
 

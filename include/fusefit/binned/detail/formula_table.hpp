@@ -4,6 +4,7 @@
 // over all bins are one formula of a bin's number, which any backend can run, and no shape needs to know of it.
 #pragma once
 
+#include <fusefit/detail/util/lists.hpp>
 #include <fusefit/math/detail/term_list.hpp>
 #include <fusefit/templates/detail/grid_axis.hpp>
 

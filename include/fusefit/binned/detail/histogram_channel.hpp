@@ -198,6 +198,7 @@ private:
     append(needs, term.needs);
     term.needs = std::move(needs);
     term.claims = claims_of(root);
+    append(term.claims, integrals_.claims());
     if (is_poisson()) term.yields = root.total;
     if (root.extended) term.needs.push_back(not_negative(root.total, "the total yield"));
     rows.events = {data().events, data().dropped, weighted(), weighted() ? weight_ : 1};

@@ -72,6 +72,9 @@ inline cls_result toy_limits(analysis& search) {
     limit_on(found, curve) = toys.limit(curve);
     if (toys.is_rough(curve)) rough.emplace_back(name_of_curve(curve));
   }
+  // Noise can put two limits that are nearly equal out of order.
+  if (std::ranges::none_of(found.expected, [](const measurement& limit) { return std::isnan(limit.value); }))
+    std::ranges::sort(found.expected, {}, &measurement::value);
   if (!rough.empty())
     search.note("about ten toys or fewer decide these limits, so take more: " + join(rough, ", "));
   if (!std::isnan(found.observed.value) && toys.hits_at_limit() < 3)
