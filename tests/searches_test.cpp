@@ -249,6 +249,17 @@ TEST_CASE("the global p-value of independent bins is that of so many trials", "[
   CHECK_THAT(toys.global_p_value.value, near(exact, 3 * toys.global_p_value.error));
 }
 
+TEST_CASE("a lone event on almost no background is not extrapolated as if it were many") {
+  const ff::observable x{"x", 0, 10};
+  const ff::parameter s{"s", 0, {.min = 0}}, mass{"mass", 5};
+  numbers masses;
+  for (int i = 0; i <= 40; ++i) masses.push_back(1 + i / 5.0);
+  const ff::likelihood like{s * ff::gaussian(x, mass, 0.1) + 0.05 * ff::uniform(x), events(x, {5})};
+  const ff::discovery_curve scan = ff::discovery_scan(like, s, mass, masses);
+  CHECK(scan.global_p_value.value > 20 * scan.local[scan.best].p_value.value);
+  CHECK(has_note(scan, "too few events"));
+}
+
 TEST_CASE("the global p-value of a fine scan is extrapolated to that of many toys", "[slow]") {
   const narrow_bump bump{.width = 0.4};
   const ff::likelihood like = ff::binned_likelihood(

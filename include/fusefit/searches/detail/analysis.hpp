@@ -117,7 +117,8 @@ public:
   void warn_of_few_events() {
     constexpr double enough = 20;
     if (const double events = background_events(held_rise(range().lo + 2 * sensitivity()) / 4); events < enough)
-      note(concat("too few events for the asymptotic formulae: about ", decimals(events, events < 3 ? 1 : 0),
+      note(concat("too few events for the asymptotic formulae: about ",
+                  decimals(std::min(events, enough - 1), events < 3 ? 1 : 0),
                   " of background lie under the signal, and they need ", enough, ". Set .toys"));
   }
 

@@ -100,11 +100,16 @@ inline measurement extrapolated_p_value(double statistic, const toy_columns& toy
     sum += crossings;
     squares += crossings * crossings;
   }
+  // With very few events, q0 is above the level far less often than the formula assumes, and falls off more slowly.
+  double above = 0;
+  for (const std::vector<double>& column : toys)
+    above += p_value_of(level, column).value / static_cast<double>(toys.size());
+  const bool is_asymptotic = sum > 0 && above > std::exp(log_normal_tail(std::sqrt(level))) / 2;
   // Both in units of the local p-value. Masses that lie far apart are no more than independent trials.
   const double log_local = log_normal_tail(std::sqrt(statistic));
   const double further = sum / count * std::exp((level - statistic) / 2 - log_local);
   const auto most = static_cast<double>(toys.size() - 1);
-  if (!(further < most) || sum == 0) return {log_local + std::log1p(most), 0};
+  if (!(further < most) || !is_asymptotic) return {log_local + std::log1p(most), 0};
   return {log_local + std::log1p(further), further / (1 + further) * std::sqrt(squares - sum * sum / count) / sum};
 }
 
@@ -114,18 +119,20 @@ inline void add_global(discovery_curve& curve, const toy_columns& toys, bool may
   for (const std::vector<double>& column : toys)
     for (std::size_t toy = 0; toy < column.size(); ++toy)
       if (std::isnan(column[toy]) || column[toy] > largest_of[toy]) largest_of[toy] = column[toy];
-  const double statistic = curve.local[curve.best].test.statistic;
-  curve.global_p_value = p_value_of(statistic, largest_of);
-  curve.global_significance = significance_in(curve.global_p_value, largest_of.size());
-  if (may_extrapolate && curve.global_p_value.value * static_cast<double>(largest_of.size()) < enough_hits) {
+  const discovery_test& local = curve.local[curve.best];
+  const double statistic = local.test.statistic;
+  measurement& global = curve.global_p_value = p_value_of(statistic, largest_of);
+  curve.global_significance = significance_in(global, largest_of.size());
+  if (may_extrapolate && global.value * static_cast<double>(largest_of.size()) < enough_hits) {
     const auto [log_mean, error] = extrapolated_p_value(statistic, toys);
     const double p = -std::expm1(-std::exp(log_mean)); // of one or more such excesses
-    const double local = curve.local[curve.best].p_value.value;
-    curve.global_p_value = {std::max(p, local), p * error};
-    curve.global_significance =
-        std::clamp(sigmas_at_tail(p > 1e-9 ? std::log(p) : log_mean), 0.0, std::sqrt(statistic));
+    global = {p, p * error};
+    curve.global_significance = sigmas_at_tail(p > 1e-9 ? std::log(p) : log_mean);
   }
-  if (!may_extrapolate && curve.local[curve.best].p_value.value == 0) curve.notes.push_back(beyond_toys("largest"));
+  // The noise of a few toys must not make it more significant than the local one.
+  global.value = std::max(global.value, local.p_value.value);
+  curve.global_significance = std::max(std::min(curve.global_significance, local.significance), 0.0);
+  if (!may_extrapolate && local.p_value.value == 0) curve.notes.push_back(beyond_toys("largest"));
 }
 
 } // namespace detail
