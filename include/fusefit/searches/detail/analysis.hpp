@@ -222,7 +222,7 @@ private:
     const best_fit& null = observed_->held(range().lo);
     loose_ = loose_parameters(fits_.at(null), fits_.at(null, std::min(range().lo + 1, range().middle())),
                               fits_.at(null.chosen == best.chosen ? best : null), strength(), statistic);
-    has_rivals_ = best.has_rivals || null.has_rivals || !loose_.empty();
+    has_rivals_ = has_rivals_ || best.has_rivals || null.has_rivals || !loose_.empty();
   }
 
   [[nodiscard]] bool is_smooth() const {
@@ -258,7 +258,7 @@ private:
   std::optional<setting> mass_;
   std::optional<statistic_curve> observed_;
   std::vector<parameter> loose_;
-  bool has_rivals_ = false;
+  bool has_rivals_ = false; ///< at any mass so far
   std::optional<experiment> source_;
   std::optional<fitter> asimov_fits_;
   std::optional<statistic_curve> asimov_;

@@ -17,8 +17,7 @@ namespace detail {
 
 inline double signal_of(analysis& search) {
   const fitter& fits = search.fits();
-  const likelihood start = fits.at(fits.start(), 0);
-  const double declared = fits.start().points.front()[index_of(start.parameters(), search.strength())];
+  const double declared = fits.start().points.front()[fits.row_of_strength(0)];
   if (!search.options().signal) return std::max(declared, search.range().lo);
   if (const double signal = *search.options().signal; search.range().contains(signal)) return signal;
   throw usage_error(concat("the signal to expect, ", *search.options().signal, ", lies outside [",
@@ -81,6 +80,8 @@ inline std::string beyond_toys(const char* what) {
 }
 
 inline void use_toys(discovery_test& found, std::vector<double> null_toys) {
+  found.toys = null_toys.size();
+  found.failed = failures_in(null_toys);
   found.test.null_toys = std::move(null_toys);
   found.p_value = found.test.p_value = p_value_of(found.test.statistic, found.test.null_toys);
   found.significance = significance_in(found.p_value, found.test.null_toys.size());

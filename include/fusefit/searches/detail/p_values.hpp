@@ -23,6 +23,10 @@ inline measurement share_of(std::size_t hits, std::size_t toys) {
   return {share, std::sqrt(std::max(static_cast<double>(hits), 1.0) * (1 - share)) / static_cast<double>(toys)};
 }
 
+inline std::size_t failures_in(const std::vector<double>& toys) {
+  return static_cast<std::size_t>(std::ranges::count_if(toys, [](double toy) { return std::isnan(toy); }));
+}
+
 /// What a toy counts as if a fit of it has failed. The caller picks what is cautious.
 enum class failures : std::uint8_t { reach, fall_short };
 

@@ -63,6 +63,7 @@ private:
     if (lines[2] != wanted[2])
       refuse("its toys come from another model, other data, or other values or limits of the parameters");
     for (std::size_t i = 3; i < lines.size(); ++i) {
+      if (lines[i].empty()) continue;
       const std::optional<toy_statistics> toy = toy_statistics::from(lines[i]);
       if (!toy) refuse(damaged_line(i));
       saved_[toy->set] += concat(lines[i], '\n');

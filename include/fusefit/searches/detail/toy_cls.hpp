@@ -102,7 +102,8 @@ private:
   static bool is_noisy(const measurement& cls) { return !(cls.error < 0.3 * cls.value); }
 
   [[nodiscard]] double round_strength(double value, int places_further) const {
-    return std::min(origin_ + round_number(value - origin_, places_further), search_->range().hi);
+    return std::min(origin_ + round_number(std::max(value - origin_, 1e-14 * std::abs(origin_)), places_further),
+                    search_->range().hi);
   }
 
   [[nodiscard]] cls_point point_at(double value, std::vector<double> with_signal,
@@ -142,8 +143,7 @@ private:
     const cls_point& low = points_[first - 1];
     if (first == points_.size()) {
       // Failed toys keep CLs from falling any further.
-      const auto failed =
-          static_cast<double>(std::ranges::count_if(low.null_toys, [](double toy) { return std::isnan(toy); }));
+      const auto failed = static_cast<double>(failures_in(low.null_toys));
       const bool can_fall = !std::isnan(cls_on(low, curve).value) && low.value < search_->range().hi &&
                             failed < alpha_ * clb_on(low, curve) * static_cast<double>(low.null_toys.size());
       return can_fall ? std::optional{round_strength(low.value, 1)} : std::nullopt;
