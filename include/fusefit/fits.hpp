@@ -29,7 +29,8 @@ inline dataset read_fits(const std::filesystem::path& file, const std::vector<ob
   constexpr std::size_t piece = 4096;
   const std::vector<std::string> names = detail::column_names(observables, options.columns, options.weights);
   detail::event_table events{observables, !options.weights.empty()};
-  detail::fits_table table{file, options.extension};
+  detail::fits_file opened{file};
+  detail::fits_table table{opened, options.extension};
   std::vector<int> numbers;
   numbers.reserve(names.size());
   for (const std::string& name : names)

@@ -4,6 +4,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/detail/outline.hpp>
+#include <fusefit/inference/detail/probability.hpp>
 #include <fusefit/inference/detail/scan.hpp>
 #include <fusefit/inference/profile.hpp>
 
@@ -13,13 +14,6 @@
 #include <vector>
 
 namespace fusefit {
-namespace detail {
-
-inline void demand_probability(double p, double above, const char* what) {
-  if (!(p > above && p < 1)) throw usage_error(concat(what, " must lie between ", above, " and 1, but is ", p));
-}
-
-} // namespace detail
 
 FUSEFIT_INLINE profile_bounds profile_interval(const likelihood& like, const fit_result& result, const parameter& p,
                                                double rise) {

@@ -23,13 +23,14 @@ struct mark {
 };
 
 struct series {
-  enum class style : std::uint8_t { points, line, dashed, band, green_band, yellow_band, bars, guide };
+  enum class style : std::uint8_t { points, line, dashed, band, green_band, yellow_band, bars, guide, limits };
 
   std::string name{};
   style look = style::line;
   std::size_t colour = 0; ///< 0 is black
   std::vector<mark> marks{};
   bool in_legend = true;
+  bool shows_width = false; ///< points have a bar across too
 };
 
 /// Horizontal lines.
@@ -58,6 +59,7 @@ struct axis {
   double floor = 0;                ///< a logarithmic axis goes no lower
   std::optional<interval> range{}; ///< else what the marks need
   std::vector<tick> ticks{};       ///< else round numbers
+  bool is_reversed = false;        ///< a map's x axis may rise to the left, as longitudes on the sky do
 };
 
 /// A value for each of some rectangles, shown by colour.
@@ -72,6 +74,7 @@ struct colour_map {
   std::string name{};
   interval range{}; ///< of the colours. One that is centred on 0 has a colour for each sign.
   std::vector<cell> cells{};
+  bool is_stretched = false; ///< colours of one sign follow the square root, which shows faint parts
 };
 
 /// A nuisance parameter's impacts and pull.

@@ -80,11 +80,14 @@ private:
     std::string back;
     for (const mark& m : layer.marks) {
       const std::string centre = at(x(m.x), y(m.y));
+      const std::string width = concat('M', at(x(m.across.lo), y(m.y)), 'L', at(x(m.across.hi), y(m.y)));
       switch (layer.look) {
       case series::style::points:
         path += concat('M', at(x(m.x), y(m.along.lo)), 'L', at(x(m.x), y(m.along.hi)));
         dots += dot_at(x(m.x), y(m.y));
+        if (layer.shows_width) path += width;
         break;
+      case series::style::limits: path += concat(width, 'M', centre, "v22m-5 -8l5 8l5 -8"); break;
       case series::style::bars:
         path += concat('M', at(x(m.across.lo), y(0)), 'L', at(x(m.across.lo), y(m.y)), 'L',
                        at(x(m.across.hi), y(m.y)), 'L', at(x(m.across.hi), y(0)), 'Z');
@@ -100,6 +103,7 @@ private:
       }
     }
     switch (layer.look) {
+    case series::style::limits:
     case series::style::points: stroke(path, colour, 1.3); return fill(dots, colour, 1);
     case series::style::bars: return fill(path, colour, 0.6);
     case series::style::band: return fill(path + back, colour, 0.25);

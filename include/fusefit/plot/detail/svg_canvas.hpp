@@ -4,6 +4,7 @@
 #include <fusefit/detail/util/escape.hpp>
 #include <fusefit/plot/detail/scale.hpp>
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
@@ -58,7 +59,8 @@ protected:
 
   /// A frame, with about so many numbered ticks along x and y.
   void draw_axes(const scale& x, const scale& y, std::array<double, 2> ticks, bool x_labels) {
-    const auto [left, right] = x.pixels();
+    const double left = std::min(x.pixels().lo, x.pixels().hi);
+    const double right = std::max(x.pixels().lo, x.pixels().hi);
     const auto [bottom, top] = y.pixels();
     std::string marks = frame_of(x, y);
     for (const auto& [value, label] : x.ticks(ticks[0])) {

@@ -19,7 +19,8 @@ public:
     const scale y{shown.y.range.value_or(interval{0, 1}), false, {top + side, top}};
     write_upright(28, y.pixels().middle(), shown.y.label);
     for (double left = margin; const colour_map& map : shown.maps) {
-      const scale x{shown.x.range.value_or(interval{0, 1}), false, {left, left + side}};
+      const scale x{shown.x.range.value_or(interval{0, 1}), false,
+                    shown.x.is_reversed ? interval{left + side, left} : interval{left, left + side}};
       draw_cells(map, x, y);
       draw_axes(x, y, {4, 5}, true);
       draw_key(map, left + side + 10, y.pixels());
@@ -41,7 +42,8 @@ private:
     constexpr ramp rising{{{255, 247, 200}, {150, 215, 170}, {50, 160, 185}, {35, 85, 160}, {15, 25, 80}}};
     constexpr ramp both_signs{{{20, 80, 160}, {130, 185, 220}, {242, 242, 242}, {240, 160, 120}, {170, 25, 40}}};
     const ramp& colours = map.range.lo == -map.range.hi ? both_signs : rising;
-    const double place = 4 * std::clamp((value - map.range.lo) / map.range.width(), 0.0, 1.0);
+    const double share = std::clamp((value - map.range.lo) / map.range.width(), 0.0, 1.0);
+    const double place = 4 * (map.is_stretched ? std::sqrt(share) : share);
     const std::size_t below = std::min<std::size_t>(static_cast<std::size_t>(place), 3);
     const auto channel = [&](std::size_t c) {
       return std::lround(std::lerp(colours[below][c], colours[below + 1][c], place - static_cast<double>(below)));
@@ -61,7 +63,7 @@ private:
 
   void draw_key(const colour_map& map, double left, interval pixels) {
     constexpr int steps = 48;
-    colour_map key{.range = map.range};
+    colour_map key{.range = map.range, .is_stretched = map.is_stretched};
     for (int i = 0; i < steps; ++i) {
       const interval step{map.range.lo + map.range.width() * i / steps,
                           map.range.lo + map.range.width() * (i + 1) / steps};

@@ -1,12 +1,12 @@
 // Runs the toys of a search: on threads and ranks, with a checkpoint and a progress bar.
 #pragma once
 
+#include <fusefit/detail/util/progress_bar.hpp>
 #include <fusefit/searches/detail/experiment.hpp>
 #include <fusefit/searches/detail/statistics_file.hpp>
 #include <fusefit/searches/detail/team.hpp>
 #include <fusefit/searches/detail/toy_fitter.hpp>
 #include <fusefit/searches/options.hpp>
-#include <fusefit/toys/detail/progress_bar.hpp>
 #include <fusefit/toys/detail/toy_threads.hpp>
 
 #include <algorithm>
@@ -63,7 +63,7 @@ public:
                  toy_columns(toys.tests.size(), std::vector<double>(toys.size)),
                  std::vector<bool>(toys.size),
                  {team_->rank() == 0 ? options_->progress : nullptr, toys.size,
-                  concat(" with ", rules_.strength.name(), " = ",
+                  concat("toys with ", rules_.strength.name(), " = ",
                          rules_.strength.blinded() ? "blinded" : significant(toys.truth.strength, 4))}};
     demand_same(concat(toys.size, " of the set ", done.set), "toys");
     for (const std::string& lines : team_->gather([&] { return file_ ? file_->take(done.set) : ""; }))

@@ -23,10 +23,10 @@ std::vector<T> b_splines(const std::vector<double>& knots, const T& x) {
   std::vector<T> splines;
   splines.reserve(last);
   for (std::size_t k = 0; k < last; ++k) splines.push_back(is_past(k) - is_past(k + 1));
-  for (std::size_t degree = 1; degree <= 3; ++degree) {
+  for (std::size_t order = 1; order <= 3; ++order) {
     std::vector<T> next(splines.size() + 1, T(0.0));
     for (std::size_t k = 0; k < splines.size(); ++k) {
-      const double from = knots[std::max(k + 1, degree) - degree];
+      const double from = knots[std::max(k + 1, order) - order];
       const double to = knots[std::min(k + 1, last)];
       next[k] += (to - x) / (to - from) * splines[k];
       next[k + 1] += (x - from) / (to - from) * splines[k];

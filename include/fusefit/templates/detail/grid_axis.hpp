@@ -5,6 +5,7 @@
 #pragma once
 
 #include <fusefit/detail/simd/lookups.hpp>
+#include <fusefit/math/detail/lookups.hpp>
 #include <fusefit/math/interval.hpp>
 #include <fusefit/templates/detail/with_slopes.hpp>
 
@@ -19,23 +20,6 @@
 #include <vector>
 
 namespace fusefit::detail {
-
-using shared_table = std::shared_ptr<const lookup_table>;
-
-inline shared_table share_table(lookup_table values) {
-  return std::make_shared<const lookup_table>(std::move(values));
-}
-
-inline expression entry_of(const shared_table& table, const expression& index) {
-  return record(op::entry, {index}, {table});
-}
-
-inline lookup_table equal_edges(interval range, std::size_t bins) {
-  lookup_table edges{range.lo};
-  for (std::size_t i = 1; i <= bins; ++i)
-    edges.push_back(std::lerp(range.lo, range.hi, static_cast<double>(i) / static_cast<double>(bins)));
-  return edges;
-}
 
 /// A number for each B-spline of a piece, up to the cubic ones.
 template <real T>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusefit/toys/detail/progress_bar.hpp>
+#include <fusefit/detail/util/progress_bar.hpp>
 #include <fusefit/toys/detail/toy_file.hpp>
 #include <fusefit/toys/detail/toy_runner.hpp>
 
@@ -15,7 +15,8 @@ namespace fusefit::detail {
 class toy_ledger {
 public:
   toy_ledger(const toy_runner& runner, const toy_options& options, bool keeps_file)
-      : toys_(options.toys), present_(options.toys), bar_(keeps_file ? options.progress : nullptr, options.toys) {
+      : toys_(options.toys), present_(options.toys),
+        bar_(keeps_file ? options.progress : nullptr, options.toys, "toys") {
     if (options.checkpoint.empty() || !keeps_file) return;
     for (const auto* settings : {&options.at, &options.fit.start, &options.fit.fixed})
       for (const auto& [target, value] : *settings)
