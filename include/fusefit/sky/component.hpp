@@ -4,9 +4,14 @@
 #include <fusefit/sky/spectrum.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace fusefit::detail {
+struct source_motion;
+} // namespace fusefit::detail
 
 namespace fusefit::sky {
 
@@ -23,6 +28,8 @@ struct component {
   std::vector<response> responses; ///< photons that are not listed have none
   expression predicted;            ///< its number of photons
   interval band;                   ///< of that number, which must be the range of the photons' energies
+  /// @private
+  std::shared_ptr<const detail::source_motion> motion{};
 };
 
 /// A source from the user's own responses. Its predicted count is ∫ dN/dE exposure dE over the band.

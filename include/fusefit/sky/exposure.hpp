@@ -1,8 +1,9 @@
 #pragma once
 
 #include <fusefit/sky/detail/table.hpp>
+#include <fusefit/sky/map.hpp>
 
-#include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,28 +13,34 @@ namespace fusefit::sky {
 class exposure {
 public:
   /// A table of two or more rising energies above 0, and a value of 0 or more for each. Otherwise a data_error.
-  exposure(std::span<const double> energies, std::span<const double> values)
-      : energies_(energies, true, "the exposure's energies"), values_(values.begin(), values.end()) {
-    detail::check_table_values(values, energies.size(), "the exposure");
-  }
+  exposure(std::span<const double> energies, std::span<const double> values);
 
   /// The same at all energies.
   explicit exposure(double value) : exposure(std::vector{1e-150, 1e150}, std::vector{value, value}) {}
 
-  /// Its value at an energy.
-  [[nodiscard]] double operator()(double energy) const {
-    const auto [i, along] = energies_.locate(energy);
-    return std::lerp(values_[i], values_[i + 1], along);
-  }
+  /// One that varies over the sky.
+  explicit exposure(const map& cube);
 
-  /// Those of the table, in rising order.
+  /// Its value at an energy. One that varies over the sky has none: ask at() first.
+  [[nodiscard]] double operator()(double energy) const;
+
+  /// As it is at one position. Throws a data_error if its cube does not cover that.
+  [[nodiscard]] exposure at(position where) const;
+
+  /// Those of the table or cube, in rising order.
   [[nodiscard]] const std::vector<double>& energies() const { return energies_.knots(); }
-  /// One for each of energies().
+  /// One for each of energies(); of a cube, the greatest in each plane.
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
+
+  /// @private
+  [[nodiscard]] const detail::map_pixels* cube() const { return cube_ ? &cube_->pixels() : nullptr; }
+  /// @private
+  [[nodiscard]] const detail::grid& planes() const { return energies_; }
 
 private:
   detail::grid energies_;
   std::vector<double> values_;
+  std::optional<map> cube_;
 };
 
 } // namespace fusefit::sky

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace fusefit::detail {
 class spectrum_formula;
@@ -65,5 +66,24 @@ spectrum log_parabola(const expression& amplitude, const expression& alpha, cons
 /// k (E / E0)^-index exp(-E / cutoff). A cut-off that is not above 0 is an impossible point.
 spectrum cutoff_power_law(const expression& amplitude, const expression& index, const expression& cutoff,
                           const normalisation& scale);
+
+/// k (E / E0)^-index exp(-(E / cutoff)^sharpness).
+spectrum super_cutoff_power_law(const expression& amplitude, const expression& index, const expression& cutoff,
+                                const expression& sharpness, const normalisation& scale);
+
+/// k (E / E0)^-index_below up to the break, from which it goes on with the other index.
+spectrum broken_power_law(const expression& amplitude, const expression& index_below, const expression& index_above,
+                          const expression& break_energy, const normalisation& scale);
+
+/// dN/dE at some energies.
+struct spectrum_table {
+  std::vector<double> energies; ///< two or more, rising and above 0
+  std::vector<double> values;   ///< one for each, above 0
+};
+
+/// A table times scale (E / pivot)^-tilt. Power laws join its points. A band that reaches beyond them is a
+/// data_error.
+spectrum tabulated_spectrum(const spectrum_table& table, const expression& scale = 1.0,
+                            const expression& tilt = 0.0, double pivot = 1);
 
 } // namespace fusefit::sky

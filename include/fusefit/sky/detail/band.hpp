@@ -45,6 +45,8 @@ inline std::vector<double> knots_in(interval band, std::vector<double> knots) {
   return knots;
 }
 
+inline constexpr std::size_t points_in_panel = 6;
+
 /// A fixed rule for ∫ dE over a band: six points on panels of at most 0.5 in ln E, which break at the knots.
 inline std::vector<quadrature_point> energy_rule(interval band, std::vector<double> knots = {}) {
   knots = knots_in(band, std::move(knots));
@@ -53,7 +55,8 @@ inline std::vector<quadrature_point> energy_rule(interval band, std::vector<doub
     const double length = std::log(knots[k] / knots[k - 1]);
     const auto panels = static_cast<int>(std::ceil(length / 0.5));
     for (int panel = 0; panel < panels; ++panel)
-      for (const auto [t, weight] : gauss_legendre(6, length * panel / panels, length * (panel + 1) / panels))
+      for (const auto [t, weight] :
+           gauss_legendre(points_in_panel, length * panel / panels, length * (panel + 1) / panels))
         rule.push_back({knots[k - 1] * std::exp(t), weight * knots[k - 1] * std::exp(t)});
   }
   return rule;

@@ -14,7 +14,7 @@ namespace fusefit::sky {
 
 FUSEFIT_INLINE component make_component(std::string name, const spectrum& flux, std::vector<response> responses,
                                         const exposure& exposed, interval band) {
-  const detail::energy_weight weight{band, exposed.energies(), exposed};
+  const detail::weighting weight{band, exposed.energies(), exposed};
   return {std::move(name), flux, std::move(responses), flux.formula().integral(weight), band};
 }
 

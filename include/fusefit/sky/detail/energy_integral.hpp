@@ -4,6 +4,8 @@
 #include <fusefit/model/detail/factored.hpp>
 #include <fusefit/sky/detail/band.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -12,28 +14,60 @@
 
 namespace fusefit::detail {
 
-/// A function of the energy that is smooth between its knots.
+/// A function of the energy in a band, which is smooth between its knots.
+struct weighting {
+  interval band;
+  std::vector<double> knots{};
+  std::function<double(double)> at = [](double) { return 1.0; };
+};
+
+/// A weighting, tabulated for integrals.
 class energy_weight {
 public:
-  energy_weight(interval band, const std::vector<double>& knots, const std::function<double(double)>& weight)
-      : rule_(energy_rule(band, knots)), energies_(knots_in(band, knots)) {
+  explicit energy_weight(const weighting& given)
+      : rule_(energy_rule(given.band, given.knots)), energies_(knots_in(given.band, given.knots)) {
+    const auto& weight = given.at;
     for (const double energy : energies_) values_.push_back(weight(energy));
     for (auto& [energy, size] : rule_) {
       const std::size_t k = find_bin(energies_, energy);
       const double chord = values_[k] + slope(k) * std::log(energy / energies_[k]);
       const double value = weight(energy);
       if (std::abs(value - chord) > 1e-13 * std::abs(value)) bend_.push_back({energy, size * (value - chord)});
-      size *= value;
+      size *= at_rule_.emplace_back(value);
     }
   }
-
-  /// 1 throughout the band.
-  explicit energy_weight(interval band) : energy_weight(band, {}, [](double) { return 1.0; }) {}
 
   /// ∫ weight exp(log_shape(ln E)) dE by the fixed rule, which suits any gentle shape.
   template <std::invocable<double> LogShape>
   [[nodiscard]] expression by_rule(const LogShape& log_shape) const {
     return sum_over(rule_, log_shape);
+  }
+
+  /// The same for a shape with a kink at ln E = `kink`, which parameters may move. Each panel of the rule is cut
+  /// there, and the weight follows the polynomial through its points.
+  template <std::invocable<expression> LogShape>
+  [[nodiscard]] expression around_kink(const expression& kink, const LogShape& log_shape) const {
+    static const std::vector<quadrature_point> unit = gauss_legendre(points_in_panel, 0, 1);
+    std::vector<expression> terms;
+    for (std::size_t first = 0; first < rule_.size(); first += unit.size()) {
+      const double length = std::log(rule_[first + 1].x / rule_[first].x) / (unit[1].x - unit[0].x);
+      const double start = std::log(rule_[first].x) - length * unit[0].x;
+      std::array<double, points_in_panel> newton{};
+      std::copy_n(&at_rule_[first], newton.size(), newton.begin());
+      for (std::size_t order = 1; order < newton.size(); ++order)
+        for (std::size_t i = newton.size(); i-- > order;)
+          newton[i] = (newton[i] - newton[i - 1]) / (unit[i].x - unit[i - order].x);
+      const expression cut = min(max((kink - start) / length, 0.0), 1.0);
+      for (const auto& [from, width] : {std::pair<expression, expression>{0.0, cut}, {cut, 1 - cut}})
+        for (const auto [x, size] : unit) {
+          const expression along = from + width * x;
+          expression weight = 0.0;
+          for (std::size_t i = newton.size(); i-- > 0;) weight = newton[i] + weight * (along - unit[i].x);
+          const expression t = start + length * along;
+          terms.push_back(length * size * width * weight * exp(t + log_shape(t)));
+        }
+    }
+    return pairwise_sum(terms);
   }
 
   /// ∫ weight (E / E0)^power dE, for any power. A steep one falls between the points of the rule, and is integrated
@@ -70,7 +104,8 @@ private:
   std::vector<quadrature_point> rule_; ///< with the weight in its own
   std::vector<quadrature_point> bend_; ///< with what the weight has beyond its chords
   std::vector<double> energies_;       ///< the band's ends, and the knots between them
-  std::vector<double> values_;
+  std::vector<double> values_;         ///< of the weight at those
+  std::vector<double> at_rule_;        ///< and at the points of the rule
 };
 
 } // namespace fusefit::detail

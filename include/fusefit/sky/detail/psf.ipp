@@ -62,18 +62,20 @@ FUSEFIT_INLINE psf psf::king(const king_options& k) {
 FUSEFIT_INLINE double psf::containment(double energy, position source, const region& circle) const {
   const double offset = separation(source, circle.centre);
   std::vector<double> knots = angles_;
-  for (const double edge :
-       {std::abs(circle.radius - offset), std::min(circle.radius + offset, 360 - circle.radius - offset)})
+  for (const double edge : detail::crossing_rings(offset, circle.radius))
     if (edge < reach()) knots.insert(std::ranges::lower_bound(knots, edge), edge);
   // In a cosine variable, because the share of a ring starts and ends as a square root.
   static const auto rule = detail::gauss_legendre(12, 0, detail::pi);
+  const double apart = detail::chord_of(offset);
+  const double radius = detail::chord_of(circle.radius);
   double sum = 0;
   for (std::size_t k = 1; k < knots.size(); ++k)
     for (const auto [t, weight] : rule) {
       const double angle = std::lerp(knots[k - 1], knots[k], (1 - std::cos(t)) / 2);
       const double ring = detail::pi * std::sin(angle * detail::degree) * (knots[k] - knots[k - 1]) *
                           detail::degree * std::sin(t) * weight;
-      sum += ring * detail::share_inside(angle, offset, circle.radius) * density_(energy, angle);
+      const double inside = detail::share_inside(detail::chord_of(angle), apart, radius);
+      if (inside > 0) sum += ring * inside * density_(energy, angle);
     }
   return sum;
 }

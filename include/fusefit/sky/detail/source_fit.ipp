@@ -5,6 +5,8 @@
 #include <fusefit/inference/detail/at_result.hpp>
 #include <fusefit/model/detail/event_function.hpp>
 #include <fusefit/model/detail/requirement.hpp>
+#include <fusefit/sky/detail/fitted_field.hpp>
+#include <fusefit/sky/detail/moving_source.hpp>
 #include <fusefit/sky/detail/patches.hpp>
 #include <fusefit/sky/detail/spectrum_formula.hpp>
 #include <fusefit/sky/source_fit.hpp>
@@ -20,29 +22,49 @@
 
 namespace fusefit::detail {
 
+/// The columns of a term, as they are gathered.
+struct term_columns {
+  std::vector<observable> observables{};
+  std::vector<aligned_doubles> values{};
+
+  observable add(const std::string& name, aligned_doubles column) {
+    const auto [least, most] = column.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(column);
+    values.push_back(std::move(column));
+    return observables.emplace_back(name, least, std::nextafter(most, infinity));
+  }
+};
+
+/// The factor of the responses to a source that moves, in the columns that this adds for it.
+inline expression moving_factor(const sky::component& source, const patch& part, term_columns& columns) {
+  std::vector<observable> photon;
+  for (const std::vector<double>& of_all : source.motion->columns) {
+    aligned_doubles values;
+    for (const std::size_t i : part.photons) values.push_back(of_all[i]);
+    photon.push_back(columns.add(concat("coordinate ", photon.size(), " for ", source.name), std::move(values)));
+  }
+  return source.motion->factor(photon);
+}
+
 /// A patch's photons as columns of ln E and of each source's response, under the sum of those sources.
 inline std::pair<factored, event_table> patch_term(const patch& part, std::span<const double> energies,
                                                    const response_rows& rows,
                                                    const std::vector<sky::component>& sources) {
-  std::vector<aligned_doubles> columns(1 + part.sources.size(), aligned_doubles(part.photons.size()));
+  aligned_doubles logarithms(part.photons.size());
+  std::vector<aligned_doubles> responses(part.sources.size(), logarithms);
   for (std::size_t i = 0; i < part.photons.size(); ++i) {
-    columns.front()[i] = std::log(energies[part.photons[i]]);
-    for (const auto [source, value] : rows[part.photons[i]]) columns[1 + index_of(part.sources, source)][i] = value;
+    logarithms[i] = std::log(energies[part.photons[i]]);
+    for (const auto [source, value] : rows[part.photons[i]]) responses[index_of(part.sources, source)][i] = value;
   }
-  std::vector<observable> observables;
-  for (const aligned_doubles& values : columns) {
-    const auto [least, most] = values.empty() ? std::ranges::minmax_result<double>{} : std::ranges::minmax(values);
-    const std::size_t k = observables.size();
-    observables.emplace_back(k == 0 ? "ln E" : "response to " + sources[part.sources[k - 1]].name, least,
-                             std::nextafter(most, infinity));
-  }
+  term_columns columns;
+  const observable log_energy = columns.add("ln E", std::move(logarithms));
   std::vector<factored> terms;
   for (const std::uint32_t s : part.sources) {
-    const observable& response = observables[1 + terms.size()];
-    terms.emplace_back(sources[s].spectrum.formula().at_log(observables.front())).factor *= response;
+    expression response = columns.add("response to " + sources[s].name, std::move(responses[terms.size()]));
+    if (sources[s].motion) response *= moving_factor(sources[s], part, columns);
+    terms.emplace_back(sources[s].spectrum.formula().at_log(log_energy)).factor *= response;
   }
-  event_table table{observables, false};
-  table.owned = std::move(columns);
+  event_table table{columns.observables, false};
+  table.owned = std::move(columns.values);
   table.size = part.photons.size();
   return {terms.empty() ? factored{} : mixture_of(terms), std::move(table)};
 }
@@ -88,6 +110,12 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
                                                     "' is not finite; a cut-off must be above 0")));
     if (const auto share = source.spectrum.formula().share_resolved(band))
       claims.push_back(resolution_claim(source, *share));
+    if (!source.motion) continue;
+    if (source.motion->columns.front().size() != photons.size())
+      throw model_error(concat("source '", source.name, "' moves, and was made for other photons"));
+    append(arguments, source.motion->arguments);
+    needs.insert(needs.begin(), source.motion->size_in_table);
+    claims.push_back(source.motion->exposure_holds);
   }
   append(arguments, predicted);
   const expression yields = pairwise_sum(predicted);
@@ -126,8 +154,7 @@ FUSEFIT_INLINE measurement integral_flux(const spectrum& flux, const fit_result&
 
 FUSEFIT_INLINE double test_statistic(const likelihood& like, const fit_result& result, const spectrum& flux) {
   using namespace detail;
-  if (result.status() != fit_status::not_positive_definite)
-    demand_valid(result, "a test statistic"); // an absent source has no index
+  demand_minimum(result, "a test statistic");
   const std::vector<parameter> scales = parameters_of({flux.amplitude()});
   if (scales.size() != 1 ||
       parameter_point{scales, {{scales.front(), 0}}}.evaluate({flux.amplitude()}).front() != 0)

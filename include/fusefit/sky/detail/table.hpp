@@ -55,6 +55,12 @@ inline std::vector<double> distinct(std::span<const double> values) {
   return sorted;
 }
 
+/// A share `along` the way from a to b on a power law; on a straight line if either is not above 0.
+inline double geometric_mix(double a, double b, double along) {
+  if (along == 0 || along == 1) return along == 0 ? a : b;
+  return a > 0 && b > 0 ? a * std::pow(b / a, along) : std::lerp(a, b, along);
+}
+
 inline void check_table_values(std::span<const double> values, std::size_t expected, const std::string& what) {
   if (values.size() != expected)
     throw data_error(concat(what, " needs ", expected, " values, but has ", values.size()));
