@@ -58,6 +58,7 @@ function(fusefit_find_extra target prefix header)
 endfunction()
 
 fusefit_find_extra(with_cfitsio "" fitsio.h cfitsio)
+fusefit_find_extra(with_fermi "" wcslib/wcs.h wcs cfitsio z)
 if(FUSEFIT_EXTRAS)
   if(FUSEFIT_MINUIT2_PREFIX)
     fusefit_find_extra(with_minuit2 "${FUSEFIT_MINUIT2_PREFIX}" Minuit2/FCNBase.h Minuit2 Minuit2Math)

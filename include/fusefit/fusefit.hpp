@@ -1,4 +1,5 @@
-// All of fusefit but the opt-in headers, which need other libraries: fits.hpp, minuit2.hpp, mpi.hpp and root.hpp.
+// All of fusefit but the opt-in headers, which need other libraries: fermi.hpp, fits.hpp, minuit2.hpp, mpi.hpp
+// and root.hpp.
 #pragma once
 
 #include <fusefit/amplitude.hpp>
