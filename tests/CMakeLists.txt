@@ -9,8 +9,8 @@ target_compile_options(test_main PRIVATE -O0)
 # Two units: the headers are read only twice, and with FUSEFIT_HEADER_ONLY a missing `inline` fails the link.
 set(model_tests math operations graph typed shapes models user_shapes integrals dataset csv generate likelihood derivatives growth boundaries
                 categories convolution decays line_shapes templates binned)
-set(analysis_tests backends condensing shortcuts balancer device cuda fit hard_fits profile statistics real_data amplitude sky toys plots
-                   tutorials searches nuisance)
+set(analysis_tests backends condensing shortcuts balancer device cuda fit hard_fits profile statistics real_data amplitude sky field field_results fermi
+                   toys plots tutorials searches nuisance)
 set(FUSEFIT_TEST_FILES "" CACHE STRING "Which of the unit tests' files to build, such as math;shapes. Empty for all")
 add_executable(unit_tests)
 foreach(group model_tests analysis_tests)
@@ -30,6 +30,10 @@ endif()
 if(TARGET with_cfitsio)
   target_link_libraries(unit_tests PRIVATE with_cfitsio)
   target_compile_definitions(unit_tests PRIVATE WITH_CFITSIO)
+endif()
+if(TARGET with_fermi)
+  target_link_libraries(unit_tests PRIVATE with_fermi)
+  target_compile_definitions(unit_tests PRIVATE WITH_FERMI)
 endif()
 
 # Runs the test cases that `filter` selects, with variables set in the environment.

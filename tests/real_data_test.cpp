@@ -3,6 +3,10 @@
 #include "../examples/jpsi.hpp"
 #include "support/checks.hpp"
 
+#ifdef WITH_FERMI
+#include "../examples/galactic_centre.hpp"
+#endif
+
 namespace {
 
 std::filesystem::path data_folder() { return std::filesystem::path{FUSEFIT_SHARED_DIR} / "data"; }
@@ -125,6 +129,27 @@ TEST_CASE("the Crab field, with the minimiser on the device", "[device]") {
   check_crab(true, {.on_device = true});
 #endif
 }
+
+#ifdef WITH_FERMI
+TEST_CASE("the Galactic centre agrees with its catalogue", "[slow]") {
+  if (!has_data()) return;
+  const auto [seen, sources] = galactic_centre::read(data_folder() / "galactic_centre");
+  CHECK(seen.photons().size() == 9902);
+  const ff::fit_result result = ff::fit(ff::sky::make_likelihood(seen, sources));
+  INFO(result);
+  REQUIRE(result.valid());
+  CHECK(result.parameters().size() == 23);
+  for (const auto& [name, value, error] : {published{"J1745.6-2900_flux", 1.381, 0.083},
+                                           {"J1745.6-2900_index", 2.727, 0.103},
+                                           {"J1745.8-3028e_flux", 0.725, 0.084}})
+    CHECK_THAT(result[name].value, near(value, error));
+  const std::vector points =
+      ff::sky::flux_points(seen, sources, result, "J1745.6-2900", {1e4, 2e4, 5e4, 1.5e5, 5e5});
+  const std::array<ff::measurement, 4> listed{{{0.987, 0.071}, {0.297, 0.038}, {0.0819, 0.017}, {0.0137, 0.007}}};
+  for (std::size_t k = 0; k < listed.size(); ++k)
+    CHECK_THAT(points[k].flux / 1e-9, near(listed[k].value, listed[k].error));
+}
+#endif
 
 #ifdef WITH_CFITSIO
 TEST_CASE("FITS tables are read, and their faults named") {
