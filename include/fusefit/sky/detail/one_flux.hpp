@@ -16,23 +16,27 @@ namespace fusefit::detail {
 
 class one_flux {
 public:
-  /// The ratios must be 0 or more, and outlive it.
-  one_flux(std::span<const double> ratios, double predicted)
-      : ratios_(ratios.data(), std::ssize(ratios)), predicted_(predicted) {
+  /// The ratios must be 0 or more.
+  one_flux(std::span<const double> ratios, double predicted) : predicted_(predicted) {
+    const Eigen::Map<const Eigen::ArrayXd> all{ratios.data(), std::ssize(ratios)};
     // The inverse of Σ 1 / (f + r) is concave, so Newton's steps on it rise to the root and never pass it.
-    best_ = static_cast<double>((ratios_ == 0).count()) / predicted_;
+    best_ = static_cast<double>(std::ranges::count(ratios, 0.0)) / predicted_;
+    is_needed_ = best_ > 0;
     for (int step = 0; step < 100; ++step) {
-      const double sum = (best_ + ratios_).inverse().sum();
-      if (!(sum > predicted_ * (1 + 1e-9))) break;
-      best_ += (sum / predicted_ - 1) * sum / (best_ + ratios_).inverse().square().sum();
+      slopes_ = (best_ + all).inverse();
+      const double sum = slopes_.sum();
+      if (!(sum > predicted_ * (1 + 1e-8))) break;
+      best_ += (sum / predicted_ - 1) * sum / slopes_.square().sum();
     }
   }
 
   /// The likeliest that is 0 or more.
   [[nodiscard]] double best() const { return best_; }
 
-  /// Infinite if some photon has no other source.
-  [[nodiscard]] double test_statistic() const { return best_ == 0 ? 0 : 2 * rise_at(0); }
+  [[nodiscard]] double test_statistic() const {
+    if (is_needed_) return infinity;
+    return best_ == 0 ? 0 : 2 * rise_at(0);
+  }
 
   /// The flux above the best at which twice the NLL has risen by the square of `sigmas`.
   [[nodiscard]] double above(double sigmas) const {
@@ -49,16 +53,21 @@ public:
 private:
   /// Of the NLL, above its minimum.
   [[nodiscard]] double rise_at(double flux) const {
-    const double lost = (1 + (flux - best_) * (best_ + ratios_).inverse()).max(0.0).log().sum();
+    const auto factors = (1 + (flux - best_) * slopes_).max(0.0);
+    const Eigen::Index quarter = factors.size() / 4; // four of them share a logarithm
+    const auto part = [&](Eigen::Index k) { return factors.segment(k * quarter, quarter); };
+    const double lost =
+        (part(0) * part(1) * part(2) * part(3)).log().sum() + factors.tail(factors.size() % 4).log().sum();
     return std::max(0.0, (flux - best_) * predicted_ - lost);
   }
 
   [[nodiscard]] double sigmas_at(double flux) const { return std::sqrt(2 * rise_at(flux)); }
   [[nodiscard]] double one_error() const { return std::sqrt(1 + best_ * predicted_) / predicted_; }
 
-  Eigen::Map<const Eigen::ArrayXd> ratios_;
+  Eigen::ArrayXd slopes_; ///< of ln(f + r), at the best flux
   double predicted_;
   double best_ = 0;
+  bool is_needed_ = false; ///< some photon has no other source
 };
 
 } // namespace fusefit::detail

@@ -65,16 +65,21 @@ FUSEFIT_INLINE double psf::containment(double energy, position source, const reg
   for (const double edge : detail::crossing_rings(offset, circle.radius))
     if (edge < reach()) knots.insert(std::ranges::lower_bound(knots, edge), edge);
   // In a cosine variable, because the share of a ring starts and ends as a square root.
-  static const auto rule = detail::gauss_legendre(12, 0, detail::pi);
+  static const auto rule = [] {
+    auto points = detail::gauss_legendre(12, 0, detail::pi);
+    for (auto& point : points) point = {(1 - std::cos(point.x)) / 2, point.weight * std::sin(point.x) / 2};
+    return points;
+  }();
   const double apart = detail::chord_of(offset);
   const double radius = detail::chord_of(circle.radius);
   double sum = 0;
-  for (std::size_t k = 1; k < knots.size(); ++k)
-    for (const auto [t, weight] : rule) {
-      const double angle = std::lerp(knots[k - 1], knots[k], (1 - std::cos(t)) / 2);
-      const double ring = detail::pi * std::sin(angle * detail::degree) * (knots[k] - knots[k - 1]) *
-                          detail::degree * std::sin(t) * weight;
-      const double inside = detail::share_inside(detail::chord_of(angle), apart, radius);
+  for (std::size_t k = 1; k < knots.size() && knots[k - 1] < offset + circle.radius; ++k)
+    for (const auto [along, weight] : rule) {
+      const double angle = knots[k - 1] + along * (knots[k] - knots[k - 1]);
+      const double chord = detail::chord_of(angle);
+      const double ring =
+          2 * detail::pi * detail::sine_of(chord) * (knots[k] - knots[k - 1]) * detail::degree * weight;
+      const double inside = detail::share_inside(chord, apart, radius);
       if (inside > 0) sum += ring * inside * density_(energy, angle);
     }
   return sum;
