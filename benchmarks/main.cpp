@@ -8,13 +8,13 @@
 int main(int argc, char** argv) try {
   using namespace bench;
   const std::map<std::string, void (*)()> sections{
-      {"calls", calls},       {"fits", fits},        {"starts", starts},
-      {"shapes", shapes},     {"devices", devices},  {"one-core-each", one_core_each},
-      {"sources", sources},   {"toys", toys},        {"large", large},
-      {"threads", threads},   {"builds", builds},    {"release", release},
-      {"hard", hard},         {"growth", growth},    {"plain", plain},
-      {"analyses", analyses}, {"flavour", flavour},  {"flavour-toys", flavour_toys},
-      {"limits", limits},     {"coverage", coverage}};
+      {"calls", calls},       {"fits", fits},         {"starts", starts},
+      {"shapes", shapes},     {"devices", devices},   {"one-core-each", one_core_each},
+      {"sources", sources},   {"toys", toys},         {"large", large},
+      {"threads", threads},   {"builds", builds},     {"release", release},
+      {"hard", hard},         {"growth", growth},     {"plain", plain},
+      {"analyses", analyses}, {"flavour", flavour},   {"flavour-toys", flavour_toys},
+      {"limits", limits},     {"coverage", coverage}, {"field", field}};
   if (argc != 2 || !sections.contains(argv[1])) {
     std::cerr << "usage: bench "
               << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';

@@ -70,6 +70,7 @@ void shapes();
 void devices();
 void one_core_each();
 void sources();
+void field();
 void toys();
 void limits();
 void coverage();
