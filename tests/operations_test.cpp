@@ -258,20 +258,17 @@ TEST_CASE("NVRTC compiles every operation, for events and for the resident minim
   check_nvrtc_compiles(ff::detail::device::resident_source(128, ff::detail::resident_steering));
 }
 
-TEST_CASE("each arithmetic case holds on a device's tape", "[device]") {
+TEST_CASE("each case holds on a device's tape", "[device]") {
   using namespace ff::detail;
-  graph g;
-  std::vector<node_id> roots;
-  numbers expected;
-  numbers memory{0.0}; // a tape runs only if the first number is 0
+  std::vector<ff::parameter> inputs{{"running", 0}}; // a tape runs only if the first number is 0
+  std::vector<ff::expression> formulas;
   for (const operation_case& c : operation_cases) {
-    if (!is_arithmetic(c.code)) continue;
-    std::array<node_id, 3> inputs{};
-    for (std::size_t i = 0; i < arity(c.code); ++i) inputs[i] = g.leaf(op::input, memory.size() + i);
-    append(memory, numbers(c.operands.begin(), c.operands.end()));
-    roots.push_back(g.make(c.code, inputs[0], inputs[1], inputs[2]));
-    expected.push_back(c.value);
+    for (const double operand : c.operands) inputs.emplace_back(concat('p', inputs.size()), operand);
+    formulas.push_back(applied(c.code, {inputs.end() - 3, inputs.end()}));
   }
+  model_graph g{inputs};
+  const std::vector<node_id> roots = g(formulas);
+  numbers memory = values_of(inputs, {});
   const std::size_t first_output = memory.size();
   memory.resize(first_output + roots.size(), NAN);
 
@@ -280,11 +277,12 @@ TEST_CASE("each arithmetic case holds on a device's tape", "[device]") {
   device::source_writer writer{1};
   device::add_tape_kernel(writer, 1);
   const auto run_tape = queue.compile(writer.text(), "run_tape");
-  const device::device_tape steps{queue, tape{g, roots},
+  const device::device_tape steps{queue, tape{g.nodes(), roots},
                                   [](std::size_t i) { return std::pair{i, std::size_t{0}}; }};
   const device::buffer on_device = queue.upload(memory);
   steps.launch(*run_tape, 1, on_device, first_output);
   on_device->read(memory);
   queue.wait();
-  for (std::size_t i = 0; i < roots.size(); ++i) CHECK_THAT(memory[first_output + i], nearly(expected[i]));
+  for (std::size_t i = 0; i < roots.size(); ++i)
+    CHECK_THAT(memory[first_output + i], nearly(operation_cases[i].value));
 }

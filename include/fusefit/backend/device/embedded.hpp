@@ -778,7 +778,8 @@ inline constexpr std::string_view tape = R"cl(
 //   for each input:  its place among the values, and two places among the numbers, which are added;
 //   for each output: its place among the values;
 //   for each level:  the end of its steps, none of which needs another's result;
-//   for each step:   the operation, and the places of its result and its three operands.
+//   for each step:   the operation, the places of its result and its three operands, and the place and size of
+//                    any table that it reads.
 kernel void run_tape(__global double* numbers, __global const uint* code, __global double* values,
                      ulong first_output) {
   if (numbers[0] != 0) return;
@@ -791,8 +792,9 @@ kernel void run_tape(__global double* numbers, __global const uint* code, __glob
   SYNC();
   for (uint level = 0, begin = 0; level < code[1]; begin = level_ends[level++]) {
     SHARED_FOR(i, begin, level_ends[level]) {
-      __global const uint* const step = steps + 5 * i;
-      values[step[1]] = apply(step[0], values[step[2]], values[step[3]], values[step[4]]);
+      __global const uint* const step = steps + 7 * i;
+      values[step[1]] =
+          apply(step[0], values[step[2]], values[step[3]], values[step[4]], values + step[5], (int)step[6]);
     }
     SYNC();
   }
