@@ -38,7 +38,7 @@ void field() {
   const auto statistics = [&] {
     return sky::map_test_statistic(centre.seen, centre.sources, result, {.pixel = 0.062, .threads = 1});
   };
-  const sky::map shown = statistics();
+  const sky::pixel_map shown = statistics();
   const auto positions = std::ranges::count_if(shown.values(), [](float value) { return !std::isnan(value); });
 
   const std::vector<std::pair<std::string, task>> steps{

@@ -16,8 +16,9 @@ namespace ff = fusefit;
 inline constexpr ff::sky::region circle{{266.40499, -28.93617}, 3.5};
 inline constexpr ff::interval band{1e4, 5e5};
 
-/// The ten sources within 3.6 degrees are free. Fluxes are in 1e-9 photons per cm² per s, from 10 GeV to 1 TeV.
-inline ff::sky::field_options choices(const ff::sky::map& diffuse, const ff::sky::spectrum_table& isotropic) {
+/// It takes the ten sources within 3.6 degrees. All lie in the region, and so are free. Fluxes are in 1e-9 photons
+/// per cm² per s, from 10 GeV to 1 TeV.
+inline ff::sky::field_options choices(const ff::sky::pixel_map& diffuse, const ff::sky::spectrum_table& isotropic) {
   return {.margin = 0.1,
           .flux_band = ff::interval{1e4, 1e6},
           .flux_unit = 1e-9,
@@ -45,13 +46,13 @@ inline field read(const std::filesystem::path& folder) {
 inline field simulate(std::uint64_t seed) {
   const ff::sky::map_layout layout{circle.centre, 0.125, 100, 100, ff::sky::frame::galactic};
   const std::vector energies{1e4, 3e4, 1e5, 5e5};
-  const ff::sky::map ridge{"ridge", layout, energies, [](double energy, ff::sky::position where) {
-                             const double b = ff::sky::to_galactic(where).b;
-                             return 1.5e-10 * (1 + 12 * std::exp(-2 * b * b)) * std::pow(energy / 1e4, -2.6);
-                           }};
-  const ff::sky::map exposed{"exposure", layout, energies, [](double, ff::sky::position where) {
-                               return 3.2e11 * (1 - 0.005 * (where.dec - circle.centre.dec));
-                             }};
+  const ff::sky::pixel_map ridge{"ridge", layout, energies, [](double energy, ff::sky::position where) {
+                                   const double b = ff::sky::to_galactic(where).b;
+                                   return 1.5e-10 * (1 + 12 * std::exp(-2 * b * b)) * std::pow(energy / 1e4, -2.6);
+                                 }};
+  const ff::sky::pixel_map exposed{"exposure", layout, energies, [](double, ff::sky::position where) {
+                                     return 3.2e11 * (1 - 0.005 * (where.dec - circle.centre.dec));
+                                   }};
   const ff::sky::instrument telescope{
       ff::sky::psf::king({.sigma = 0.06, .gamma = 2.2, .pivot = 1e4, .slope = 0.4, .floor = 0.03}),
       ff::sky::exposure{exposed}};

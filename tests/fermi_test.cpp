@@ -128,6 +128,8 @@ TEST_CASE("event lists are read in their units and frames, within their cuts") {
   CHECK_REFUSED(data_error, sky::read_events(file, {centre.centre, 7}, {1e3, 1e4}), "does not cover the region");
   CHECK_REFUSED(data_error, sky::read_psf(file), "no extension 'THETA'");
   CHECK_REFUSED(data_error, sky::read_map(file), "has no image");
+  write("GeV", {"DSTYP1 = 'ENERGY'", "DSVAL1 = '1:2,5:9'"});
+  CHECK_REFUSED(data_error, sky::read_events(file, centre, {1e3, 1e4}), "is not one range");
   write("furlong", {});
   CHECK_REFUSED(data_error, sky::read_events(file, centre, {1e3, 1e4}), "column 'ENERGY'", "furlong");
   fits_sample{file}.table("EVENTS", 1, {{"ENERGY", {2}}, {"RA", {1}}, {"DEC", {1}}}, {"RADECSYS = 'FK4'"});
@@ -141,13 +143,31 @@ TEST_CASE("cubes are read in their units, all around the sky") {
   const sky::exposure exposed = sky::read_exposure(file);
   for (const double l : {20.0, 179.0, 183.0, 350.0})
     CHECK_THAT(exposed.at(sky::to_equatorial({l, -30}))(1e4), close_to(1.5e4 * (l + 6e4), 1e-6));
+  CHECK_THAT(exposed.at(sky::to_equatorial({1, -30}))(1e3), close_to(1e4 * (0.6 * 5 + 0.4 * 355 + 6e4), 1e-6));
+  sky::write_fits(file, {sky::read_map(file)});
   CHECK_REFUSED(data_error, sky::read_diffuse(file), "cube.fits", "m2 s");
+  write_whole_sky(file, "photons/cm2/s/MeV/deg2");
+  CHECK_THAT(sky::read_diffuse(file)(1e3, sky::to_equatorial({40, 10})),
+             close_to(100'040 * std::pow(180 / pi, 2), 1e-6));
   write_whole_sky(file, "cm-2 s-1 GeV-1 sr-1");
   CHECK_THAT(sky::read_diffuse(file)(1e4, sky::to_equatorial({40, 10})), close_to(std::sqrt(2) * 100.04, 1e-6));
   write_whole_sky(file, "", "OTHER");
   CHECK_REFUSED(data_error, sky::read_diffuse(file), "no extension 'ENERGIES'");
   std::filesystem::resize_file(file, 2 * 2880);
   CHECK_REFUSED(data_error, sky::read_diffuse(file), "cannot be read to its end");
+}
+
+TEST_CASE("the pixels of an Aitoff map that are off the sky have no say") {
+  const scratch_folder folder;
+  numbers values;
+  for (int y = 0; y < 36; ++y)
+    for (int x = 0; x < 70; ++x)
+      values.push_back(5 * std::hypot((x - 34.5) / 2, y - 17.5) < std::sqrt(2) * 180 / pi ? 3 : 0);
+  fits_sample{folder / "sky.fits"}.image({70, 36}, values,
+                                         {"CTYPE1 = 'GLON-AIT'", "CTYPE2 = 'GLAT-AIT'", "CRPIX1 = 35.5",
+                                          "CRPIX2 = 18.5", "CDELT1 = -5.", "CDELT2 = 5."});
+  for (const sky::galactic_position where : {sky::galactic_position{180, 0}, {179.9, 40}, {0, 90}})
+    CHECK_THAT(sky::read_map(folder / "sky.fits")(sky::to_equatorial(where)), close_to(3, 1e-6));
 }
 
 TEST_CASE("a PSF is read as gtpsf writes it") {
@@ -217,12 +237,12 @@ TEST_CASE("a catalogue's extended sources are discs, Gaussians or templates") {
 TEST_CASE("maps are written with their coordinates, and a refusal leaves the old file") {
   const scratch_folder folder;
   const std::filesystem::path file = folder / "maps[1].fits";
-  const sky::map image{"it's north", {{10, 89.5}, 0.5, 7, 4}, [](sky::position where) { return where.dec; }};
-  const sky::map cube = crowded::cube_of("ridge", 0.5, crowded::ridge_at);
+  const sky::pixel_map image{"it's north", {{10, 89.5}, 0.5, 7, 4}, [](sky::position where) { return where.dec; }};
+  const sky::pixel_map cube = crowded::cube_of("ridge", 0.5, crowded::ridge_at);
   sky::write_fits(file, {image, cube});
   CHECK_REFUSED(usage_error, sky::write_fits(file, {{"é", {}, [](sky::position) { return 1.0; }}}), "ASCII");
-  for (const sky::map& written : {image, cube}) {
-    const sky::map back = sky::read_map(file, written.name());
+  for (const sky::pixel_map& written : {image, cube}) {
+    const sky::pixel_map back = sky::read_map(file, written.name());
     CHECK(std::ranges::equal(back.values(), written.values()));
     CHECK(back.energies() == written.energies());
     CHECK_THAT(sky::separation(back.position_of(1, 3), written.position_of(1, 3)), near(0, 1e-9));

@@ -27,7 +27,7 @@ const fitted_field& fitted() {
   return once;
 }
 
-double sum_of(const sky::map& image) {
+double sum_of(const sky::pixel_map& image) {
   double sum = 0;
   for (const float value : image.values()) sum += std::isnan(value) ? 0 : value;
   return sum;
@@ -61,7 +61,8 @@ TEST_CASE("a catalogue's sources are taken and freed by distance and significanc
         "near* faint bright* ");
 
   const sky::source closest =
-      sky::field_model(catalogue, seen, {.locate = {"near"}, .flux_band = ff::interval{2, 4}, .flux_unit = 0.1})
+      sky::field_model(catalogue, seen,
+                       {.index_above = 0, .locate = {"near"}, .flux_band = ff::interval{2, 4}, .flux_unit = 0.1})
           .front();
   const ff::likelihood like = sky::make_likelihood(seen, {closest});
   CHECK(ff::detail::join(like.parameters(), " ", [](const ff::parameter& p) { return p.name(); }) ==
@@ -73,6 +74,37 @@ TEST_CASE("a catalogue's sources are taken and freed by distance and significanc
   catalogue[3].shape = sky::spatial_type::image;
   catalogue[3].template_file = "wide.fits";
   CHECK_REFUSED(data_error, sky::field_model(catalogue, seen), "source 'wide'", "wide.fits");
+}
+
+TEST_CASE("a free source's index and curvature are held unless it has the photons for them") {
+  const sky::observation seen = crowded::observe({});
+  const auto free_in = [&](double density, const sky::field_options& options) {
+    const sky::catalogue_source entry{.name = "a",
+                                      .position = crowded::at(0, 0),
+                                      .spectrum = sky::spectral_type::log_parabola,
+                                      .flux_density = density};
+    return sky::make_likelihood(seen, sky::field_model({entry}, seen, options)).parameters().size();
+  };
+  CHECK(free_in(8, {}) == 1);
+  CHECK(free_in(12, {}) == 2);
+  CHECK(free_in(1200, {}) == 3);
+  CHECK(free_in(8, {.index_above = 0}) == 2);
+  const sky::catalogue_source cut_off{.name = "pulsar",
+                                      .position = crowded::at(0, 0),
+                                      .spectrum = sky::spectral_type::cutoff,
+                                      .pivot = 1e-4,
+                                      .flux_density = 1,
+                                      .curvature = 1};
+  CHECK(sky::make_likelihood(seen, sky::field_model({cut_off}, seen)).nll() == 0);
+}
+
+TEST_CASE("a blinded source has no flux points and no map") {
+  const std::vector sources{
+      sky::uniform_background("hidden", crowded::power(ff::parameter{"flux", 50, {.blind = true}}))};
+  const sky::observation seen = crowded::observe(sources);
+  const ff::fit_result result = ff::fit(sky::make_likelihood(seen, sources));
+  CHECK_REFUSED(usage_error, sky::flux_points(seen, sources, result, "hidden", {1, 30}), "'flux' is blinded");
+  CHECK_REFUSED(usage_error, sky::map_counts(seen, sources, result), "'flux' is blinded");
 }
 
 TEST_CASE("flux points of a lone source are its counts over its exposure") {
@@ -141,8 +173,8 @@ TEST_CASE("the map of the test statistic is that of a fit at each pixel") {
   field.sources.erase(field.sources.begin() + 3);
   field.result = ff::fit(sky::make_likelihood(field.seen, field.sources));
   std::ostringstream progress;
-  const sky::map found = sky::map_test_statistic(field.seen, field.sources, field.result,
-                                                 {.pixel = 0.2, .threads = 2, .progress = &progress});
+  const sky::pixel_map found = sky::map_test_statistic(field.seen, field.sources, field.result,
+                                                       {.pixel = 0.2, .threads = 2, .progress = &progress});
   CHECK(has(progress.str(), "test statistic"));
   std::size_t peak = found.values().size() / 2;
   for (std::size_t pixel = 0; pixel < found.values().size(); ++pixel)

@@ -82,7 +82,7 @@ TEST_CASE("broken, cut-off and tabulated spectra have their fluxes") {
 }
 
 TEST_CASE("maps are interpolated, and say what they do not cover") {
-  const sky::map cube = crowded::cube_of("ridge", 0.05, crowded::ridge_at);
+  const sky::pixel_map cube = crowded::cube_of("ridge", 0.05, crowded::ridge_at);
   CHECK_THAT(cube(3, crowded::at(1, 2)) / crowded::ridge_at(3, crowded::at(1, 2)), near(1, 1e-3));
   CHECK_REFUSED(data_error, cube(3, crowded::at(6, 2)), "map 'ridge'", "does not cover");
   CHECK_REFUSED(data_error, cube(40, crowded::at(1, 2)), "map 'ridge'", "40");
@@ -94,7 +94,8 @@ TEST_CASE("maps are interpolated, and say what they do not cover") {
                 "map 'exposure' does not cover the region");
   const sky::observation wide = sky::simulate({}, crowded::energy(), {crowded::circle.centre, 3.45}, telescope);
   const sky::spectrum one = sky::power_law(1.0, 0.0, sky::at_pivot(1));
-  const sky::map holed = crowded::cube_of("holed", 0.5, [](double, sky::position where) { return where.dec - 40; });
+  const sky::pixel_map holed =
+      crowded::cube_of("holed", 0.5, [](double, sky::position where) { return where.dec - 40; });
   CHECK_REFUSED(data_error, wide.component_of(sky::diffuse_source("d", holed, one)), "map 'holed' is -",
                 "0 or more");
   CHECK_REFUSED(data_error, sky::template_source("t", cube, one), "an image is needed");
@@ -110,7 +111,7 @@ TEST_CASE("discs, Gaussians, templates and cubes are convolved with the PSF") {
   check_convolution(sky::disc_source("disc", centre, 0.6, one), even, 2e-3, [&](double, sky::position where) {
     return sky::separation(where, centre) < 0.6 ? radian * radian / (pi * 0.36) : 0;
   });
-  const sky::map picture{
+  const sky::pixel_map picture{
       "blob", {centre, 0.03, 100, 100}, [&](sky::position where) { return 7 * blob(where, centre, 0.3); }};
   check_convolution(
       sky::template_source("template", picture, one), telescope, 3e-3,
@@ -135,6 +136,58 @@ TEST_CASE("a source counts by its share inside, whether it can move or not") {
   CHECK_THAT(count({20.0, ff::parameter{"dec", 0.3}}, ff::parameter{"radius", 0.7, {.max = 1}}),
              near(count({20.0, 0.3}, 0.7), 2e-4));
   CHECK_THAT(count({20.0, ff::parameter{"dec", -0.1}}, 0.0), near(spread.containment(1, {20, -0.1}, north), 2e-4));
+}
+
+TEST_CASE("a disc that can move and grow has its count where it grazes the edge") {
+  const sky::observation seen = crowded::observe({});
+  const sky::observation even{
+      seen.photons(), crowded::circle, {sky::psf::king({.sigma = 0.03, .gamma = 2.2}), sky::exposure{1}}};
+  const ff::parameter dec{"dec", 40};
+  const ff::parameter radius{"radius", 1};
+  const ff::expression count =
+      even.component_of(sky::disc_source("disc", {359.6, dec}, radius, crowded::power(1.0))).predicted;
+  for (const auto& [offset, size] : {std::pair{3.0, 1.0},
+                                     {4.0, 1.98},
+                                     {4.23, 1.98},
+                                     {11.0, 9.1},
+                                     {0.0, 2.0},
+                                     {1.5, 0.5},
+                                     {1.0, 3.0},
+                                     {2.02, 0.0}}) {
+    const sky::source still = sky::disc_source("disc", {359.6, 40 + offset}, size, crowded::power(1.0));
+    const ff::detail::parameter_point there{{dec, radius}, {{dec, 40 + offset}, {radius, size}}};
+    INFO(offset << " degrees away, with a radius of " << size);
+    CHECK_THAT(there.evaluate({count}).front() / value_of(even.component_of(still).predicted), near(1, 1e-3));
+  }
+}
+
+TEST_CASE("a source that has moved too far for its exposure makes a fit doubtful") {
+  const sky::pixel_map steep = crowded::cube_of(
+      "exposure", 0.1, [](double, sky::position where) { return 1 + std::pow(where.dec - 40, 2); });
+  const auto sources = [](double start) {
+    return std::vector{sky::point_source("source", {359.6, ff::parameter{"dec", start}},
+                                         crowded::power(ff::parameter{"flux", 300}))};
+  };
+  const sky::observation seen =
+      sky::simulate(sources(40.3), crowded::energy(), crowded::circle, {sky::psf::king({}), sky::exposure{steep}});
+  CHECK(
+      has(ff::fit(sky::make_likelihood(seen, sources(40))).message(), "source 'source' has moved or grown so far"));
+  CHECK(ff::fit(sky::make_likelihood(seen, sources(40.3))).valid());
+}
+
+TEST_CASE("a template is convolved with a PSF whose width changes a hundredfold", "[slow]") {
+  const sky::instrument wide{sky::psf::king({.sigma = 2, .gamma = 3, .reach = 20, .slope = 1.35}),
+                             sky::exposure{1}};
+  const sky::position centre = crowded::at(0.3, 2);
+  const sky::observation seen = sky::simulate({sky::gaussian_source("", centre, 0.1, crowded::power(300.0, 1.0))},
+                                              crowded::energy(), {crowded::circle.centre, 15}, wide);
+  const sky::pixel_map picture{
+      "blob", {centre, 0.01, 100, 100}, [&](sky::position where) { return blob(where, centre, 0.1); }};
+  const auto nll = [&](const sky::source& from) {
+    return sky::make_likelihood(seen, {from, sky::uniform_background("background", crowded::power(300.0))}).nll();
+  };
+  CHECK_THAT(nll(sky::template_source("blob", picture, crowded::power(300.0, 1.0))),
+             near(nll(sky::gaussian_source("blob", centre, 0.1, crowded::power(300.0, 1.0))), 0.2));
 }
 
 TEST_CASE("moving sources have the likelihood of still ones, and exact derivatives", "[backend]") {

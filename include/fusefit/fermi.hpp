@@ -30,12 +30,12 @@ inline exposure read_exposure(const std::filesystem::path& file, const std::stri
 }
 
 /// A cube of diffuse emission, for diffuse_source.
-inline map read_diffuse(const std::filesystem::path& file, const std::string& extension = {}) {
+inline pixel_map read_diffuse(const std::filesystem::path& file, const std::string& extension = {}) {
   return detail::read_map(file, extension, "cm-2 s-1 MeV-1 sr-1");
 }
 
 /// Any image or cube, such as a template, with its values as they stand.
-inline map read_map(const std::filesystem::path& file, const std::string& extension = {}) {
+inline pixel_map read_map(const std::filesystem::path& file, const std::string& extension = {}) {
   return detail::read_map(file, extension, {});
 }
 
@@ -65,8 +65,8 @@ inline std::vector<catalogue_source> read_catalogue(const std::filesystem::path&
   return detail::catalogue_file{file}.sources(templates);
 }
 
-/// Writes maps with their coordinates, each as an extension under its name. It replaces any file of that name.
-inline void write_fits(const std::filesystem::path& file, const std::vector<map>& maps) {
+/// Writes maps with their coordinates, each as an image under its name. It replaces any file of that name.
+inline void write_fits(const std::filesystem::path& file, const std::vector<pixel_map>& maps) {
   detail::write_maps(file, maps);
 }
 

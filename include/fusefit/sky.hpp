@@ -16,9 +16,9 @@
 #include <fusefit/sky/detail/exposure.ipp>
 #include <fusefit/sky/detail/flux_points.ipp>
 #include <fusefit/sky/detail/geometry.ipp>
-#include <fusefit/sky/detail/map.ipp>
 #include <fusefit/sky/detail/map_plot.ipp>
 #include <fusefit/sky/detail/observation.ipp>
+#include <fusefit/sky/detail/pixel_map.ipp>
 #include <fusefit/sky/detail/psf.ipp>
 #include <fusefit/sky/detail/simulate.ipp>
 #include <fusefit/sky/detail/source.ipp>

@@ -29,7 +29,8 @@ inline double ridge_at(double e, sky::position where) {
   return 2e5 * (1 + 4 * std::exp(-up * up)) * std::pow(e, -2.5 + 0.05 * up);
 }
 
-inline sky::map cube_of(const char* name, double pixel, const std::function<double(double, sky::position)>& value) {
+inline sky::pixel_map cube_of(const char* name, double pixel,
+                              const std::function<double(double, sky::position)>& value) {
   const auto side = static_cast<std::size_t>(7 / pixel);
   return {name, {circle.centre, pixel, side, side, sky::frame::galactic}, {1, 2, 4, 8, 16, 30}, value};
 }

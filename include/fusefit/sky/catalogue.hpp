@@ -40,7 +40,7 @@ struct catalogue_source {
   spatial_type shape = spatial_type::point;          ///< which of the next three apply
   double size = 0;                                   ///< in degrees
   std::string template_file{};                       ///< as the catalogue names it
-  std::optional<map> image{};                        ///< that template, if it has been read
+  std::optional<pixel_map> image{};                  ///< that template, if it has been read
 };
 
 /// Which sources a field has, which of them are free, and what lies behind them.
@@ -50,16 +50,20 @@ struct field_options {
   std::optional<double> free_within{};
   /// So are those in the region that have at least this significance.
   double free_above = std::numeric_limits<double>::infinity();
+  /// A free source's index is held unless the catalogue predicts at least so many photons from it in the band.
+  double index_above = 10;
+  double curvature_above = 1000;             ///< likewise for its curvature
   std::vector<std::string> locate{};         ///< the sources whose position and size are free too
   std::optional<interval> flux_band{};       ///< of the fluxes; by default, the observation's band
   double flux_unit = 1;                      ///< of the fluxes, such as 1e-9
-  std::optional<map> diffuse{};              ///< a cube, for `diffuse_scale` and `diffuse_tilt`
+  std::optional<pixel_map> diffuse{};        ///< a cube, for `diffuse_scale` and `diffuse_tilt`
   std::optional<spectrum_table> isotropic{}; ///< per steradian, for `isotropic_scale`
 };
 
 /// The catalogue's sources around an observation, from the centre outwards, then "diffuse" and "isotropic". Their
 /// parameters start at the catalogue's values, and are named as `J1745.6-2900_flux` is, with the endings `flux`,
-/// `index`, `curvature`, `ra`, `dec` and `size`. Those of a source that is not free are declared fixed.
+/// `index` and `curvature`, and for a source that is located `ra`, `dec` and `size`. Those that are not free are
+/// declared fixed.
 std::vector<source> field_model(const std::vector<catalogue_source>& catalogue, const observation& seen,
                                 const field_options& options = {});
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusefit/sky/detail/table.hpp>
-#include <fusefit/sky/map.hpp>
+#include <fusefit/sky/pixel_map.hpp>
 
 #include <optional>
 #include <span>
@@ -19,7 +19,7 @@ public:
   explicit exposure(double value) : exposure(std::vector{1e-150, 1e150}, std::vector{value, value}) {}
 
   /// One that varies over the sky.
-  explicit exposure(const map& cube);
+  explicit exposure(const pixel_map& cube);
 
   /// Its value at an energy. One that varies over the sky has none: ask at() first.
   [[nodiscard]] double operator()(double energy) const;
@@ -40,7 +40,7 @@ public:
 private:
   detail::grid energies_;
   std::vector<double> values_;
-  std::optional<map> cube_;
+  std::optional<pixel_map> cube_;
 };
 
 } // namespace fusefit::sky

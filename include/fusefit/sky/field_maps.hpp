@@ -24,9 +24,9 @@ struct field_map_options {
 
 /// What a fit leaves of the photons.
 struct count_maps {
-  map counts;    ///< the photons in each pixel
-  map model;     ///< those that the sources predict there
-  map residuals; ///< the excess around each pixel in sigmas, as the signed root of the Poisson deviance
+  pixel_map counts;    ///< the photons in each pixel
+  pixel_map model;     ///< those that the sources predict there
+  pixel_map residuals; ///< the excess around each pixel in sigmas, as the signed root of the Poisson deviance
 };
 
 /// The result must be a fit of these sources to this observation, and they must have no blinded parameter.
@@ -35,8 +35,8 @@ count_maps map_counts(const observation& seen, const std::vector<source>& source
 
 /// Twice the fall of the NLL when a point source is added at the centre of each pixel. Its flux is fitted, and the
 /// sources are held as the result has them. Leave one out of the list to see it on the map.
-map map_test_statistic(const observation& seen, const std::vector<source>& sources, const fit_result& result,
-                       const field_map_options& options = {});
+pixel_map map_test_statistic(const observation& seen, const std::vector<source>& sources, const fit_result& result,
+                             const field_map_options& options = {});
 
 /// The words on a picture of maps.
 struct map_plot_options {
@@ -45,6 +45,6 @@ struct map_plot_options {
 
 /// Images side by side under their names, all over the area of the first. One with negative values has a colour for
 /// each sign. Each has at most 1001 pixels along a side.
-figure plot(const std::vector<map>& images, const map_plot_options& options = {});
+figure plot(const std::vector<pixel_map>& images, const map_plot_options& options = {});
 
 } // namespace fusefit::sky

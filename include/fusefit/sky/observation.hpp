@@ -40,9 +40,9 @@ public:
   /// exposure, and the likelihood supplies the rest.
   [[nodiscard]] component component_of(const source& from) const;
 
-  /// @private
+  /// Those of the photons, as unit vectors: x points to RA 0 and z to the north pole.
   [[nodiscard]] const std::vector<std::array<double, 3>>& directions() const { return directions_; }
-  /// @private
+  /// Those of the photons.
   [[nodiscard]] std::span<const double> energies() const { return photons_[photons_.observables().front()]; }
 
 private:
@@ -50,7 +50,7 @@ private:
 
   region region_;
   instrument instrument_;
-  std::vector<std::array<double, 3>> directions_; ///< of the photons, as unit vectors
+  std::vector<std::array<double, 3>> directions_;
   dataset photons_;
 };
 

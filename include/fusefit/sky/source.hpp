@@ -2,7 +2,7 @@
 #pragma once
 
 #include <fusefit/sky/geometry.hpp>
-#include <fusefit/sky/map.hpp>
+#include <fusefit/sky/pixel_map.hpp>
 #include <fusefit/sky/spectrum.hpp>
 
 #include <concepts>
@@ -36,7 +36,7 @@ struct morphology {
   source_form form = source_form::gaussian;
   sky::location centre{0.0, 0.0};
   expression size = 0.0; ///< a disc's radius or a Gaussian's sigma, in degrees
-  std::optional<sky::map> picture{};
+  std::optional<sky::pixel_map> picture{};
 };
 
 } // namespace fusefit::detail
@@ -84,10 +84,10 @@ source isotropic_source(std::string name, const spectrum& intensity);
 
 /// A source with the shape of an image, and dark beyond it. The spectrum is that of the whole image, whose own
 /// scale does not matter.
-source template_source(std::string name, const map& image, const spectrum& flux);
+source template_source(std::string name, const pixel_map& image, const spectrum& flux);
 
 /// Emission whose intensity, per unit of energy, area, time and steradian, is a cube times `factor`. That is
 /// commonly `power_law(scale, tilt, at_pivot(energy))`.
-source diffuse_source(std::string name, const map& cube, const spectrum& factor);
+source diffuse_source(std::string name, const pixel_map& cube, const spectrum& factor);
 
 } // namespace fusefit::sky

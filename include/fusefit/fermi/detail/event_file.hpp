@@ -85,8 +85,13 @@ private:
   /// As in "100:300000", where either end may be missing.
   void check_energy_cut(const std::string& cut, double unit, interval band) const {
     const std::vector<std::string_view> ends = split_at(cut, ':');
-    const double lo = unit * parse<double>(trim(ends.front())).value_or(0);
-    const double hi = unit * parse<double>(trim(ends.back())).value_or(infinity);
+    const auto end_of = [&](std::string_view text, double missing) {
+      return text.empty() ? missing : unit * parse<double>(text).value_or(not_a_number);
+    };
+    const double lo = end_of(trim(ends.front()), 0);
+    const double hi = end_of(trim(ends.back()), infinity);
+    if (ends.size() != 2 || std::isnan(lo + hi))
+      file_.fail("its cut in energy, ", excerpt(cut), ", is not one range");
     if (band.lo < lo * (1 - 1e-6) || band.hi > hi * (1 + 1e-6))
       file_.fail("its events were cut to [", lo, ", ", hi, "] MeV, which does not cover the band [", band.lo, ", ",
                  band.hi, ']');

@@ -20,9 +20,11 @@ inline double unit_factor(const fits_file& file, const std::string& what, const 
                           const std::string& wanted) {
   if (given.empty() || wanted.empty()) return 1;
   std::array<char, 4 * FLEN_VALUE> standard{}; // room for the translation to grow
-  given.copy(standard.data(), FLEN_VALUE);
+  (given.starts_with("photons") ? "photon" + given.substr(7) : given).copy(standard.data(), FLEN_VALUE);
   wcsutrn(0, standard.data());
-  for (const std::string& target : {wanted, "photon " + wanted}) {
+  // WCSLIB keeps steradians apart from square degrees.
+  const std::string by_angle = wanted.ends_with("sr-1") ? wanted.substr(0, wanted.size() - 4) + "rad-2" : wanted;
+  for (const std::string& target : {wanted, "photon " + wanted, by_angle, "photon " + by_angle}) {
     double scale = 0;
     double offset = 0;
     double power = 0;

@@ -69,12 +69,14 @@ inline std::vector<double> energies_of_planes(fits_file& file, std::size_t plane
 }
 
 /// With a `unit`, it must be a cube, and is converted to that.
-inline sky::map read_map(const std::filesystem::path& path, const std::string& extension, const std::string& unit) {
+inline sky::pixel_map read_map(const std::filesystem::path& path, const std::string& extension,
+                               const std::string& unit) {
   fits_file file{path};
   const auto [width, height, planes] = move_to_image(file, extension);
   if (!unit.empty() && planes == 1) file.fail("has an image, but a cube of two or more energies is needed");
   auto places = std::make_shared<const wcs_grid>(file, width, height);
-  const double factor = unit_factor(file, "the image", file.keyword("BUNIT"), unit);
+  const std::string given = file.keyword("BUNIT");
+  const double factor = unit_factor(file, "the image", given, unit);
   const auto read = [&](std::size_t first, std::vector<float>& values) {
     float undefined = std::numeric_limits<float>::quiet_NaN();
     int any = 0;
@@ -88,8 +90,8 @@ inline sky::map read_map(const std::filesystem::path& path, const std::string& e
   read(0, values);
   for (float& value : values) value = static_cast<float>(factor * value);
   const std::vector<double> energies = planes == 1 ? std::vector<double>{} : energies_of_planes(file, planes);
-  return sky::map{map_pixels{extension.empty() ? path.filename().string() : extension, std::move(places), energies,
-                             std::move(values)}};
+  return sky::pixel_map{map_pixels{extension.empty() ? path.filename().string() : extension, std::move(places),
+                                   energies, std::move(values), unit.empty() ? given : unit}};
 }
 
 } // namespace fusefit::detail

@@ -25,7 +25,7 @@ inline void add_energies(fitsfile* file, const std::string& name, std::vector<do
   fits_write_col(file, TDOUBLE, 1, 1, 1, std::ssize(energies), energies.data(), &status);
 }
 
-inline void add_image(fitsfile* file, const sky::map& image, const std::string& bands, int& status) {
+inline void add_image(fitsfile* file, const sky::pixel_map& image, const std::string& bands, int& status) {
   const std::string& name = image.name();
   if (name.size() + static_cast<std::size_t>(std::ranges::count(name, '\'')) > 68 ||
       std::ranges::any_of(name, [](char c) { return c < ' ' || c > '~'; }))
@@ -36,6 +36,8 @@ inline void add_image(fitsfile* file, const sky::map& image, const std::string& 
                      static_cast<long>(energies.size())};
   fits_create_img(file, FLOAT_IMG, energies.empty() ? 2 : 3, lengths.data(), &status);
   fits_write_key_str(file, "EXTNAME", name.c_str(), nullptr, &status);
+  if (const std::string& unit = image.pixels().unit(); !unit.empty())
+    fits_write_key_str(file, "BUNIT", unit.c_str(), nullptr, &status);
   for (const std::string& card : image.pixels().places().cards()) fits_write_record(file, card.c_str(), &status);
   if (!energies.empty()) fits_write_key_str(file, "BANDSHDU", bands.c_str(), nullptr, &status);
   fits_write_img(file, TFLOAT, 1, std::ssize(image.values()), const_cast<float*>(image.values().data()), &status);
@@ -43,7 +45,7 @@ inline void add_image(fitsfile* file, const sky::map& image, const std::string& 
 }
 
 /// The file is made in memory, so that CFITSIO never sees its name, and a refusal leaves an old one whole.
-inline void write_maps(const std::filesystem::path& path, const std::vector<sky::map>& maps) {
+inline void write_maps(const std::filesystem::path& path, const std::vector<sky::pixel_map>& maps) {
   if (maps.empty()) throw usage_error(path.string() + ": there are no maps to write");
   if (lower_case(path.extension().string()) == ".gz")
     throw usage_error(path.string() + ": maps are written unpacked, so the name must not end in .gz");

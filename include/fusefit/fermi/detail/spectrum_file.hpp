@@ -1,6 +1,7 @@
 // A spectrum in a text file.
 #pragma once
 
+#include <fusefit/detail/math/constants.hpp>
 #include <fusefit/io/detail/line_reader.hpp>
 #include <fusefit/sky/spectrum.hpp>
 

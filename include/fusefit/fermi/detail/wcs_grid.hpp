@@ -44,8 +44,7 @@ public:
       return {not_a_number, not_a_number};
     pixel_place place{c.pixel[0] - 1, c.pixel[1] - 1};
     // A cylinder repeats, and WCSLIB gives the turn that is nearest to its reference point, not to the image.
-    if (wcs_->cel.prj.category == CYLINDRICAL && wcs_->lng == 0 && wcs_->lin.unity != 0)
-      place.x = middle_.x + std::remainder(place.x - middle_.x, 360 / wcs_->cdelt[0]);
+    if (turn_ > 0) place.x = middle_.x + std::remainder(place.x - middle_.x, turn_);
     return place;
   }
 
@@ -57,6 +56,9 @@ public:
   }
 
   [[nodiscard]] const sky::map_layout& layout() const override { return layout_; }
+  [[nodiscard]] bool is_closed() const override {
+    return std::abs(turn_ - static_cast<double>(layout_.width)) < 0.01;
+  }
 
   [[nodiscard]] std::vector<std::string> cards() const override {
     int count = 0;
@@ -109,12 +111,16 @@ private:
       file.fail("the image's coordinates cannot be read, for the axes ", excerpt(file.keyword("CTYPE1")), " and ",
                 excerpt(file.keyword("CTYPE2")), " in the unit ", excerpt(file.keyword("CUNIT1")));
     // Many maps of the whole sky run from 0 to 360 degrees, which the standard does not allow.
-    if (wcs_->cel.prj.category == CYLINDRICAL) wcsbchk(wcs_.get(), 0);
+    if (wcs_->cel.prj.category != CYLINDRICAL) return;
+    wcsbchk(wcs_.get(), 0);
+    if (wcs_->lng == 0 && wcs_->pc[1] == 0 && wcs_->pc[2] == 0)
+      turn_ = 360 / std::abs(wcs_->cdelt[0] * wcs_->pc[0]);
   }
 
   std::unique_ptr<wcsprm, release> wcs_{new wcsprm{}};
   sky::map_layout layout_;
   pixel_place middle_;
+  double turn_ = 0; ///< the columns in 360 degrees of an upright cylinder; otherwise 0
 };
 
 } // namespace fusefit::detail

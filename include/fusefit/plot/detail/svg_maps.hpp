@@ -15,7 +15,7 @@ class map_writer : public svg_canvas {
 public:
   explicit map_writer(const chart& shown) {
     const double top = shown.title.empty() ? 40 : 72;
-    open(margin + pitch * static_cast<double>(shown.maps.size()) - 50, top + side + 68, shown.title, margin);
+    open(margin + pitch * static_cast<double>(shown.maps.size()) - 20, top + side + 68, shown.title, margin);
     const scale y{shown.y.range.value_or(interval{0, 1}), false, {top + side, top}};
     write_upright(28, y.pixels().middle(), shown.y.label);
     for (double left = margin; const colour_map& map : shown.maps) {

@@ -2,7 +2,7 @@
 
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/sky/catalogue.hpp>
-#include <fusefit/sky/detail/morphology.hpp>
+#include <fusefit/sky/detail/source_image.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -26,22 +26,36 @@ inline sky::spectrum catalogue_spectrum(const sky::catalogue_source& entry, cons
 }
 
 /// Its amplitude is a flux in a band, which starts at that of the catalogue's spectrum.
-inline sky::spectrum fitted_spectrum(const sky::catalogue_source& entry, interval band, double unit, bool is_free) {
+inline sky::spectrum fitted_spectrum(const sky::catalogue_source& entry, const sky::observation& seen,
+                                     const sky::field_options& options, bool is_free) {
   if (!(entry.flux_density >= 0 && entry.pivot > 0 &&
         std::isfinite(entry.flux_density + entry.pivot + entry.index + entry.curvature + 1 / entry.sharpness)))
     throw data_error(
         concat("the catalogue's spectrum of source '", entry.name, "' has a missing or impossible value"));
-  const sky::spectrum listed =
-      catalogue_spectrum(entry, entry.flux_density, entry.index, entry.curvature, sky::at_pivot(entry.pivot));
-  const double flux = parameter_point{{}, {}}.evaluate({listed.photon_flux(band.lo, band.hi)}).front();
-  const parameter amplitude{entry.name + "_flux", flux / unit, {.min = 0, .fixed = !is_free}};
+  const interval band = options.flux_band.value_or(seen.band());
+  const auto listed = [&](double density) {
+    return catalogue_spectrum(entry, density, entry.index, entry.curvature, sky::at_pivot(entry.pivot));
+  };
+  const sky::spectrum shape = listed(1);
+  const sky::exposure exposed = exposure_of({entry.position}, seen.seen_with().exposure);
+  const std::vector<double> per_density = parameter_point{{}, {}}.evaluate(
+      {shape.photon_flux(band.lo, band.hi), shape.formula().integral({seen.band(), exposed.energies(), exposed})});
+  if (per_density[0] < 1e-100 * entry.pivot)
+    return listed(entry.flux_density); // a cut-off has left it no flux to fit
+  const double photons = entry.flux_density * per_density[1];
+
+  const parameter amplitude{
+      entry.name + "_flux", entry.flux_density * per_density[0] / options.flux_unit, {.min = 0, .fixed = !is_free}};
   // A source that has faded must not grow so steep that it describes a single photon. Each limit is on one side
   // only: two would have the fit search between them for other minima.
-  const parameter index{
-      entry.name + "_index", entry.index, {.max = std::max(entry.index, 10.0), .fixed = !is_free}};
+  const parameter index{entry.name + "_index",
+                        entry.index,
+                        {.max = std::max(entry.index, 10.0), .fixed = !is_free || photons < options.index_above}};
   const double least = entry.spectrum == sky::spectral_type::cutoff ? std::min(entry.curvature, 0.0) : -infinity;
-  const parameter curvature{entry.name + "_curvature", entry.curvature, {.min = least, .fixed = !is_free}};
-  return catalogue_spectrum(entry, unit * amplitude, index, curvature, {entry.pivot, band});
+  const parameter curvature{entry.name + "_curvature",
+                            entry.curvature,
+                            {.min = least, .fixed = !is_free || photons < options.curvature_above}};
+  return catalogue_spectrum(entry, options.flux_unit * amplitude, index, curvature, {entry.pivot, band});
 }
 
 inline sky::source source_of(const sky::catalogue_source& entry, const sky::spectrum& flux, bool is_located) {
@@ -72,10 +86,14 @@ FUSEFIT_INLINE std::vector<source> field_model(const std::vector<catalogue_sourc
                                                const observation& seen, const field_options& options) {
   using namespace detail;
   const auto [centre, radius] = seen.circle();
-  if (!(options.margin >= 0 && options.free_within.value_or(0) >= 0 && !std::isnan(options.free_above) &&
-        options.flux_unit > 0))
-    throw usage_error(
-        "a field needs a margin and free_within of 0 or more, a number for free_above, and a flux_unit above 0");
+  for (const auto& [name, value] : {std::pair{"margin", options.margin},
+                                    {"free_within", options.free_within.value_or(0)},
+                                    {"free_above", options.free_above},
+                                    {"index_above", options.index_above},
+                                    {"curvature_above", options.curvature_above}})
+    if (!(value >= 0)) throw usage_error(concat("field_options::", name, " must be 0 or more, but is ", value));
+  if (!(options.flux_unit > 0))
+    throw usage_error(concat("field_options::flux_unit must be above 0, but is ", options.flux_unit));
   std::vector<std::pair<double, const catalogue_source*>> near;
   for (const catalogue_source& entry : catalogue) {
     const double distance = separation(entry.position, centre);
@@ -90,9 +108,7 @@ FUSEFIT_INLINE std::vector<source> field_model(const std::vector<catalogue_sourc
     const bool is_located = contains(options.locate, entry->name);
     const bool is_free = is_located || distance <= options.free_within.value_or(radius) ||
                          (distance <= radius && entry->significance >= options.free_above);
-    const spectrum flux =
-        fitted_spectrum(*entry, options.flux_band.value_or(seen.band()), options.flux_unit, is_free);
-    sources.push_back(source_of(*entry, flux, is_located));
+    sources.push_back(source_of(*entry, fitted_spectrum(*entry, seen, options, is_free), is_located));
   }
   for (const std::string& name : options.locate)
     if (std::ranges::find(sources, name, &source::name) == sources.end())

@@ -69,9 +69,7 @@ FUSEFIT_INLINE count_maps map_counts(const observation& seen, const std::vector<
                                      const fit_result& result, const field_map_options& options) {
   using namespace detail;
   const parameter_point point = fitted_point(sources, result, "a map of counts");
-  if (const auto hidden = std::ranges::find_if(point.parameters, &parameter::blinded);
-      hidden != point.parameters.end())
-    throw usage_error(concat("parameter '", hidden->name(), "' is blinded, and a map of the model would show it"));
+  demand_unblinded(sources, "a map of the model");
   const field_pixels pixels{seen.circle(), options};
   const double reach = options.smoothing / options.pixel * (1 + 1e-9);
   if (!(reach >= 0 && reach < 51))

@@ -17,7 +17,7 @@ FUSEFIT_INLINE exposure::exposure(std::span<const double> energies, std::span<co
   detail::check_table_values(values, energies.size(), "the exposure");
 }
 
-FUSEFIT_INLINE exposure::exposure(const map& cube) : energies_(cube.pixels().energies()), cube_(cube) {
+FUSEFIT_INLINE exposure::exposure(const pixel_map& cube) : energies_(cube.pixels().energies()), cube_(cube) {
   const std::size_t size = cube.width() * cube.height();
   for (std::size_t plane = 0; plane < energies().size(); ++plane) {
     float most = 0;
@@ -34,7 +34,7 @@ FUSEFIT_INLINE double exposure::operator()(double energy) const {
 
 FUSEFIT_INLINE exposure exposure::at(position where) const {
   if (!cube_) return *this;
-  const detail::stencil there = cube()->covered_at(detail::direction_of(where), "the position");
+  const detail::pixel_stencil there = cube()->covered_at(detail::direction_of(where), "the position");
   std::vector<double> found;
   for (std::size_t plane = 0; plane < energies().size(); ++plane) found.push_back(cube()->amount(there, plane));
   return {energies(), found};

@@ -53,10 +53,10 @@ public:
     return nearest(y) * side_ + nearest(x);
   }
 
-  [[nodiscard]] sky::map map_of(std::string name, const std::vector<double>& values) const {
+  [[nodiscard]] sky::pixel_map map_of(std::string name, const std::vector<double>& values) const {
     std::vector<float> rounded;
     for (const double value : values) rounded.push_back(static_cast<float>(value));
-    return sky::map{map_pixels{std::move(name), places_, {}, std::move(rounded)}};
+    return sky::pixel_map{map_pixels{std::move(name), places_, {}, std::move(rounded)}};
   }
 
 private:

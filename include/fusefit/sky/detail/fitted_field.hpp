@@ -26,6 +26,12 @@ inline parameter_point fitted_point(const std::vector<sky::source>& sources, con
   return {parameters, result.settings(parameters)};
 }
 
+inline void demand_unblinded(const std::vector<sky::source>& sources, const char* what) {
+  for (const parameter& p : parameters_of_sources(sources))
+    if (p.blinded())
+      throw usage_error(concat("parameter '", p.name(), "' is blinded, and ", what, " would show it"));
+}
+
 /// dN/dE at each photon's energy.
 inline std::vector<double> spectrum_at_photons(const spectrum_formula& flux, const sky::observation& seen,
                                                const parameter_point& point) {

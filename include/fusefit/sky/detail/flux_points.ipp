@@ -24,6 +24,7 @@ FUSEFIT_INLINE std::vector<flux_point> flux_points(const observation& seen, cons
   const auto target = std::ranges::find(sources, name, &source::name);
   if (target == sources.end()) throw usage_error(concat("no source is named '", name, '\''));
   demand_own_spectrum(*target, "flux points");
+  demand_unblinded({*target}, "flux points");
   demand_probability(options.confidence, 0.5, "the confidence of an upper limit");
   (void)grid{edges, true, "the list of edges of the flux points"};
   if (edges.front() < seen.band().lo || edges.back() > seen.band().hi)

@@ -12,7 +12,7 @@ namespace fusefit::detail {
 class local_exposure {
 public:
   local_exposure(const sky::exposure& whole, const unit_vector& direction)
-      : whole_(&whole), at_(whole.cube() != nullptr ? whole.cube()->stencil_at(direction) : stencil{}) {}
+      : whole_(&whole), at_(whole.cube() != nullptr ? whole.cube()->stencil_at(direction) : pixel_stencil{}) {}
 
   /// At one of its own energies.
   [[nodiscard]] double in_plane(std::size_t plane) const {
@@ -27,7 +27,7 @@ public:
 
 private:
   const sky::exposure* whole_;
-  stencil at_;
+  pixel_stencil at_;
 };
 
 } // namespace fusefit::detail

@@ -19,7 +19,7 @@ inline colour_map colours_of(const map_pixels& image, const equal_area_grid& sho
   interval values{0, 0};
   for (std::size_t pixel = 0; pixel < shown.size(); ++pixel) {
     const pixel_place place = shown.centre_of(pixel);
-    const stencil around = image.stencil_at(shown.direction_at(place));
+    const pixel_stencil around = image.stencil_at(shown.direction_at(place));
     const auto nearest = std::ranges::max_element(around.weights) - around.weights.begin();
     const double value = around.is_covered ? image.values()[around.pixels[nearest]] : not_a_number;
     if (std::isnan(value)) continue;
@@ -38,7 +38,7 @@ inline colour_map colours_of(const map_pixels& image, const equal_area_grid& sho
 
 namespace fusefit::sky {
 
-FUSEFIT_INLINE figure plot(const std::vector<map>& images, const map_plot_options& options) {
+FUSEFIT_INLINE figure plot(const std::vector<pixel_map>& images, const map_plot_options& options) {
   using namespace detail;
   if (images.empty()) throw usage_error("a picture of maps needs at least one");
   const map_layout& layout = images.front().pixels().places().layout();
@@ -57,7 +57,7 @@ FUSEFIT_INLINE figure plot(const std::vector<map>& images, const map_plot_option
               .y = {.label = concat("Degrees north of ", galactic ? "b" : "Dec", " = ", rounded(latitude), "°"),
                     .range = interval{-half, half}}};
   const equal_area_grid places{layout};
-  for (const map& image : images) shown.maps.push_back(colours_of(image.pixels(), places));
+  for (const pixel_map& image : images) shown.maps.push_back(colours_of(image.pixels(), places));
   return figure{std::move(shown)};
 }
 

@@ -3,7 +3,7 @@
 
 #include <fusefit/detail/util/polymorphic.hpp>
 #include <fusefit/sky/detail/sphere.hpp>
-#include <fusefit/sky/map.hpp>
+#include <fusefit/sky/pixel_map.hpp>
 
 #include <array>
 #include <cmath>
@@ -29,6 +29,8 @@ public:
   [[nodiscard]] virtual const sky::map_layout& layout() const = 0;
   /// The lines of a FITS header that describe it.
   [[nodiscard]] virtual std::vector<std::string> cards() const = 0;
+  /// Whether its last column lies next to its first.
+  [[nodiscard]] virtual bool is_closed() const { return false; }
 
   [[nodiscard]] std::size_t size() const { return layout().width * layout().height; }
 

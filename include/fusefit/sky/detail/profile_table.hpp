@@ -2,13 +2,12 @@
 #pragma once
 
 #include <fusefit/sky/detail/radial_profile.hpp>
+#include <fusefit/sky/detail/spline_table.hpp>
 
 #include <Eigen/Core>
 
 #include <cmath>
-#include <cstddef>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace fusefit::detail {
@@ -38,54 +37,43 @@ private:
   double most_;
 };
 
+/// A chord from its square. It is rounded off at 0, where a root has no derivative.
+inline expression rounded_chord(const expression& square, const radial_knots& knots) {
+  return sqrt(square + std::pow(0.01 * knots.core(), 2));
+}
+
 /// One profile, or one for each of some sizes.
 class profile_table {
 public:
   /// Of several, the formula takes the mix that a `size_place` among them gives.
-  explicit profile_table(const std::vector<radial_profile>& profiles,
-                         std::optional<expression> size_place = std::nullopt)
-      : knots_(profiles.front().knots()), rows_(profiles.front().coefficients().rows()) {
-    Eigen::MatrixXd all(rows_, knots_.size() * std::ssize(profiles));
-    for (Eigen::Index s = 0; const radial_profile& profile : profiles)
-      all.middleCols(knots_.size() * s++, knots_.size()) = profile.coefficients();
-    if (size_place) {
-      all = spline_through(all, knots_.size());
-      sizes_ = taps_at(*size_place, std::ssize(profiles));
-    }
-    table_ = share_table({all.data(), all.data() + all.size()});
+  profile_table(const std::vector<radial_profile>& profiles, const std::optional<expression>& size_place)
+      : knots_(profiles.front().knots()), table_(joined(profiles), knots_.size()) {
+    if (size_place) sizes_ = taps_at(*size_place, std::ssize(profiles));
   }
 
-  /// The knots around a chord, given its square. That is rounded off at 0, where a root has no derivative.
-  [[nodiscard]] spline_taps<expression, expression> locate(const expression& squared_chord,
-                                                           const expression& edge) const {
-    const expression chord = sqrt(squared_chord + std::pow(0.01 * knots_.core(), 2));
-    return taps_at(knots_.place_of(chord - edge), knots_.size());
+  /// The knots around a chord, given its square.
+  [[nodiscard]] spline_table::taps locate(const expression& squared_chord, const expression& edge) const {
+    return taps_at(knots_.place_of(rounded_chord(squared_chord, knots_) - edge), knots_.size());
   }
 
   /// Its value there, a share `along` the way from one row to the next.
-  [[nodiscard]] expression operator()(const spline_taps<expression, expression>& at, const expression& row,
+  [[nodiscard]] expression operator()(const spline_table::taps& at, const expression& row,
                                       const expression& along = 0.0) const {
-    const auto rows = static_cast<double>(rows_);
-    const double per_size = rows * static_cast<double>(knots_.size());
-    const expression start = (sizes_ ? per_size * sizes_->first : 0.0) + (rows * at.first + row);
-    const auto coefficient = [&](double offset) {
-      const expression below = entry_of(table_, start + offset);
-      return below + along * (entry_of(table_, start + (offset + 1)) - below);
-    };
-    expression sum = 0.0;
-    for (int knot = 0; knot < 4; ++knot) {
-      expression mixed = sizes_ ? 0.0 : coefficient(knot * rows);
-      for (int s = 0; sizes_ && s < 4; ++s) mixed += sizes_->weights[s] * coefficient(s * per_size + knot * rows);
-      sum += at.weights[knot] * mixed;
-    }
-    return sum;
+    return table_(sizes_, at, row, along);
   }
 
 private:
+  static Eigen::MatrixXd joined(const std::vector<radial_profile>& profiles) {
+    const Eigen::Index knots = profiles.front().knots().size();
+    Eigen::MatrixXd all(profiles.front().coefficients().rows(), knots * std::ssize(profiles));
+    for (Eigen::Index s = 0; const radial_profile& profile : profiles)
+      all.middleCols(knots * s++, knots) = profile.coefficients();
+    return profiles.size() == 1 ? all : spline_through(all, knots);
+  }
+
   radial_knots knots_;
-  Eigen::Index rows_;
-  std::optional<spline_taps<expression, expression>> sizes_;
-  shared_table table_;
+  spline_table table_;
+  std::optional<spline_table::taps> sizes_;
 };
 
 } // namespace fusefit::detail

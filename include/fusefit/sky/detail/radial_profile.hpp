@@ -84,8 +84,6 @@ public:
 
   [[nodiscard]] const radial_knots& knots() const { return knots_; }
   [[nodiscard]] double edge() const { return edge_; }
-  /// It is 0 beyond this.
-  [[nodiscard]] double reach() const { return reach_; }
   /// Those of its spline: a row for each energy, and a column for each knot.
   [[nodiscard]] const Eigen::MatrixXd& coefficients() const { return coefficients_; }
 
@@ -183,7 +181,7 @@ private:
 
   radial_knots knots_;
   double edge_;
-  double reach_;
+  double reach_; ///< beyond which it is 0
   Eigen::MatrixXd coefficients_;
 };
 

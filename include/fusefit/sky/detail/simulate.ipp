@@ -70,7 +70,7 @@ public:
 
 private:
   [[nodiscard]] double value(std::size_t i, double energy) const {
-    const stencil at = stencil_of(pixels_[i]);
+    const pixel_stencil at = stencil_of(pixels_[i]);
     return picture_->is_cube() ? picture_->amount(at, picture_->energies().locate(energy)) : picture_->amount(at);
   }
 

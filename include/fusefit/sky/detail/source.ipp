@@ -47,13 +47,13 @@ FUSEFIT_INLINE source isotropic_source(std::string name, const spectrum& intensi
   return {std::move(name), intensity, {}, true, detail::morphology{.form = detail::source_form::isotropic}};
 }
 
-FUSEFIT_INLINE source template_source(std::string name, const map& image, const spectrum& flux) {
+FUSEFIT_INLINE source template_source(std::string name, const pixel_map& image, const spectrum& flux) {
   image.pixels().demand_image();
   return {
       std::move(name), flux, {}, true, detail::morphology{.form = detail::source_form::image, .picture = image}};
 }
 
-FUSEFIT_INLINE source diffuse_source(std::string name, const map& cube, const spectrum& factor) {
+FUSEFIT_INLINE source diffuse_source(std::string name, const pixel_map& cube, const spectrum& factor) {
   (void)cube.pixels().energies();
   return {
       std::move(name), factor, {}, true, detail::morphology{.form = detail::source_form::cube, .picture = cube}};

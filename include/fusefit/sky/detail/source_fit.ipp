@@ -115,7 +115,7 @@ FUSEFIT_INLINE likelihood make_likelihood(const dataset& photons, const std::vec
       throw model_error(concat("source '", source.name, "' moves, and was made for other photons"));
     append(arguments, source.motion->arguments);
     needs.insert(needs.begin(), source.motion->size_in_table);
-    claims.push_back(source.motion->exposure_holds);
+    claims.push_back(source.motion->formulas_hold);
   }
   append(arguments, predicted);
   const expression yields = pairwise_sum(predicted);

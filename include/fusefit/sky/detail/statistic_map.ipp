@@ -92,8 +92,8 @@ private:
 
 namespace fusefit::sky {
 
-FUSEFIT_INLINE map map_test_statistic(const observation& seen, const std::vector<source>& sources,
-                                      const fit_result& result, const field_map_options& options) {
+FUSEFIT_INLINE pixel_map map_test_statistic(const observation& seen, const std::vector<source>& sources,
+                                            const fit_result& result, const field_map_options& options) {
   using namespace detail;
   const parameter_point point = fitted_point(sources, result, "a map of the test statistic");
   if (!(std::abs(options.index) <= 10))

@@ -27,15 +27,15 @@ struct map_layout {
 
 /// An image or a cube. Between the centres of its pixels it is interpolated linearly. It holds its values in single
 /// precision, is immutable, and is cheap to copy.
-class map {
+class pixel_map {
 public:
   /// An image of a function's values at the centres of the pixels. The name appears in messages, plots and files.
-  map(std::string name, const map_layout& layout, const std::function<double(position)>& value);
+  pixel_map(std::string name, const map_layout& layout, const std::function<double(position)>& value);
   /// A cube of a function of energy and position, at two or more rising energies.
-  map(std::string name, const map_layout& layout, const std::vector<double>& energies,
-      const std::function<double(double, position)>& value);
+  pixel_map(std::string name, const map_layout& layout, const std::vector<double>& energies,
+            const std::function<double(double, position)>& value);
   /// @private
-  explicit map(detail::map_pixels pixels);
+  explicit pixel_map(detail::map_pixels pixels);
 
   /// As it was given, or that of its file.
   [[nodiscard]] const std::string& name() const;
