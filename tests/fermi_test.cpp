@@ -153,7 +153,7 @@ TEST_CASE("cubes are read in their units, all around the sky") {
   CHECK_THAT(sky::read_diffuse(file)(1e4, sky::to_equatorial({40, 10})), close_to(std::sqrt(2) * 100.04, 1e-6));
   write_whole_sky(file, "", "OTHER");
   CHECK_REFUSED(data_error, sky::read_diffuse(file), "no extension 'ENERGIES'");
-  std::filesystem::resize_file(file, 2 * 2880);
+  std::filesystem::resize_file(file, 5760);
   CHECK_REFUSED(data_error, sky::read_diffuse(file), "cannot be read to its end");
 }
 

@@ -19,7 +19,7 @@ namespace fusefit::detail {
 inline double unit_factor(const fits_file& file, const std::string& what, const std::string& given,
                           const std::string& wanted) {
   if (given.empty() || wanted.empty()) return 1;
-  std::array<char, 4 * FLEN_VALUE> standard{}; // room for the translation to grow
+  std::array<char, std::size_t{4} * FLEN_VALUE> standard{}; // room for the translation to grow
   (given.starts_with("photons") ? "photon" + given.substr(7) : given).copy(standard.data(), FLEN_VALUE);
   wcsutrn(0, standard.data());
   // WCSLIB keeps steradians apart from square degrees.

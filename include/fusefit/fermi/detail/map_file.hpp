@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -77,16 +78,16 @@ inline sky::pixel_map read_map(const std::filesystem::path& path, const std::str
   auto places = std::make_shared<const wcs_grid>(file, width, height);
   const std::string given = file.keyword("BUNIT");
   const double factor = unit_factor(file, "the image", given, unit);
-  const auto read = [&](std::size_t first, std::vector<float>& values) {
+  const auto read = [&](std::size_t first, std::span<float> values) {
     float undefined = std::numeric_limits<float>::quiet_NaN();
     int any = 0;
     fits_read_img(file.get(), TFLOAT, static_cast<LONGLONG>(first) + 1, std::ssize(values), &undefined,
                   values.data(), &any, file.status());
     file.check("has an image that cannot be read to its end");
   };
-  std::vector<float> values(1);
-  read(width * height * planes - 1, values); // so that a file which is cut short claims no memory
-  values.resize(width * height * planes);
+  std::array<float, 1> last{};
+  read(width * height * planes - 1, last); // so that a file which is cut short claims no memory
+  std::vector<float> values(width * height * planes);
   read(0, values);
   for (float& value : values) value = static_cast<float>(factor * value);
   const std::vector<double> energies = planes == 1 ? std::vector<double>{} : energies_of_planes(file, planes);
