@@ -244,3 +244,17 @@ TEST_CASE("a spectrum that is too sharp for its integral makes a fit doubtful") 
   CHECK(fitted(1).valid());
   CHECK(has(fitted(3000).message(), "source 'line' is too steep or too sharp"));
 }
+
+TEST_CASE("structs that have grown unpack into the members of their release") {
+  sky::source lone = sky::point_source("lone", {10, 20}, sky::power_law(1.0, 2.0, sky::at_pivot(1)));
+  auto& [name, spectrum, position, inside_only] = lone;
+  inside_only = true;
+  CHECK(position.has_value());
+  CHECK(lone.inside_only);
+  const auto [same_name, flux, responses, predicted, band] =
+      sky::make_component(name, spectrum, numbers{3}, sky::exposure{4}, {1, 2});
+  CHECK((same_name == "lone" && responses.size() == 1 && band.hi == 2));
+  CHECK_THAT(value_of(predicted), close_to(2));
+  const auto& [energy_unit, flux_unit, title] = sky::spectrum_plot_options{"a", "b", "c"};
+  CHECK(energy_unit + flux_unit + title == "abc");
+}

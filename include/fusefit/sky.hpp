@@ -3,6 +3,7 @@
 
 #include <fusefit/plot.hpp>
 #include <fusefit/sky/catalogue.hpp>
+#include <fusefit/sky/detail/released_members.hpp>
 #include <fusefit/sky/field_maps.hpp>
 #include <fusefit/sky/flux_points.hpp>
 #include <fusefit/sky/simulate.hpp>
