@@ -1,10 +1,11 @@
-// All of fusefit but the opt-in headers, which need other libraries: fermi.hpp, fits.hpp, minuit2.hpp, mpi.hpp
-// and root.hpp.
+// All of fusefit but the opt-in headers, which need other libraries: fermi.hpp, fits.hpp, hs3.hpp, minuit2.hpp,
+// mpi.hpp and root.hpp.
 #pragma once
 
 #include <fusefit/amplitude.hpp>
 #include <fusefit/binned.hpp>
 #include <fusefit/core.hpp>
+#include <fusefit/formulas.hpp>
 #include <fusefit/inference.hpp>
 #include <fusefit/plot.hpp>
 #include <fusefit/searches.hpp>
