@@ -1,6 +1,6 @@
 # One unit, so that the library is compiled once.
 add_executable(bench main.cpp calls.cpp fits.cpp shapes.cpp devices.cpp sources.cpp toys.cpp large.cpp
-               threads.cpp builds.cpp hard.cpp growth.cpp plain.cpp analyses.cpp flavour.cpp limits.cpp field.cpp)
+               threads.cpp builds.cpp hard.cpp growth.cpp plain.cpp analyses.cpp flavour.cpp limits.cpp field.cpp loaded.cpp)
 set_target_properties(bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(rivals STATIC ladder.cpp roofit.cpp yardstick.cpp)
@@ -10,6 +10,10 @@ target_compile_definitions(bench PRIVATE BENCH_DIR="${PROJECT_BINARY_DIR}")
 if(TARGET with_fermi)
   target_link_libraries(bench PRIVATE with_fermi)
   target_compile_definitions(bench PRIVATE WITH_FERMI)
+endif()
+if(TARGET with_json)
+  target_link_libraries(bench PRIVATE with_json)
+  target_compile_definitions(bench PRIVATE WITH_JSON)
 endif()
 if(TARGET with_root)
   target_link_libraries(rivals PUBLIC with_root)

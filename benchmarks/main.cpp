@@ -14,7 +14,8 @@ int main(int argc, char** argv) try {
       {"threads", threads},   {"builds", builds},     {"release", release},
       {"hard", hard},         {"growth", growth},     {"plain", plain},
       {"analyses", analyses}, {"flavour", flavour},   {"flavour-toys", flavour_toys},
-      {"limits", limits},     {"coverage", coverage}, {"field", field}};
+      {"limits", limits},     {"coverage", coverage}, {"field", field},
+      {"loaded", loaded}};
   if (argc != 2 || !sections.contains(argv[1])) {
     std::cerr << "usage: bench "
               << ff::detail::join(sections, "|", [](const auto& section) { return section.first; }) << '\n';

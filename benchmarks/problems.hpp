@@ -71,6 +71,7 @@ void devices();
 void one_core_each();
 void sources();
 void field();
+void loaded();
 void toys();
 void limits();
 void coverage();

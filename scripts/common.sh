@@ -15,7 +15,7 @@ left_out='^$'
 
 core_packages=(g++ cmake ninja-build libeigen3-dev libxsimd-dev)
 opencl_packages=(ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd)
-extra_packages=("${opencl_packages[@]}" libcfitsio-dev wcslib-dev zlib1g-dev libopenmpi-dev openmpi-bin)
+extra_packages=("${opencl_packages[@]}" libcfitsio-dev wcslib-dev zlib1g-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin)
 
 # Says what to do now, and again if the script fails, when it is the last thing on the screen.
 advise() {

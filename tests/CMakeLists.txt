@@ -8,7 +8,7 @@ target_compile_options(test_main PRIVATE -O0)
 
 # Two units: the headers are read only twice, and with FUSEFIT_HEADER_ONLY a missing `inline` fails the link.
 set(model_tests math operations graph typed shapes models user_shapes integrals dataset csv generate likelihood derivatives growth boundaries
-                categories convolution decays line_shapes templates binned)
+                categories convolution decays line_shapes templates binned formula hs3_read hs3_write)
 set(analysis_tests backends condensing shortcuts balancer device cuda fit hard_fits profile statistics real_data amplitude sky field field_results fermi
                    toys plots tutorials searches nuisance)
 set(FUSEFIT_TEST_FILES "" CACHE STRING "Which of the unit tests' files to build, such as math;shapes. Empty for all")
@@ -34,6 +34,10 @@ endif()
 if(TARGET with_fermi)
   target_link_libraries(unit_tests PRIVATE with_fermi)
   target_compile_definitions(unit_tests PRIVATE WITH_FERMI)
+endif()
+if(TARGET with_json AND NOT CMAKE_CROSSCOMPILING)
+  target_link_libraries(unit_tests PRIVATE with_json)
+  target_compile_definitions(unit_tests PRIVATE WITH_JSON)
 endif()
 
 # Runs the test cases that `filter` selects, with variables set in the environment.
@@ -106,6 +110,14 @@ if(TARGET with_root)
   set_tests_properties(root PROPERTIES ENVIRONMENT "${root_environment}")
 endif()
 
+if(TARGET with_root_hs3 AND TARGET with_json)
+  add_executable(root_hs3_tests root_hs3_test.cpp)
+  target_link_libraries(root_hs3_tests PRIVATE test_main with_root_hs3 with_json)
+  target_compile_options(root_hs3_tests PRIVATE -O0)
+  add_test(NAME root.hs3 COMMAND root_hs3_tests)
+  set_tests_properties(root.hs3 PROPERTIES ENVIRONMENT "${root_environment}")
+endif()
+
 add_subdirectory(misuse)
 add_subdirectory(released)
 
@@ -113,7 +125,8 @@ set(routes package subdirectory fetch)
 set(targets compiled native fusefit)
 foreach(route target IN ZIP_LISTS routes targets)
   add_test(NAME consumer.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DLINK=${target} -DSOURCE=${PROJECT_SOURCE_DIR}
-           -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
+           -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DTOOL=$<TARGET_NAME_IF_EXISTS:hs3_fit>
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
 endforeach()
 add_test(NAME consumer.dependencies COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
          -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/dependencies/run.cmake)

@@ -1,10 +1,21 @@
 # Each fuzzer is a short, seeded test. For a long search, run its program with a folder to collect inputs in.
-foreach(name csv backend toy_file)
+set(names csv backend toy_file formula)
+if(TARGET with_json)
+  list(APPEND names hs3)
+endif()
+foreach(name IN LISTS names)
   add_executable(fuzz_${name} ${name}.cpp)
-  target_link_libraries(fuzz_${name} PRIVATE fusefit_headers)
+  if(name STREQUAL hs3)
+    # It builds models, so it takes the library that is compiled already.
+    target_link_libraries(fuzz_hs3 PRIVATE fusefit_reference with_json)
+    set(runs 3000)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fusefit_headers)
+    set(runs 30000)
+  endif()
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  add_test(NAME fuzz.${name} COMMAND fuzz_${name} -seed=1 -runs=30000 -len_control=20 -max_len=400 -verbosity=0
+  add_test(NAME fuzz.${name} COMMAND fuzz_${name} -seed=1 -runs=${runs} -len_control=20 -max_len=400 -verbosity=0
            -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
   set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
 endforeach()

@@ -43,6 +43,7 @@ public:
     expression share, bias, sigma;
   };
   [[nodiscard]] const std::vector<part>& parts() const { return parts_; }
+  [[nodiscard]] std::vector<part>& parts() { return parts_; }
   /// @endcond
 
 private:

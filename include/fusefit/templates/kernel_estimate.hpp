@@ -36,4 +36,10 @@ pdf kernel_estimate(const std::vector<observable>& over, const dataset& sample, 
 /// The same in one observable.
 pdf kernel_estimate(const observable& x, const dataset& sample, const kernel_options& options = {});
 
+namespace detail {
+/// An estimate from its table: the coefficients of cubic B-splines, with some breaks along each observable.
+pdf tabulated_estimate(const std::vector<observable>& over, const std::vector<lookup_table>& breaks,
+                       lookup_table coefficients);
+} // namespace detail
+
 } // namespace fusefit

@@ -37,6 +37,7 @@ FUSEFIT_INLINE chi_square_test chi_square(const likelihood& like, const fit_resu
   }
   likelihood_parts rest = parts;
   rest.terms.clear();
+  rest.penalties.clear();
   misfit constraints{2 * likelihood{std::move(rest), best.settings()}.nll()};
   for (const auto& constraint : parts.declared_constraints) constraints.degrees += constraint->centres.size();
   whole.add(constraints);

@@ -35,7 +35,7 @@ inline expression gain_by_template_errors(const expression& count, const express
 class histogram_channel final : public binned_channel {
 public:
   histogram_channel(const any_model& model, const binned_data& data, bin_method method)
-      : model_(model), integrals_(model.tree(), data.table()),
+      : model_(model), bins_(data.table()), integrals_(model.tree(), data.table()),
         method_(method != bin_method::automatic
                     ? method
                     : (model.extended() ? bin_method::poisson : bin_method::multinomial)),
@@ -134,6 +134,10 @@ public:
 
   [[nodiscard]] std::string find_negative(const parameter_point& point) const override {
     return integrals_.model().may_be_negative ? fault_of(integrals_.at(point)) : "";
+  }
+
+  [[nodiscard]] binned_declaration declared() const override {
+    return {.model = model_.declared(), .bins = bins_, .method = static_cast<std::size_t>(method_)};
   }
 
   void identify(digest& identity) const override {
@@ -266,6 +270,7 @@ private:
   observable variance_{"variance", 0, largest};
   observable error_{"error", 0, largest};
   any_model model_;
+  std::shared_ptr<const bin_table> bins_;
   bin_integrals integrals_;
   bin_method method_;
   dataset observed_;

@@ -47,6 +47,7 @@ public:
   [[nodiscard]] const dataset& observed() const override { return points_; }
   [[nodiscard]] bool weighted() const override { return false; }
   void add_tables(const dataset& sample, std::vector<dataset>& tables) const override { tables.push_back(sample); }
+  [[nodiscard]] binned_declaration declared() const override { return {.curve = curve_, .y = y_, .error = error_}; }
   void identify(digest& identity) const override { identity.add_formula(residual()); }
 
   [[nodiscard]] dataset asimov_at(const parameter_point& point) const override {

@@ -41,12 +41,12 @@ complex_of<T> complex_horner(const std::array<double, N>& c, const complex_of<T>
 }
 
 /// By Weideman's rational series (SIAM J. Numer. Anal. 31, 1497), which has no branches. Its error is a few 1e-15
-/// of its modulus.
-template <real T>
+/// of its modulus. `Sum` adds the series up.
+template <real T, auto Sum = complex_horner<T, complex_erfcx_series.size()>>
 complex_of<T> complex_erfcx(const complex_of<T>& z) {
   const complex_of<T> inverse = (T(complex_erfcx_pivot) + z).inverse();
   const complex_of<T> in_disc = T(-1.0) + T(2 * complex_erfcx_pivot) * inverse;
-  return inverse * (T(1 / sqrt_pi) + T(2.0) * inverse * complex_horner(complex_erfcx_series, in_disc));
+  return inverse * (T(1 / sqrt_pi) + T(2.0) * inverse * Sum(complex_erfcx_series, in_disc));
 }
 
 inline double erfcx_real(double x, double y) { return complex_erfcx<double>({x, y}).re; }

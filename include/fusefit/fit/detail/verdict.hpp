@@ -116,6 +116,7 @@ public:
                .covariance = Eigen::MatrixXd::Constant(size, size, not_a_number),
                .notes = call_at(like, found.point.x, empty_terms),
                .around = found.around};
+    append(record_.notes, like.state().parts.notes);
     add_values();
     if (!found.point.usable) return;
     if (found.around.first_rise > 0)

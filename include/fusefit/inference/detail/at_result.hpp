@@ -29,6 +29,8 @@ inline profiler profiler_of(const likelihood& like, const fit_result& result, st
   demand_valid(result, "a profile");
   const Eigen::Index row = row_of(result, targets.front());
   row_of(result, targets.back());
+  if (result.record().nll_scales.empty())
+    throw usage_error("a profile needs more than a result's file holds: fit again, from the result's settings()");
   trough from{at_result(like, result), result.nll(), result.record().nll_scales[row], result.record().around,
               result.covariance()};
   for (const parameter& p : from.like.parameters())

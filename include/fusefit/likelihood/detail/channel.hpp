@@ -10,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -49,9 +50,21 @@ struct misfit {
   }
 };
 
+/// A channel of bins or points as its user made it: a model of some bins, or a curve through some points.
+struct binned_declaration {
+  std::shared_ptr<const declaration> model{};
+  std::shared_ptr<const bin_table> bins{};
+  std::size_t method = 0; ///< the number of its bin_method
+  expression curve{};
+  expression y{};
+  expression error{};
+};
+
 /// A channel of bins or points.
 class binned_channel : public channel {
 public:
+  [[nodiscard]] virtual binned_declaration declared() const = 0;
+
   /// As it is defined, and then in a form that follows the χ² distribution where bins are sparse too.
   [[nodiscard]] virtual std::array<misfit, 2> misfit_at(const parameter_point& point) const = 0;
 

@@ -71,10 +71,11 @@ public:
     const auto need_finite = [&](const expression& e) {
       needs_.push_back(finite(e, "a constraint is not finite"));
     };
-    for (const expression& constraint : parts.constraints) {
-      need_finite(constraint);
-      constraints_ = g.add(constraints_, scalars_(constraint));
-    }
+    for (const auto* const formulas : {&parts.constraints, &parts.penalties})
+      for (const expression& constraint : *formulas) {
+        need_finite(constraint);
+        constraints_ = g.add(constraints_, scalars_(constraint));
+      }
     for (const auto& constraint : parts.dense_constraints) {
       if (share_ == one_node) dense_parts_.push_back({constraint, first_need_ + needs_.size()});
       for (const expression& residual : constraint->residuals()) need_finite(residual);

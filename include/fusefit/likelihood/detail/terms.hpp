@@ -90,8 +90,10 @@ struct likelihood_parts {
   std::vector<expression> constraints{}; ///< what each adds, but for the dense ones
   std::vector<std::shared_ptr<const dense_constraint>> dense_constraints{};
   std::vector<std::shared_ptr<const centred_constraint>> declared_constraints{}; ///< of both kinds
-  parameter_list parameters{}; ///< of all these, in the order in which they were written
-  bool has_sample = false;     ///< some term is normalised on one
+  std::vector<expression> penalties{}; ///< more to add, which is no measurement: a constraint's normalisation
+  std::vector<std::string> notes{};    ///< for the result of any fit
+  parameter_list parameters{};         ///< of all these, in the order in which they were written
+  bool has_sample = false;             ///< some term is normalised on one
 
   void add(likelihood_term term) {
     has_sample |= term.model && term.model->has_sample;
@@ -110,6 +112,8 @@ struct likelihood_parts {
     append(constraints, more.constraints);
     append(dense_constraints, more.dense_constraints);
     append(declared_constraints, more.declared_constraints);
+    append(penalties, more.penalties);
+    append(notes, more.notes);
     parameters.append(more.parameters);
     has_sample |= more.has_sample;
   }
@@ -132,6 +136,7 @@ struct likelihood_parts {
   /// Formulas that differ wherever the constraints do.
   [[nodiscard]] std::vector<expression> constraint_formulas() const {
     std::vector<expression> formulas = constraints;
+    append(formulas, penalties);
     for (const auto& constraint : dense_constraints) {
       append(formulas, constraint->residuals());
       for (const double entry : constraint->root()) formulas.emplace_back(entry);

@@ -55,6 +55,7 @@ struct declaration {
   std::vector<observable> over{};
   std::vector<expression> arguments{};
   std::vector<lookup_table> tables{};
+  std::vector<lookup_table> breaks{}; ///< of the splines whose coefficients a kernel estimate has as its table
   std::optional<own_formula> formula{};
   std::vector<named_amplitude> amplitudes{}; ///< of a shape whose formula is the intensity of their sum
   std::shared_ptr<const sample_points> sample{};

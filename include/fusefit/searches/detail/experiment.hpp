@@ -87,7 +87,7 @@ public:
     std::vector<likelihood> copies;
     for (const likelihood& original : choices_) {
       const likelihood_parts& declared = original.state().parts;
-      likelihood_parts parts{.parameters = declared.parameters};
+      likelihood_parts parts{.penalties = declared.penalties, .parameters = declared.parameters};
       for (const auto& term : declared.terms) {
         likelihood_term copy = *term;
         if (runs_on) copy.runs_on = *runs_on;

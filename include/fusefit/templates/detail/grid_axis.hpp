@@ -42,6 +42,7 @@ public:
   }
 
   [[nodiscard]] std::size_t degree() const { return degree_; }
+  [[nodiscard]] const lookup_table& breaks() const { return *breaks_; }
   [[nodiscard]] std::size_t pieces() const { return breaks_->size() - 1; }
   /// The number of B-splines.
   [[nodiscard]] std::size_t size() const { return pieces() + degree_; }

@@ -23,8 +23,8 @@ inline constexpr double kernel_floor = 1e-12;
 class kernel_maker {
 public:
   kernel_maker(const std::vector<observable>& over, const dataset& sample, kernel_options options)
-      : declared_{.name = "kernel_estimate", .over = over}, node_(grid_node(declared_)),
-        options_(std::move(options)), sample_(node_.name, sample, over, spans_of(over)) {
+      : node_(grid_node({.name = "kernel_estimate", .over = over})), options_(std::move(options)),
+        sample_(node_.name, sample, over, spans_of(over)) {
     check_options();
     const double total = sample.sum_of_weights();
     if (!(total > 0 && total <= largest))
@@ -46,10 +46,9 @@ public:
     check_sign(values);
     const double floor = kernel_floor * mean_of(values);
     for (double& value : values) value = std::max(value, floor);
-    declaration whole = declared_;
-    whole.tables.push_back(values);
-    return pdf{build_function(std::move(whole), {},
-                              grid_shape{node_, sum.grid(), std::move(sum.coefficients())}.lowered())};
+    std::vector<lookup_table> breaks;
+    for (const grid_axis& axis : sum.grid()) breaks.push_back(axis.breaks());
+    return tabulated_estimate(node_.over, breaks, std::move(values));
   }
 
 private:
@@ -134,13 +133,22 @@ private:
                               " of its peak: raise the scale, or set clip_negative"));
   }
 
-  declaration declared_;
   model_node node_;
   kernel_options options_;
   sample_columns sample_;
   std::vector<double> shares_; ///< the weights over their sum
   std::vector<kernel_axis> axes_;
 };
+
+FUSEFIT_INLINE pdf tabulated_estimate(const std::vector<observable>& over, const std::vector<lookup_table>& breaks,
+                                      lookup_table coefficients) {
+  declaration declared{.name = "kernel_estimate", .over = over, .tables = {coefficients}, .breaks = breaks};
+  const model_node node = grid_node(declared);
+  std::vector<grid_axis> axes;
+  grid_values table{{}, std::move(coefficients)};
+  for (const lookup_table& along : breaks) table.sizes.push_back(axes.emplace_back(3, along).size());
+  return pdf{build_function(std::move(declared), {}, grid_shape{node, axes, std::move(table)}.lowered())};
+}
 
 } // namespace detail
 
