@@ -25,7 +25,7 @@ What to fit
   --model NAME         a distribution
   --data NAME          its data
   --point NAME         the parameter point to start from
-  --domain NAME        a domain whose ranges replace the usual ones
+  --domain NAME        a named range to fit in, or several, as in left,right
   --products HOW       one_by_one: a product f(x, y) g(y) is f(x | y) g(y). This is the default.
                        together: it is normalised over x and y at once.
   --backend NAME       where to compute, such as cpu:4 or cuda
@@ -74,11 +74,18 @@ ff::hs3_read_options read_options(const arguments& given) {
   return options;
 }
 
+void save_at_minimum(const ff::likelihood& like, const ff::fit_result& result, const std::filesystem::path& file) {
+  std::vector<ff::setting> minimum = result.settings();
+  if (std::erase_if(minimum, [](const ff::setting& each) { return each.target.blinded(); }) > 0)
+    std::cout << "note: blind parameters are saved at their start values\n";
+  ff::write_hs3(file, like, {.at = minimum});
+}
+
 void save_plots(const std::vector<ff::hs3_channel>& channels, const ff::fit_result& result,
                 const std::filesystem::path& file) {
   std::vector<ff::figure> figures;
   for (const ff::hs3_channel& channel : channels)
-    for (const ff::observable& x : channel.model.observables())
+    for (const ff::observable& x : channel.over)
       figures.push_back(channel.bins
                             ? ff::plot(channel.model, *channel.bins, result, x, {.title = channel.name})
                             : ff::plot(channel.model, *channel.events, result, x, {.title = channel.name}));
@@ -109,7 +116,7 @@ int main(int argc, char** argv) try {
   std::cout << result;
 
   if (!given.at("--result").empty()) ff::write_fit_result(given.at("--result"), result);
-  if (!given.at("--save").empty()) ff::write_hs3(given.at("--save"), like, {.at = result.settings()});
+  if (!given.at("--save").empty()) save_at_minimum(like, result, given.at("--save"));
   if (!given.at("--plot").empty()) save_plots(file.channels(choice), result, given.at("--plot"));
   return result.valid() ? 0 : 1;
 } catch (const std::exception& fault) {

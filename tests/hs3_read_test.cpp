@@ -64,7 +64,7 @@ TEST_CASE("ROOT's nine files give RooFit's fits") {
     // the same least NLL at a slightly different point.
     CHECK_THAT(name == "landau_gauss" ? result.nll() : at_theirs.nll(), near(reference::number(rows[0][2]), 1e-4));
     CHECK(result.nll() <= at_theirs.nll());
-    CHECK(result.notes().size() == (name == "conditional" ? 1 : 0));
+    CHECK(result.notes().size() == (name == "conditional" || name == "decay" || name == "landau_gauss" ? 1 : 0));
     CHECK_THAT(ff::parse_hs3(ff::to_hs3(like)).likelihood().nll(), close_to(like.nll()));
   }
 }
@@ -154,7 +154,7 @@ TEST_CASE("constraints add minus the logarithm of their densities, each once") {
     {"name": "turned", "type": "gaussian_dist", "x": "a", "mean": 1, "sigma": "b"},
     {"name": "counted", "type": "poisson_dist", "x": "count", "mean": "n"},
     {"name": "skewed", "type": "lognormal_dist", "x": "n", "mu": 1, "sigma": 0.3},
-    {"name": "falling", "type": "exponential_dist", "x": "b", "c": 2},
+    {"name": "falling", "type": "gamma_dist", "x": "b", "gamma": 1, "beta": 0.5, "mu": 0},
     {"name": "both", "type": "multivariate_normal_dist", "x": ["a", "n"], "mean": [1, 3], "covariances": [[1, 1], [1, 4]]},
     {"name": "model", "type": "product_dist", "factors": ["usual", "peak"]}],)";
   const double usual = -std::log(normal_density(1.1, 1.5, 0.5) / (normal_below(1) - normal_below(-3)));
@@ -179,6 +179,10 @@ TEST_CASE("constraints add minus the logarithm of their densities, each once") {
     CHECK_THAT((ff::likelihood{file.density(), file.data()} + file.constraints()).nll(),
                close_to(small_nll(small_peak) + usual));
   }
+  const ff::workspace constrained = small_workspace(parts.substr(0, parts.size() - 1));
+  CHECK_THAT(constrained.constraints().set(constrained.parameter("seen"), 1.5).nll(), close_to(usual - 0.32));
+  CHECK(ff::toy_study(constrained.density(), {.toys = 5, .events = 200, .constraints = constrained.measurements()})
+            .failed() == 0);
   const std::string in_line = R"("likelihoods": [{"name": "one", "distributions": ["counted"], "data": [2]}])";
   CHECK_THAT(small_workspace(parts + in_line).likelihood().nll(), close_to(4 - std::log(8)));
 }
@@ -207,6 +211,26 @@ TEST_CASE("data may have weights, bins, categories and ranges of their own") {
   CHECK_REFUSED(data_error, nll_of("counts", "errors"), "axes are not those");
   CHECK(file.data("tagged")[file.category("run")].front() == 1);
   CHECK(file.bins("errors").variances() == numbers{9, 16});
+}
+
+TEST_CASE("a range is cut by named domains, or by ROOT's variable") {
+  json file = small_hs3(
+      R"("domains": [{"name": "left", "type": "product_domain", "axes": [{"name": "x", "min": 0, "max": 1.5}]},
+    {"name": "right", "type": "product_domain", "axes": [{"name": "x", "min": 2.2, "max": 4}]}])");
+  file["domains"][0]["name"] = "default_domain";
+  file["data"][0]["axes"][0].update({{"min", 0}, {"max", 4}});
+  file["misc"]["ROOT_internal"]["attributes"]["peak"]["dict"]["fitrange"] = "left,right";
+  const auto likelihood_in = [&](const char* domain) {
+    return ff::parse_hs3(file.dump(), {.domain = domain}).likelihood({.model = "peak"});
+  };
+  const double sidebands = simpson(small_peak, 0, 1.5) + simpson(small_peak, 2.2, 4);
+  CHECK_THAT(likelihood_in("left,right").nll(),
+             close_to(std::log(sidebands * sidebands / small_peak(1) / small_peak(2.5))));
+  CHECK(has(ff::fit(likelihood_in("")).summary(), "last fitted it in the range 'left,right'"));
+
+  file["parameter_points"][0]["parameters"].push_back({{"name", "x"}, {"value", 1}, {"min", 0.5}, {"max", 1.5}});
+  CHECK_THAT(likelihood_in("").nll(), close_to(std::log(simpson(small_peak, 0.5, 1.5) / small_peak(1))));
+  CHECK(likelihood_in("").dropped() == 2);
 }
 
 TEST_CASE("an analysis chooses its likelihood, its domain and its point") {

@@ -163,6 +163,37 @@ TEST_CASE_METHOD(saved_parts, "a likelihood is saved with its data, constraints 
   CHECK_REFUSED(data_error, bare.likelihood(), "has no data");
 }
 
+TEST_CASE_METHOD(saved_parts, "a stored file of version 1, which has many extensions, still reads") {
+  const ff::observable height{"height", -9, 9};
+  const ff::parameter secret{"secret + 1", 0.6, {.blind = true}};
+  const ff::dataset few{{x, numbers{0.5, 1.25, 2, 2.5, 3.5}},
+                        {y, numbers{0, 0.5, -0.5, 1, -1}},
+                        {tag, numbers{1, 1, -1, 1, -1}},
+                        {height, numbers{1, 2, 2, 3, 0}}};
+  const ff::binned_data bins{{{x, {0, 1, 4}}}, {2, 3}};
+  const ff::observable sides = x.within({{0, 1}, {1.2, 4}});
+  const auto line = ff::with_antiderivative{[](auto t, auto c) { return c + t; },
+                                            [](auto t, auto c) { return c * t + t * t / 2; }};
+  const ff::dataset sample{{x, numbers{0.5, 1.5, 2.5, 3.5}}};
+  ff::likelihood like =
+      ff::likelihood{both, few.with_weights(numbers{1, 2, 0.5, 1, 1})} + ff::constraint{a, 1.4, 0.2};
+  for (const ff::any_model& model : std::vector<ff::any_model>{
+           ff::simultaneous(tag, {{"B", ff::breit_wigner(x, a, b)}, {"Bbar", ff::decay(x, a, 0.0, b)}}),
+           ff::within(x + y < 4, ff::shape(x, line, secret) * ff::uniform(y)) * ff::asymmetry(tag, f),
+           ff::morph(f, {{0, ff::interpolated_histogram({{x, 3}}, {1, 3, 2})},
+                         {1, ff::convolution(x, peak, ff::uniform(y))}}),
+           ff::normalised_on(sample, ff::coherent_sum({x}, {{"flat", ff::complex_expression{a, b}},
+                                                            {"rising", ff::complex_expression{x, 0.0}}})),
+           ff::shape(x, [&](auto t) { return 3 + lgamma(t + a); }, ff::accuracy{1e-10})})
+    like += {model, few};
+  like += {ff::gaussian(sides, a, b), few.within({sides})};
+  like += ff::binned_likelihood(n * ff::histogram(ff::binned_data{bins.axes(), {7, 5}}), bins,
+                                {ff::bin_method::barlow_beeston});
+  like += ff::least_squares(a + f * y, few, height, 0.5) + ff::constraint::poisson(k, 9);
+  like.fix(b, 0.9);
+  check_agreement(ff::read_hs3(reference::file("../stored/hs3-1.json")).likelihood(), like);
+}
+
 TEST_CASE("names stay text in an HS3 file") {
   for (const std::string name : {"a+b", "\"q\"\\\n", "1.5", "PI", "exp", "model", "f_1", "Δm", "x[0]", "a b"}) {
     const ff::observable x{name + ' ', 0, 4};

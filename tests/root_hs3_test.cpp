@@ -139,6 +139,7 @@ TEST_CASE("each type that ROOT exports gives RooFit's NLL") {
       {"EXPR::model('TMath::Erf(@0/@1) + x**2*TMath::Pi() + (x>a?1:2) + TMath::Gaus(x,a,b) + 4/2',x,b,a)", "x",
        1e-3},
       {"Gaussian::model(x,sum::s(a,prod::p(b,f),0.1),PolyVar::v(f,{b,c}))"},
+      {"EXPR::model('gaus(x,c,a,b) + landau(x,f,a,b)',x,c,a,b,f)", "x", 1e-4},
       {"ASUM::model(f*expr::e1('x',x),expr::e2('exp(d*x)',x,d))"},
       {peak + "SUM::model(f*peak,fall)"},
       {peak + "SUM::model(n*peak,k*fall)"},
@@ -193,10 +194,10 @@ TEST_CASE_METHOD(roofit, "so do the types that ROOT's factory cannot make") {
     observables = "u,v";
   }
   SECTION("an efficiency that is a sum of functions") {
-    make("expr::one('x/9',x);expr::two('0.2/x',x)");
+    make("SUM::counted(n*peak,k*Uniform::u(x));expr::one('x/9',x);expr::two('0.2/x',x)");
     RooRealSumFunc efficiency{
         "efficiency", "", {*w.function("one"), *w.function("two")}, {*w.var("f"), *w.var("c")}};
-    w.import(RooEffProd{"model", "", *w.pdf("peak"), efficiency});
+    w.import(RooEffProd{"model", "", *w.pdf("counted"), efficiency});
     observables = "x";
   }
   SECTION("yields of their own, and a yield in a range") {
@@ -235,18 +236,20 @@ TEST_CASE_METHOD(roofit, "ROOT's weights, bins and joint products give RooFit's 
 }
 
 TEST_CASE_METHOD(roofit, "a simultaneous analysis with constraints gives RooFit's fit") {
-  make("run[one=3,two=5];Gaussian::usual(b0[0.75,0,1],b,0.1);Poisson::counted(k0[70],k);Lognormal::skewed(a0[2.1],"
+  make("run[one=3,two=5];Gaussian::usual(b0[0.75,0,1],b,0.1);Gaussian::turned(d,d0[-0.3,-0.5,0],0.2);Poisson::"
+       "counted(k0[70],k);Lognormal::skewed(a0[2.1],"
        "a,1.2);"
        "PROD::first(SUM::s1(n*Gaussian::peak(x,a,b),k*Exponential::fall(x,d)),usual,counted);"
-       "PROD::second(SUM::s2(k*peak),usual,skewed);SIMUL::model(run,one=first,two=second)");
+       "PROD::second(SUM::s2(k*peak),usual,turned,skewed);SIMUL::model(run,one=first,two=second)");
   w.var("b0")->setConstant();
+  w.var("d0")->setConstant();
   w.var("a0")->setRange(1e-3, 100);
   RooAbsData& data = generate("x,run");
   RooFit::ModelConfig config{"config", &w};
   config.SetPdf("model");
   config.SetObservables("x,run");
   config.SetParametersOfInterest("n");
-  config.SetGlobalObservables("b0,k0,a0");
+  config.SetGlobalObservables("b0,d0,k0,a0");
   w.import(config);
 
   const ff::workspace file = exported();
@@ -255,7 +258,7 @@ TEST_CASE_METHOD(roofit, "a simultaneous analysis with constraints gives RooFit'
   CHECK_THAT((ff::likelihood{file.density(), file.data()} + file.constraints()).nll(),
              close_to(file.likelihood().nll()));
   CHECK_THAT(file.likelihood({.model = "model"}).nll(), close_to(file.likelihood().nll()));
-  const RooArgSet measured = w.argSet("b0,k0,a0");
+  const RooArgSet measured = w.argSet("b0,d0,k0,a0");
   check_export(1e-6, RooFit::GlobalObservables(measured), 200 * std::log(2));
 
   const ff::fit_result ours = ff::fit(file.likelihood());

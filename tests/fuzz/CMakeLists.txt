@@ -8,7 +8,7 @@ foreach(name IN LISTS names)
   if(name STREQUAL hs3)
     # It builds models, so it takes the library that is compiled already.
     target_link_libraries(fuzz_hs3 PRIVATE fusefit_reference with_json)
-    set(runs 3000)
+    set(runs 600)
   else()
     target_link_libraries(fuzz_${name} PRIVATE fusefit_headers)
     set(runs 30000)

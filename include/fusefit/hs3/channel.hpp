@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace fusefit {
 
@@ -13,6 +14,7 @@ namespace fusefit {
 struct hs3_channel {
   std::string name;                  ///< that of the distribution
   any_model model;                   ///< without its constraints, and on the ranges of the data
+  std::vector<observable> over{};    ///< what the model is a density in, and can be plotted along
   std::optional<dataset> events{};   ///< if the data are unbinned
   std::optional<binned_data> bins{}; ///< if they are binned
 };

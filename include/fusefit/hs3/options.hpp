@@ -19,7 +19,7 @@ enum class hs3_products : std::uint8_t {
 struct hs3_read_options {
   std::string analysis{}; ///< gives the likelihood, the domains and the point; needed if the file has several
   std::string point{};    ///< gives the values; else the analysis's, "default_values", or the only one
-  std::string domain{};   ///< its ranges take the place of those of "default_domain" and the analysis
+  std::string domain{};   ///< cuts observables and limits parameters; several, as in "left,right", give sidebands
   std::vector<std::string> observables{};           ///< variables that are observables, though no data have them
   hs3_products products = hs3_products::one_by_one; ///< how conditional factors are normalised
   backend runs_on{};                                ///< what evaluates the likelihoods

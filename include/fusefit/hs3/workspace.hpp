@@ -57,6 +57,20 @@ public:
     return sum;
   }
 
+  /// The same as a list, for a toy study, and without their normalisations. It is a usage_error if one is not
+  /// Gaussian, log-normal or Poisson.
+  [[nodiscard]] std::vector<constraint> measurements(const std::string& name = "model") const {
+    std::vector<constraint> all;
+    const detail::hs3::findings found = findings_of(name);
+    for (const fusefit::likelihood& each : found.constraints()) {
+      const auto& measured = each.state().parts.declared_constraints;
+      if (measured.empty() && !each.parameters().empty())
+        throw usage_error("toys cannot measure anew the constraint on " + detail::quoted_names(each.parameters()));
+      for (const auto& one : measured) all.push_back(one->known);
+    }
+    return all;
+  }
+
   /// What is assumed of a distribution, where the file leaves it open.
   [[nodiscard]] std::vector<std::string> notes(const std::string& name = "model") const {
     return findings_of(name).notes();

@@ -25,7 +25,7 @@ inline std::vector<node> axes_of(const node& owner) {
 }
 
 inline std::vector<double> edges_of(const node& axis) {
-  constexpr std::size_t most_bins = std::size_t{1} << 20U;
+  constexpr std::size_t most_bins = std::size_t{1} << 23U;
   if (!axis.has("edges"))
     return equal_edges({axis["min"].number(), axis["max"].number()},
                        axis["nbins"].whole<std::size_t>(1, most_bins));

@@ -7,6 +7,7 @@
 #include <fusefit/hs3/detail/shape_reader.hpp>
 #include <fusefit/likelihood/constraint.hpp>
 #include <fusefit/likelihood/detail/terms.hpp>
+#include <fusefit/model/detail/event_function.hpp>
 #include <fusefit/model/detail/parameters.hpp>
 
 #include <Eigen/Core>
@@ -56,7 +57,7 @@ public:
     if (of_->is("uniform_dist")) return flat();
     const expression x = names_->value(of_->variate());
     const interval range = range_of(of_->variate());
-    if (of_->type->shape == "gaussian") return normal(x, value("mean"), value("sigma"), range);
+    if (of_->type->shape == "gaussian") return gaussian_term(x);
     if (of_->is("poisson_dist")) return counted(x);
     if (!of_->is("lognormal_dist")) return any_other(x, range);
     return normal(log(x), value("mu"), abs(value("sigma")),
@@ -91,23 +92,28 @@ private:
     return of_->at.flag("fusefit_normalised", true) ? known + penalty(log_norm) : likelihood{known};
   }
 
-  /// Whether the variable is what was measured, and the mean what is constrained. Many write it the other way
-  /// round.
-  [[nodiscard]] bool is_measured(const expression& x, const expression& mean) const {
-    return settled(x) && (!constant_value(mean) || of_->at.has("fusefit_normalised"));
+  /// A quantity, and the number that it was measured to be. Constant parameters stay in it, so they can be changed.
+  static std::pair<expression, double> measured_part(const expression& x, const expression& mean) {
+    if (const std::optional<double> number = constant_value(x)) return {mean, *number};
+    if (const std::optional<double> number = constant_value(mean)) return {x, *number};
+    return {settled(x) ? mean - x : x - mean, 0};
   }
 
-  [[nodiscard]] likelihood normal(expression x, expression mean, expression sigma, interval range) const {
-    const bool is_usual = is_measured(x, mean);
-    expression& measured = is_usual ? x : mean;
-    const std::optional<double> centre = settled(measured);
-    const std::optional<double> width = settled(sigma);
-    if (centre) measured = *centre;
-    if (width) sigma = *width;
+  /// Many write a Gaussian's measured value as its mean. RooFit then normalises over that, if it is told so.
+  [[nodiscard]] likelihood gaussian_term(const expression& x) const {
+    const node mean = of_->at["mean"];
+    const variable* const known = mean.raw().is_string() ? names_->from().known.find(mean.text()) : nullptr;
+    if (known != nullptr && known->is_measured) return normal(value("mean"), x, value("sigma"), range_of(mean));
+    return normal(x, value("mean"), value("sigma"), range_of(of_->variate()));
+  }
+
+  [[nodiscard]] likelihood normal(const expression& x, const expression& mean, const expression& sigma,
+                                  interval range) const {
     constexpr double far = 40;
     const auto end = [&](double at) { return std::isfinite(at) ? (at - mean) / sigma : std::copysign(far, at); };
-    return with_norm(centre && width ? constraint{is_usual ? mean : x, *centre, *width}
-                                     : constraint{(x - mean) / sigma, 0, 1},
+    const auto [quantity, centre] = measured_part(x, mean);
+    const std::optional<double> width = constant_value(sigma);
+    return with_norm(width ? constraint{quantity, centre, *width} : constraint{(quantity - centre) / sigma, 0, 1},
                      log(sigma) + gaussian_integral<expression>(end(range.lo), end(range.hi)).logarithm());
   }
 
@@ -123,21 +129,23 @@ private:
 
   [[nodiscard]] likelihood correlated() const {
     const std::vector<std::vector<expression>> rows = covariance_from(of_->at, *names_);
-    std::vector<expression> measured = names_->values(of_->at["x"]);
-    std::vector<expression> quantities = names_->values(of_->at["mean"]);
-    if (!std::ranges::equal(measured, quantities,
-                            [&](const auto& x, const auto& mean) { return is_measured(x, mean); }))
-      std::swap(measured, quantities);
-    const auto number_of = [&](const expression& e) {
-      if (const std::optional<double> number = settled(e)) return *number;
-      of_->at.fail(
-          "as a constraint it needs a constant covariance, and either its variables or its means constant");
-    };
+    const std::vector<expression> variates = names_->values(of_->at["x"]);
+    const std::vector<expression> means = names_->values(of_->at["mean"]);
+    std::vector<expression> quantities;
     std::vector<double> centres;
     Eigen::MatrixXd covariance(std::ssize(rows), std::ssize(rows));
     for (Eigen::Index i = 0; i < covariance.rows(); ++i) {
-      centres.push_back(number_of(measured[i]));
-      for (Eigen::Index j = 0; j < covariance.cols(); ++j) covariance(i, j) = number_of(rows[i][j]);
+      // All must have one sign, or the correlations would change theirs.
+      const bool is_usual = settled(variates.front()).has_value();
+      const expression& measured = is_usual ? variates[i] : means[i];
+      const expression& constrained = is_usual ? means[i] : variates[i];
+      quantities.push_back(constant_value(measured) ? constrained : constrained - measured);
+      centres.push_back(constant_value(measured).value_or(0));
+      for (Eigen::Index j = 0; j < covariance.cols(); ++j) {
+        const std::optional<double> entry = settled(rows[i][j]);
+        if (!entry) of_->at.fail("as a constraint it needs a constant covariance");
+        covariance(i, j) = *entry;
+      }
     }
     const constraint known{quantities, centres, covariance};
     double log_norm = 0;
@@ -162,7 +170,10 @@ private:
   [[nodiscard]] likelihood any_other(const expression& x, interval range) const {
     const observable stand_in = bounded(range);
     const model_tree shape = shape_reader{*of_, *names_, *found_}.in(stand_in).lowered;
-    return unmeasured(substitute(shape->form.logarithm(), {stand_in}, {x}) - shape->log_norm);
+    expression log_norm = shape->log_norm;
+    if (log_norm.root().has_survey && settled(log_norm)) // as a number it can be saved
+      log_norm = parameter_point{parameters_of({log_norm}), {}}.evaluate({log_norm}).front();
+    return unmeasured(substitute(shape->form.logarithm(), {stand_in}, {x}) - log_norm);
   }
 
   const entry* of_;

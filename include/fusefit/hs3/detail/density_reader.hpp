@@ -24,8 +24,26 @@ struct demands {
   auto operator<=>(const demands&) const = default;
 };
 
+inline constexpr const char* taken_as_steps =
+    "taken as steps, since ROOT does not write a template's order of interpolation";
+
 /// The name under which a formula is declared whose integral is its yield.
 inline constexpr const char* rate_density = "rate_density";
+
+/// The parts of a sum or a product, and of those among them that are of the same kind.
+inline std::vector<const declaration*> flat_parts(const declaration& whole) {
+  std::vector<const declaration*> parts;
+  for (std::vector waiting{&whole}; !waiting.empty();) {
+    const declaration* const part = waiting.back();
+    waiting.pop_back();
+    if (part != &whole && (part->type != whole.type ||
+                           (whole.type != declaration::kind::sum && whole.type != declaration::kind::product)))
+      parts.push_back(part);
+    else
+      for (std::size_t i = part->children.size(); i-- > 0;) waiting.push_back(part->children[i].get());
+  }
+  return parts;
+}
 
 inline built_model product_of(const std::vector<built_model>& factors) {
   built_model whole = factors.front();
@@ -117,8 +135,7 @@ private:
     const std::vector<double> contents = of_->at["data"]["contents"].numbers();
     if (of_->at.has("fusefit_variances"))
       return histogram(binned_data{axes, contents, of_->at["fusefit_variances"].numbers()}).built();
-    if (names_->from().file.is_from_root())
-      found_->note(of_->name, "taken as steps, since ROOT does not write a template's order of interpolation");
+    if (names_->from().file.is_from_root()) found_->note(of_->name, taken_as_steps);
     return (axes.size() == 1 ? histogram(axes.front().x, axes.front().edges, contents)
                              : interpolated_histogram(axes, contents, {.order = 0}))
         .built();
@@ -126,14 +143,18 @@ private:
 
   /// Adds the Gaussians of a resolution that has a share in the whole.
   void add_parts(const node& name, const expression& share, std::vector<resolution::part>& parts) const {
-    constexpr std::size_t most_parts = 64;
+
     const entry& blur = names_->from().file.distribution(name);
     if (blur.type->is != role::resolution) name.fail(excerpt(blur.name), " is no resolution model");
-    if (parts.size() == most_parts)
-      of_->at.fail("its resolution has more than the limit of ", most_parts, " parts");
+    if (parts.size() == most_resolution_parts)
+      of_->at.fail("its resolution has more than the limit of ", most_resolution_parts, " parts");
     if (!blur.is("mixture_model")) {
       if (blur.at["x"].text() != of_->variate().text())
         name.fail("the resolution is in another variable than the decay");
+      if (blur.is("gauss_model_function") && names_->from().file.is_from_root())
+        found_->note(
+            blur.name,
+            "taken to have no scale factors, such as errors for each event, since ROOT does not write those");
       const auto of_gaussian = [&](const char* key) {
         return blur.is("truth_model_function") ? 0.0 : names_->value(blur.at[key]);
       };
@@ -177,8 +198,7 @@ private:
                   .over = names_->axes(at["fusefit_over"]),
                   .arguments = names_->values(at, "fusefit_arguments")};
     if (d.over.empty()) at["fusefit_over"].fail("a shape needs an observable");
-    for (const node& table : at.has("fusefit_tables") ? at["fusefit_tables"].items() : std::vector<node>{})
-      d.tables.push_back(table.numbers());
+    for (const node& table : at.items("fusefit_tables")) d.tables.push_back(table.numbers());
     return d;
   }
 
@@ -190,7 +210,7 @@ private:
     if (at.has("fusefit_shape")) return same_as(density, built_in(d).built());
     d.formula = {.density = density, .accuracy = at.number_or("fusefit_accuracy", default_tolerance)};
     const std::vector<expression> parts = names_->values(at, "fusefit_amplitudes");
-    const std::vector<node> terms = at.has("fusefit_terms") ? at["fusefit_terms"].items() : std::vector<node>{};
+    const std::vector<node> terms = at.items("fusefit_terms");
     if (parts.size() != 2 * terms.size()) at.fail("each of its terms needs a real and an imaginary part");
     for (std::size_t i = 0; i < terms.size(); ++i)
       d.amplitudes.push_back({terms[i].text(), parts[2 * i], parts[2 * i + 1]});

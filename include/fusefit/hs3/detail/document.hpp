@@ -5,6 +5,7 @@
 #include <fusefit/hs3/detail/types.hpp>
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,9 @@
 namespace fusefit::detail::hs3 {
 
 inline constexpr std::size_t most_entries = 1'000'000;
+
+inline constexpr std::size_t most_factors = 256; ///< of a product, with those of the products in it
+inline constexpr std::size_t most_resolution_parts = 64;
 
 /// A distribution or a function.
 struct entry {
@@ -42,6 +46,8 @@ public:
         top_[list].fail("it has more than the limit of ", most_entries, " entries");
       for (const node& at : top_.named_items(list)) add(at, at.name(), type_of(at));
     }
+    for (const std::string list : {"domains", "parameter_points", "likelihoods", "analyses"})
+      for (const node& at : top_.named_items(list)) listed_.emplace(std::pair{list, at.name()}, at);
     for (const auto& [name, at] : root_internal("combined_distributions"))
       add(at, name, *find_type("fusefit_simultaneous"));
   }
@@ -78,6 +84,17 @@ public:
 
   [[nodiscard]] const entry& distribution(const node& name) const { return distribution(name.text(), name); }
 
+  /// An item of one of the other lists, such as "domains". It is the fault of the `asker` if none has the name.
+  [[nodiscard]] const node& listed(const std::string& list, const std::string& name, const node& asker) const {
+    const auto found = listed_.find({list, name});
+    if (found == listed_.end())
+      asker.fail("among the ", list, ' ', is_not_among("item", name, names_of_items(top_.items(list))));
+    return found->second;
+  }
+
+  /// The name of a function that is a histogram; empty if there is none.
+  [[nodiscard]] const std::string& any_histogram() const { return any_histogram_; }
+
   /// Frees the events, which take far more room as JSON than as datasets.
   void forget_events() {
     if (!top_.has("data")) return;
@@ -106,12 +123,15 @@ private:
     at.allow({"type fusefit_label", type.values, type.parts, type.others});
     if (!places_.try_emplace(name, entries_.size()).second) at.fail("the name is repeated");
     entries_.push_back({at, name, &type});
+    if (type.name == "histogram") any_histogram_ = name;
   }
 
   std::unique_ptr<json> root_;
   node top_;
   std::vector<entry> entries_;
   std::unordered_map<std::string, std::size_t> places_;
+  std::map<std::pair<std::string, std::string>, node> listed_;
+  std::string any_histogram_;
   bool is_from_root_ = false;
 };
 

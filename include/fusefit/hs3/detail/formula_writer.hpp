@@ -139,7 +139,8 @@ private:
     if (t.code == op::constant) return {spelt_number(t.number)};
     if (t.parameter || t.observable) return spelt_variable(listed.node);
     if (is_quadrature(t.code) || t.code == op::dummy)
-      refuse_to_save("a formula has a numerical integral, as a fit fraction or ff::integral does");
+      refuse_to_save(
+          "a formula has a numerical integral, as a fit fraction does, or a constraint whose normalisation moves");
     if (std::ranges::count(extra_operations, t.code) > 0) {
       json function{{"type", "fusefit_operation"},
                     {"operation", facts.name},

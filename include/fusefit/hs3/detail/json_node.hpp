@@ -103,12 +103,17 @@ public:
     return all;
   }
 
-  /// The same, or else this value as the only one.
+  /// Those of the list under a key, if there is one.
+  [[nodiscard]] std::vector<node> items(std::string_view key) const {
+    return has(key) ? (*this)[key].items() : std::vector<node>{};
+  }
+
+  /// Those of a list, or else this value as the only one.
   [[nodiscard]] std::vector<node> one_or_more() const { return value_->is_array() ? items() : std::vector{*this}; }
 
-  /// The items of the list under a key, if there is one. Each needs a name of its own.
+  /// Like items(key), but each needs a name of its own.
   [[nodiscard]] std::vector<node> named_items(std::string_view key) const {
-    const std::vector<node> all = has(key) ? (*this)[key].items() : std::vector<node>{};
+    std::vector<node> all = items(key);
     std::unordered_set<std::string> names;
     for (const node& each : all)
       if (!names.insert(each.name()).second) each.fail("the name is repeated");
@@ -194,14 +199,6 @@ inline std::vector<std::string> names_of_items(const std::vector<node>& items) {
   std::vector<std::string> names;
   for (const node& each : items) names.push_back(each.name());
   return names;
-}
-
-/// The item that has a name. It is the fault of the `asker` if none has.
-inline node item_named(const std::vector<node>& items, const std::string& name, std::string_view kind,
-                       const node& asker) {
-  for (const node& each : items)
-    if (each.name() == name) return each;
-  asker.fail(is_not_among(kind, name, names_of_items(items)));
 }
 
 } // namespace fusefit::detail::hs3

@@ -30,12 +30,11 @@ class likelihood_reader {
 public:
   /// The source must outlive it.
   likelihood_reader(const source& from, const hs3_choice& choice) : from_(&from), usual_(scope{from}, found_) {
-    const node& top = from.file.top();
     if (const std::optional<node> listed = chosen(choice))
       read_listed(*listed);
     else
-      pair(from.file.distribution(choice.model.empty() ? "model" : choice.model, top),
-           from.data.named(choice.data.empty() ? "data" : choice.data, top));
+      read_pair(choice.model.empty() ? "model" : choice.model, choice.data.empty() ? "data" : choice.data);
+    if (from.options.domain.empty()) note_fit_ranges();
   }
 
   likelihood_reader(const likelihood_reader&) = delete;
@@ -62,14 +61,31 @@ private:
     const bool is_pair = !choice.model.empty() || !choice.data.empty();
     if (is_pair && !choice.likelihood.empty())
       throw usage_error("name a likelihood, or else a model and its data, but not both");
-    if (!choice.likelihood.empty()) return item_named(all, choice.likelihood, "likelihood", top);
+    if (!choice.likelihood.empty()) return from_->file.listed("likelihoods", choice.likelihood, top);
     if (is_pair || all.empty()) return std::nullopt;
     if (const std::optional<node> analysis = chosen_analysis(from_->file, from_->options))
-      return item_named(all, (*analysis)["likelihood"].text(), "likelihood", *analysis);
+      return from_->file.listed("likelihoods", (*analysis)["likelihood"].text(), *analysis);
     const std::vector<node> analyses = top.named_items("analyses");
     if (all.size() == 1 && analyses.empty()) return all.front();
     top.fail("name one of its ", analyses.empty() ? "likelihoods: " : "analyses: ",
              join(names_of_items(analyses.empty() ? all : analyses), ", ", excerpt));
+  }
+
+  void read_pair(const std::string& model, const std::string& data) {
+    const node& top = from_->file.top();
+    pair(from_->file.distribution(model, top), from_->data.named(data, top));
+    for (const node& each : top.items("likelihoods"))
+      if (!each.items("aux_distributions").empty())
+        found_.note(each.name(),
+                    "the constraints of this likelihood are left out, since a model was named in its place");
+  }
+
+  /// RooFit marks a distribution with the ranges of its last fit.
+  void note_fit_ranges() {
+    for (const auto& [name, marks] : from_->file.root_internal("attributes"))
+      if (marks.has("dict") && marks["dict"].has("fitrange"))
+        found_.note(name, concat("RooFit last fitted it in the range ", excerpt(marks["dict"]["fitrange"].text()),
+                                 ", and this fit is of the whole range; the option 'domain' picks a part"));
   }
 
   void read_listed(const node& at) {
@@ -87,13 +103,12 @@ private:
                                   : from_->data.named(data.text(), data),
            at.has("fusefit_methods") ? method_from(at["fusefit_methods"].item(i)) : bin_method::automatic);
     }
-    for (const node& name : at.has("aux_distributions") ? at["aux_distributions"].items() : std::vector<node>{})
+    for (const node& name : at.items("aux_distributions"))
       if (usual_.read(from_->file.distribution(name))) name.fail("it has no data, but depends on an observable");
     for (const expression& added : usual_.names().values(at, "fusefit_penalties"))
       terms_.emplace_back(at, [added] { return penalty(added); });
     order_ = usual_.names().values(at, "fusefit_parameters");
-    for (const node& note : at.has("fusefit_notes") ? at["fusefit_notes"].items() : std::vector<node>{})
-      saved_notes_.push_back(note.text());
+    for (const node& note : at.items("fusefit_notes")) saved_notes_.push_back(note.text());
   }
 
   static bin_method method_from(const node& name) {
@@ -150,7 +165,8 @@ private:
       return;
     }
     if (!data.events && !data.bins) data.at.fail("a part of some data must have events or bins");
-    const hs3_channel channel{model.name, as_model(reader.density(model)), data.events, data.bins};
+    const any_model density = as_model(reader.density(model));
+    const hs3_channel channel{model.name, density, density.tree()->over, data.events, data.bins};
     if (model.at.has("axes")) check_bins(model.at, data);
     if (data.bins && !from_->file.is_ours()) {
       found_.note(

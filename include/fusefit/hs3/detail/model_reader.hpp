@@ -36,7 +36,10 @@ inline std::vector<std::pair<std::string, node>> parts_by_label(const entry& of)
 class model_reader {
 public:
   /// The findings must outlive it.
-  model_reader(scope names, findings& found) : names_(std::move(names)), found_(&found) {}
+  model_reader(scope names, findings& found) : names_(std::move(names)), found_(&found) {
+    if (file().is_from_root() && !file().any_histogram().empty())
+      found.note(file().any_histogram(), taken_as_steps);
+  }
 
   [[nodiscard]] scope& names() { return names_; }
 
@@ -54,13 +57,13 @@ public:
 
   built_model density(const entry& of, const demands& asked = {}) {
     if (std::optional<built_model> made = read(of, asked)) return *std::move(made);
-    of.at.fail("it depends on no observable, since no data have any of its variables as an axis: name them among "
-               "the observables of the options");
+    of.at.fail("it has no observable, so it is a constraint, and can only be a factor of a product. If a variable "
+               "of it is an "
+               "observable that no data have, name that among the options of read_hs3");
   }
 
 private:
   using kind = declaration::kind;
-  static constexpr std::size_t most_factors = 64;
 
   [[nodiscard]] const document& file() const { return names_.from().file; }
   built_model part(const node& name, const demands& asked) { return density(file().distribution(name), asked); }
@@ -71,14 +74,17 @@ private:
     if (of.is("product_dist")) return product(at, asked);
     if (of.is("mixture_dist")) return mixture(at, asked);
     if (of.is("extend_pdf") || of.type->name.ends_with("extended_dist")) return extended(at, asked);
+    if (of.is("fft_conv_pdf") && file().is_from_root())
+      found_->note(of.name, "convolved exactly; RooFit's FFT has bins, and lets long tails wrap round the range");
     if (of.is("fft_conv_pdf") || of.is("fusefit_convolution")) return convolved(at).built();
     if (of.is("fusefit_morph")) return morphed(at).built();
     if (of.is("fusefit_simultaneous")) return by_states(of, asked);
     if (of.is("projected_dist"))
       return build({.type = kind::marginal, .over = names_.axes(at["observables"])},
                    {part(at["input_pdf"], asked)});
+    if (of.is("efficiency_product_pdf_dist")) // which in RooFit has no yield
+      return with_efficiency(part(at["pdf"], {true, asked.conditions}), names_.value(at["eff"]));
     const built_model inner = part(at["pdf"], asked);
-    if (of.is("efficiency_product_pdf_dist")) return with_efficiency(inner, names_.value(at["eff"]));
     if (of.is("fusefit_within")) return build(kind::region, {inner}, {names_.value(at["region"])});
     if (of.is("fusefit_normalised_on"))
       return build(
@@ -111,14 +117,22 @@ private:
         factors.push_back(*factor);
       }
     if (factors.empty()) return std::nullopt;
-    if (factors.size() > most_factors)
-      at.fail("it has more than the limit of ", most_factors, " factors with observables");
+    std::size_t count = 0;
+    for (const built_model& factor : factors)
+      if ((count += factor.declared->type == kind::product ? flat_parts(*factor.declared).size() : 1) >
+          most_factors)
+        at.fail("it has more than the limit of ", most_factors, " factors with observables");
     if (std::ranges::count_if(factors, [](const built_model& f) { return f.lowered->extended; }) > 1)
       at.fail("only one factor of a product can have yields");
     if (names_.from().options.products == hs3_products::together || file().is_ours()) return product_of(factors);
     std::vector<built_model> conditional;
-    for (std::size_t i = 0; i < factors.size(); ++i)
-      conditional.push_back(density(*entries[i], among(factors[i], factors, asked)));
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      const demands narrowed = among(factors[i], factors, asked);
+      if (const built_model& factor = conditional.emplace_back(density(*entries[i], narrowed));
+          narrowed != asked && factor.lowered->over == factors[i].lowered->over)
+        found_->note(entries[i]->name, "normalised together with the factors that share its observables; the file "
+                                       "does not say whether it is conditional on them");
+    }
     return product_of(conditional);
   }
 
@@ -150,7 +164,9 @@ private:
   built_model mixture(const node& at, const demands& asked) {
     const std::size_t count = at["summands"].size();
     std::vector<expression> weights = names_.values(at, "coefficients");
-    const bool is_extended = at.flag("extended", weights.size() + 1 != count);
+    const bool is_extended = at.flag(
+        "extended", weights.size() + 1 != count ||
+                        (count == 1 && part(at["summands"].item(0), {false, asked.conditions}).lowered->extended));
     if (weights.empty() && is_extended) {
       const std::vector<built_model> species = summands(at, {false, asked.conditions});
       if (!std::ranges::all_of(species, [](const built_model& s) { return s.lowered->extended; }))
@@ -177,14 +193,14 @@ private:
   /// ROOT's `norm` multiplies any yields that its part has, and may count the events in a part of the range.
   built_model extended(const node& at, const demands& asked) {
     const bool is_roots = at.has("pdf") || at.has("norm");
+    if (at.has("dist") && at.has("distribution")) at.fail("it cannot have both 'dist' and 'distribution'");
     const node name = at[is_roots ? "pdf" : (at.has("distribution") ? "distribution" : "dist")];
     built_model inner = part(name, {asked.without_yields || !is_roots, asked.conditions});
     if (asked.without_yields) return inner;
     expression yield = names_.value(at[is_roots ? "norm" : "rate"]);
     if (at.has("range")) {
       std::vector<observable> cuts;
-      for (const node& axis :
-           axes_of(item_named(file().top().named_items("domains"), at["range"].text(), "domain", at["range"])))
+      for (const node& axis : axes_of(file().listed("domains", at["range"].text(), at["range"])))
         if (const std::size_t place = index_of_name(inner.lowered->over, axis.name());
             place < inner.lowered->over.size())
           cuts.push_back(inner.lowered->over[place].within({{axis["min"].number(), axis["max"].number()}}));

@@ -59,20 +59,6 @@ private:
     std::size_t depth = 1;
   };
 
-  /// The parts of a sum or a product, and of those among them that are of the same kind.
-  static std::vector<const declaration*> flat_parts(const declaration& whole) {
-    std::vector<const declaration*> parts;
-    for (std::vector waiting{&whole}; !waiting.empty();) {
-      const declaration* const part = waiting.back();
-      waiting.pop_back();
-      if (part != &whole && (part->type != whole.type || (whole.type != kind::sum && whole.type != kind::product)))
-        parts.push_back(part);
-      else
-        for (std::size_t i = part->children.size(); i-- > 0;) waiting.push_back(part->children[i].get());
-    }
-    return parts;
-  }
-
   static bool has_own_yields(const declaration& root) {
     for (std::vector waiting{&root}; !waiting.empty();) {
       const declaration& part = *waiting.back();
@@ -90,16 +76,23 @@ private:
                      deepest_distribution - 2);
   }
 
+  /// Its label if that will do, and else its type with a number.
+  std::string name_for(const json& made) {
+    if (const std::string label = made.value("fusefit_label", ""); is_plain_identifier(label))
+      return file_->new_name(label, true);
+    std::string stem = made.value("fusefit_shape", made["type"].get<std::string>());
+    if (stem.starts_with("fusefit_")) stem.erase(0, stem.find('_') + 1);
+    return file_->new_name(stem.substr(0, stem.rfind("_dist")));
+  }
+
   /// The names of some parts, each written once.
   levels names_of_parts(const std::vector<const declaration*>& parts, std::size_t level) {
     levels names{json::array()};
     for (const declaration* const part : parts) {
       if (!known_.contains(part)) {
         auto [made, depth] = written(*part, level + 1);
-        const std::string stem = made.value("fusefit_shape", made["type"].get<std::string>());
-        known_.emplace(part, levels{file_->add("distributions", std::move(made),
-                                               file_->new_name(stem.substr(0, stem.rfind("_dist")))),
-                                    depth});
+        const std::string name = name_for(made);
+        known_.emplace(part, levels{file_->add("distributions", std::move(made), name), depth});
       }
       names.made.push_back(known_.at(part).made);
       names.depth = std::max(names.depth, known_.at(part).depth + 1);
@@ -125,6 +118,8 @@ private:
                {"fusefit_over", formulas_->references(shape.over)}}};
     }
     std::vector<const declaration*> parts = d.type == kind::species ? std::vector{&d} : flat_parts(d);
+    if (d.type == kind::product && parts.size() > most_factors)
+      refuse_to_save("a product has more than the limit of ", most_factors, " factors");
     std::vector<expression> arguments = d.arguments;
     const auto is_species = [](const declaration* part) {
       return part->type == kind::species && !has_own_yields(*part->children.front());

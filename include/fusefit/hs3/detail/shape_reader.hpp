@@ -98,7 +98,8 @@ private:
         &left.root() == &right.root() || (constant_value(left) && constant_value(left) == constant_value(right));
     if (has_one_tail()) {
       if (!is_even) of_->at.fail("it has two widths, but only one tail");
-      for (const char* const key : {"alpha", "n"}) (void)(of_->at.has(key) ? on_side(key, "_R") : 0.0);
+      if (of_->at.has("alpha_R") || of_->at.has("n_R"))
+        of_->at.fail("it has the keys of one tail, and those of two");
       return crystal_ball(x, mean, left, on_side("alpha", "_L"), on_side("n", "_L"));
     }
     const auto start = [&](const char* side) {

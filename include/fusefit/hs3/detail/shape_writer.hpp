@@ -103,7 +103,7 @@ private:
   /// Whether it is a decay without mixing, whose resolution ROOT can import.
   [[nodiscard]] bool is_plain_decay() const {
     const std::vector<expression>& a = d_->arguments;
-    bool is_plain = d_->over.size() == 1;
+    bool is_plain = d_->over.size() == 1 && a.size() <= rate_arguments + 3 * most_resolution_parts;
     for (std::size_t i = 1; i < rate_arguments; ++i) is_plain &= constant_value(a[i]) == (i == 3 ? 1 : 0);
     for (std::size_t i = rate_arguments; i < a.size(); i += 3)
       is_plain &=

@@ -22,10 +22,8 @@ struct source {
       : options(std::move(how)), file(text, name) {
     link_entries(file, known);
     file.forget_events();
-    const std::vector<node> likelihoods = file.top().named_items("likelihoods");
-    for (const node& each : likelihoods) check_likelihood(each);
-    for (const node& each : file.top().named_items("analyses"))
-      item_named(likelihoods, each["likelihood"].text(), "likelihood", each);
+    for (const node& each : file.top().items("likelihoods")) check_likelihood(each);
+    for (const node& each : file.top().items("analyses")) check_analysis(each);
   }
 
   [[nodiscard]] dataset events_of(const sample& found) const {
@@ -36,12 +34,19 @@ struct source {
   }
 
 private:
+  void check_analysis(const node& at) const {
+    (void)file.listed("likelihoods", at["likelihood"].text(), at);
+    for (const std::string_view key : {"parameters_of_interest", "parameter_of_interest"})
+      for (const node& name : at.items(key))
+        if (known.find(name.text()) == nullptr) name.fail("nothing is named ", excerpt(name.text()));
+  }
+
   void check_likelihood(const node& at) const {
     at.allow({"distributions data aux_distributions fusefit_methods fusefit_parameters fusefit_penalties "
               "fusefit_notes"});
     for (const std::string_view key : {"distributions", "aux_distributions"})
-      for (const node& name : at.has(key) ? at[key].items() : std::vector<node>{}) (void)file.distribution(name);
-    for (const node& name : at.has("data") ? at["data"].items() : std::vector<node>{})
+      for (const node& name : at.items(key)) (void)file.distribution(name);
+    for (const node& name : at.items("data"))
       if (!name.raw().is_number()) (void)data.named(name.text(), name);
   }
 };

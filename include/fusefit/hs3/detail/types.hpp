@@ -110,8 +110,8 @@ inline const entry_type* find_type(std::string_view name) {
 inline const entry_type& type_of(const node& at) {
   if (!at.has("type"))
     at.fail(
-        "it has no type. ROOT leaves that out for a class that it cannot export, such as RooBreitWigner, "
-        "RooVoigtian, RooJohnson or a recursive fraction: write its formula as a RooGenericPdf or a RooFormulaVar");
+        "it has no type, which ROOT leaves out for a class that it cannot export. Those include RooBreitWigner, "
+        "RooVoigtian, RooKeysPdf and recursive fractions: put a formula or a RooHistPdf in its place");
   const std::string name = at["type"].text();
   if (const entry_type* const known = find_type(name)) return *known;
   const auto histfactory = words_of("histfactory_dist histfactory interpolation interpolation0d step binwidth "

@@ -22,7 +22,7 @@ inline std::optional<node> chosen_analysis(const document& file, const hs3_read_
   const std::vector<node> all = file.top().named_items("analyses");
   for (const node& each : all)
     each.allow({"likelihood domain domains init parameters_of_interest parameter_of_interest"});
-  if (!options.analysis.empty()) return item_named(all, options.analysis, "analysis", file.top());
+  if (!options.analysis.empty()) return file.listed("analyses", options.analysis, file.top());
   return all.size() == 1 ? std::optional{all.front()} : std::nullopt;
 }
 
@@ -40,6 +40,10 @@ struct variable {
   std::optional<double> value{}; ///< of a parameter
   parameter_options options{};
   bool is_observable = false;
+  bool is_measured = false; ///< ROOT has it as a global observable
+  bool is_cut = false;      ///< its range holds in place of any wider one that data have
+  std::optional<node> in_point{};
+  std::vector<node> asked{};       ///< its axes in the domains that the options name
   bool is_literal = false;         ///< a number, which ROOT wants as a variable
   std::optional<node> axis{};      ///< that of a domain
   std::optional<node> data_axis{}; ///< the first that has a range
@@ -59,7 +63,7 @@ public:
       if (file.find(name) != nullptr)
         known.where.fail("the name is repeated: ", file.find(name)->at.place(), " has it too");
       known.made = known.where.blaming([&, &name = name, &known = known] {
-        return known.is_observable ? as_axis(name, known) : as_value(name, known);
+        return known.is_observable ? cut_axis(name, known) : as_value(name, known);
       });
     }
   }
@@ -82,13 +86,18 @@ public:
     return known != nullptr ? known->made : std::nullopt;
   }
 
-  /// An axis with its own range, or else with that of the domain.
+  /// An axis with its own range, unless it has none or the observable has been cut.
   [[nodiscard]] observable along(const node& axis) const {
     const observable usual = as_observable(*value_of(axis.name(), axis));
     const std::optional<observable> own = observable_of(axis);
     if (own && is_category(*own) != is_category(usual))
       axis.fail("elsewhere this is ", is_category(usual) ? "a" : "no", " category");
     if (own && is_category(*own) && !axis.has("fusefit_numbers")) return usual;
+    if (own && find(axis.name())->is_cut) {
+      if (!std::ranges::all_of(usual.windows(), [&](interval w) { return is_within(w, *own); }))
+        axis.fail("the range to fit, ", range_text(usual), ", reaches beyond that of these data");
+      return usual;
+    }
     return own && (*own != usual || own->min() != usual.min() || own->max() != usual.max()) ? *own : usual;
   }
 
@@ -101,25 +110,23 @@ private:
 
   variable& take_in(const node& item) {
     variable& known = mention(item.name(), item);
-    if (item.has("value")) known.value = item["value"].number();
+
     known.options.min = item.number_or("min", known.options.min);
     known.options.max = item.number_or("max", known.options.max);
-    known.options.fixed = item.flag("const", known.options.fixed);
+
     return known;
   }
 
-  /// The usual item of a list, or else its only one, and then those that are asked for.
-  static std::vector<node> in_use(const document& file, std::string_view list, const std::string& usual,
-                                  const std::vector<node>& of_analysis, const std::string& of_options) {
-    const std::vector<node> all = file.top().named_items(list);
+  /// The usual item of a list, or else its only one, and then those that the analysis names.
+  static std::vector<node> in_use(const document& file, const std::string& list, const std::string& usual,
+                                  const std::vector<node>& of_analysis, bool has_option) {
+    const std::vector<node> all = file.top().items(list);
     std::vector<node> used;
     for (const node& each : all)
       if (each.name() == usual || all.size() == 1) used.push_back(each);
-    const std::string_view kind = list == "domains" ? "domain" : "parameter point";
-    for (const node& name : of_analysis) used.push_back(item_named(all, name.text(), kind, name));
-    if (!of_options.empty()) used.push_back(item_named(all, of_options, kind, file.top()));
-    if (used.empty() && !all.empty())
-      file.top()[list].fail(is_not_among(kind, usual, names_of_items(all)),
+    for (const node& name : of_analysis) used.push_back(file.listed(list, name.text(), name));
+    if (used.empty() && !all.empty() && !has_option)
+      file.top()[list].fail(is_not_among("item", usual, names_of_items(all)),
                             ": name one, or an analysis, in the options");
     return used;
   }
@@ -127,9 +134,13 @@ private:
   void read_points(const document& file, const std::optional<node>& analysis, const std::string& wanted) {
     const std::vector<node> initial =
         analysis && analysis->has("init") ? std::vector{(*analysis)["init"]} : std::vector<node>{};
-    for (const node& point : in_use(file, "parameter_points", "default_values", initial, wanted))
+    std::vector<node> points = in_use(file, "parameter_points", "default_values", initial, !wanted.empty());
+    if (!wanted.empty()) points.push_back(file.listed("parameter_points", wanted, file.top()));
+    for (const node& point : points)
       for (const node& item : parameters_of_point(point)) {
         variable& known = take_in(item);
+        known.in_point = item;
+        if (item.has("value")) known.value = item["value"].number();
         known.options.fixed = item.flag("const");
         known.options.blind |= item.flag("fusefit_blind");
         known.is_literal = item.flag("fusefit_literal");
@@ -140,16 +151,24 @@ private:
     std::vector<node> names;
     for (const std::string_view key : {"domain", "domains"})
       if (analysis && analysis->has(key)) append(names, (*analysis)[key].one_or_more());
-    for (const node& domain : in_use(file, "domains", "default_domain", names, wanted)) {
-      domain.allow({"type axes"});
-      if (domain["type"].text() != "product_domain")
-        domain["type"].fail("fusefit reads only the type 'product_domain'");
-      for (const node& axis : axes_of(domain)) {
-        variable& known = take_in(axis);
-        known.axis = axis;
-        known.options.fixed |= axis.has("value") && !axis.has("min") && !axis.has("max");
-        known.is_observable |= axis.has("categories");
-      }
+    for (const node& domain : in_use(file, "domains", "default_domain", names, !wanted.empty()))
+      read_domain(domain, false);
+    for (const std::string_view name : wanted.empty() ? std::vector<std::string_view>{} : split_at(wanted, ','))
+      read_domain(file.listed("domains", std::string{name}, file.top()), true);
+  }
+
+  void read_domain(const node& domain, bool is_asked) {
+    domain.allow({"type axes"});
+    if (domain["type"].text() != "product_domain")
+      domain["type"].fail("fusefit reads only the type 'product_domain'");
+    for (const node& axis : axes_of(domain)) {
+      variable& known = take_in(axis);
+      if (!is_asked || !known.axis) known.axis = axis;
+      if (is_asked && axis.has("min") && axis.has("max")) known.asked.push_back(axis);
+      if (!known.value && axis.has("value")) known.value = axis["value"].number();
+      known.options.fixed |= axis.flag("const") || (axis.has("value") && !axis.has("min") && !axis.has("max"));
+      known.is_measured |= domain.name().ends_with("_global_observables");
+      known.is_observable |= axis.has("categories");
     }
   }
 
@@ -221,6 +240,22 @@ private:
     if (known.data_axis) return *observable_of(*known.data_axis);
     if (!std::isfinite(known.options.max - known.options.min)) return std::nullopt;
     return observable{name, known.options.min, known.options.max};
+  }
+
+  /// ROOT's domain spans all ranges that a variable has in its data, and its point has the present one.
+  static std::optional<expression> cut_axis(const std::string& name, variable& known) {
+    std::optional<expression> whole = as_axis(name, known);
+    if (!whole || is_category(as_observable(*whole))) return whole;
+    observable x = as_observable(*whole);
+    if (const std::optional<observable> now = known.in_point ? observable_of(*known.in_point) : std::nullopt;
+        now && *now != x && is_within(span_of(*now), x)) {
+      x = *now;
+      known.is_cut = true;
+    }
+    windows parts;
+    for (const node& axis : known.asked) parts.push_back({axis["min"].number(), axis["max"].number()});
+    known.is_cut |= !parts.empty();
+    return parts.empty() ? x : x.within(parts);
   }
 
   /// A constant may lie outside the range that it would have if it were free.

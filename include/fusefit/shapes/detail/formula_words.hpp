@@ -8,6 +8,7 @@
 #include <fusefit/shapes/gaussian.hpp>
 #include <fusefit/shapes/landau.hpp>
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <numbers>
@@ -34,7 +35,7 @@ expression tmath_peak(std::span<const expression> a, double area) {
   return a.size() > 3 ? record(op::select, {a[3], height / (area * width), height}) : height;
 }
 
-/// By their names in lower case, and without a namespace.
+/// By their names in lower case. TFormula's own `gaus` and `landau` take a height after x, and TMath's do not.
 inline const std::map<std::string, formula_function>& formula_functions() {
   using list = std::span<const expression>;
   static const formula_function absolute{1, 1, [](list a) { return abs(a[0]); }};
@@ -78,8 +79,10 @@ inline const std::map<std::string, formula_function>& formula_functions() {
       {"twopi",  {0, 0, [](list) -> expression { return 2 * pi; }}},
       {"e",      {0, 0, [](list) -> expression { return std::numbers::e; }}},
       {"sqrt2",  {0, 0, [](list) -> expression { return sqrt_2; }}},
-      {"gaus",   {1, 4, [](list a) { return tmath_peak<shapes::gaussian>(a, sqrt_2 * sqrt_pi); }}},
-      {"landau", {1, 4, [](list a) { return tmath_peak<shapes::landau>(a, 1); }}},
+      {"gaus",   {4, 4, [](list a) { return a[1] * tmath_peak<shapes::gaussian>(std::array{a[0], a[2], a[3]}, 1); }}},
+      {"landau", {4, 4, [](list a) { return a[1] * tmath_peak<shapes::landau>(std::array{a[0], a[2], a[3]}, 1); }}},
+      {"tmath::gaus",   {1, 4, [](list a) { return tmath_peak<shapes::gaussian>(a, sqrt_2 * sqrt_pi); }}},
+      {"tmath::landau", {1, 4, [](list a) { return tmath_peak<shapes::landau>(a, 1); }}},
       {"cyl_bessel_k", {2, 2, [](list a) { return exp(log_bessel(a[0], a[1]) - a[1]); }}},
       {"breitwigner", {3, 3, [](list a) { return a[2] / (2 * pi) * shapes::breit_wigner::density(a[0], a[1], a[2]).factor; }}}};
   // clang-format on
@@ -88,6 +91,8 @@ inline const std::map<std::string, formula_function>& formula_functions() {
 
 /// Null if there is none. `TMath::Exp`, `std::exp` and `exp` are one function.
 inline const formula_function* find_formula_function(std::string_view name) {
+  if (const auto found = formula_functions().find(lower_case(name)); found != formula_functions().end())
+    return &found->second;
   for (const std::string_view space : {"TMath::", "std::", "ROOT::Math::"})
     if (name.starts_with(space)) name.remove_prefix(space.size());
   const auto found = formula_functions().find(lower_case(name));
