@@ -125,7 +125,7 @@ TEST_CASE_METHOD(saved_parts, "a user's shape becomes a generic formula") {
   ff::expression deep = a;
   for (int i = 0; i < 3000; ++i) deep = 0.5 * (deep + deep * cos(1e-3 * deep));
   const std::string text = ff::to_hs3(ff::gaussian(x, deep, b));
-  CHECK(text.size() < 3000 * 200);
+  CHECK(text.size() < 600'000);
   CHECK(ff::log_density(ff::parse_hs3(text).model(), data) == ff::log_density(ff::gaussian(x, deep, b), data));
 
   std::string edited = ff::to_hs3(ff::breit_wigner(x, a, b));

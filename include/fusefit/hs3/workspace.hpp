@@ -3,6 +3,7 @@
 #include <fusefit/hs3/channel.hpp>
 #include <fusefit/hs3/detail/likelihood_reader.hpp>
 #include <fusefit/hs3/options.hpp>
+#include <fusefit/likelihood/detail/state.hpp>
 
 #include <memory>
 #include <optional>

@@ -48,7 +48,7 @@ public:
 
   /// What `make` returns. Any of the library's errors on the way gains this place, unless it has one.
   template <std::invocable Make>
-  auto blaming(Make make) const {
+  auto blaming(const Make& make) const {
     try {
       return make();
     } catch (const located_error&) {

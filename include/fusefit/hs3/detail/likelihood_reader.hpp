@@ -137,8 +137,8 @@ private:
     if (model.type->is != role::shape)
       model.at.fail("its data are one number, so it must be a distribution of one variable");
     scope names = usual_.names().with(model.variate().text(), seen);
-    const likelihood term = model.at.blaming([&] { return constraint_reader{model, names, found_}.term(); });
-    terms_.emplace_back(model.at, [term] { return term; });
+    likelihood term = model.at.blaming([&] { return constraint_reader{model, names, found_}.term(); });
+    terms_.emplace_back(model.at, [made = std::move(term)] { return made; });
   }
 
   /// The data's own ranges, where those are not the domain's.

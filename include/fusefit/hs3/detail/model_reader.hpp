@@ -84,7 +84,7 @@ private:
                    {part(at["input_pdf"], asked)});
     if (of.is("efficiency_product_pdf_dist")) // which in RooFit has no yield
       return with_efficiency(part(at["pdf"], {true, asked.conditions}), names_.value(at["eff"]));
-    const built_model inner = part(at["pdf"], asked);
+    built_model inner = part(at["pdf"], asked);
     if (of.is("fusefit_within")) return build(kind::region, {inner}, {names_.value(at["region"])});
     if (of.is("fusefit_normalised_on"))
       return build(
@@ -95,7 +95,7 @@ private:
   }
 
   /// The observables in which a factor has others beside it that are densities in fewer.
-  static demands among(const built_model& factor, const std::vector<built_model>& all, demands asked) {
+  static demands among(const built_model& factor, const std::vector<built_model>& all, const demands& asked) {
     const std::vector<observable>& own = factor.lowered->over;
     demands narrowed = asked;
     for (const built_model& other : all)

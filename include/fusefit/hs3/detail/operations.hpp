@@ -23,15 +23,13 @@ inline double declared_value(const expression& formula) {
   term_list terms;
   terms.add(formula);
   std::vector<double> values;
-  for (const auto& [part, places] : terms) {
-    const term& t = part.root();
-    const auto operand = [&, &places = places](std::size_t i) {
-      return i < t.operands.size() ? values[places[i]] : 0.0;
-    };
+  for (const term_list::entry& listed : terms) {
+    const term& t = listed.node.root();
+    const auto operand = [&](std::size_t i) { return i < t.operands.size() ? values[listed.operands[i]] : 0.0; };
     if (is_computed(facts_of(t.code)))
       values.push_back(apply(t.code, operand(0), operand(1), operand(2), t.attached.table.get()));
     else
-      values.push_back(t.parameter ? t.parameter->value : constant_value(part).value_or(not_a_number));
+      values.push_back(t.parameter ? t.parameter->value : constant_value(listed.node).value_or(not_a_number));
   }
   return values.back();
 }

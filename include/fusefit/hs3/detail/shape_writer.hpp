@@ -4,6 +4,7 @@
 #include <fusefit/hs3/detail/built_ins.hpp>
 #include <fusefit/hs3/detail/data_writer.hpp>
 #include <fusefit/hs3/detail/formula_writer.hpp>
+#include <fusefit/model/detail/tree.hpp>
 
 #include <algorithm>
 #include <cstddef>

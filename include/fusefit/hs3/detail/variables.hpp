@@ -40,13 +40,13 @@ struct variable {
   std::optional<double> value{}; ///< of a parameter
   parameter_options options{};
   bool is_observable = false;
-  bool is_measured = false; ///< ROOT has it as a global observable
-  bool is_cut = false;      ///< its range holds in place of any wider one that data have
-  std::optional<node> in_point{};
-  std::vector<node> asked{};       ///< its axes in the domains that the options name
+  bool is_measured = false;        ///< ROOT has it as a global observable
   bool is_literal = false;         ///< a number, which ROOT wants as a variable
+  bool is_cut = false;             ///< its range holds in place of any wider one that data have
+  std::optional<node> in_point{};  ///< its item in the parameter point
   std::optional<node> axis{};      ///< that of a domain
   std::optional<node> data_axis{}; ///< the first that has a range
+  std::vector<node> asked{};       ///< its axes in the domains that the options name
   std::vector<category::state> states{};
   std::optional<expression> made{}; ///< empty if it lacks a value or a range
 };
@@ -62,9 +62,7 @@ public:
     for (auto& [name, known] : all_) {
       if (file.find(name) != nullptr)
         known.where.fail("the name is repeated: ", file.find(name)->at.place(), " has it too");
-      known.made = known.where.blaming([&, &name = name, &known = known] {
-        return known.is_observable ? cut_axis(name, known) : as_value(name, known);
-      });
+      make(name, known);
     }
   }
 
@@ -88,7 +86,7 @@ public:
 
   /// An axis with its own range, unless it has none or the observable has been cut.
   [[nodiscard]] observable along(const node& axis) const {
-    const observable usual = as_observable(*value_of(axis.name(), axis));
+    observable usual = as_observable(*value_of(axis.name(), axis));
     const std::optional<observable> own = observable_of(axis);
     if (own && is_category(*own) != is_category(usual))
       axis.fail("elsewhere this is ", is_category(usual) ? "a" : "no", " category");
@@ -110,10 +108,8 @@ private:
 
   variable& take_in(const node& item) {
     variable& known = mention(item.name(), item);
-
     known.options.min = item.number_or("min", known.options.min);
     known.options.max = item.number_or("max", known.options.max);
-
     return known;
   }
 
@@ -227,6 +223,11 @@ private:
              !each.is_function() && each.at.has(key) ? each.at[key].one_or_more() : std::vector<node>{})
           if (const auto found = name.raw().is_string() ? all_.find(name.text()) : all_.end(); found != all_.end())
             found->second.is_observable |= !found->second.options.fixed;
+  }
+
+  static void make(const std::string& name, variable& known) {
+    known.made =
+        known.where.blaming([&] { return known.is_observable ? cut_axis(name, known) : as_value(name, known); });
   }
 
   static std::optional<expression> as_axis(const std::string& name, variable& known) {

@@ -6,6 +6,7 @@
 #include <fusefit/detail/util/polymorphic.hpp>
 #include <fusefit/model/detail/digest.hpp>
 #include <fusefit/model/detail/event_function.hpp>
+#include <fusefit/model/detail/tree.hpp>
 
 #include <array>
 #include <cstddef>
