@@ -58,8 +58,7 @@ public:
   built_model density(const entry& of, const demands& asked = {}) {
     if (std::optional<built_model> made = read(of, asked)) return *std::move(made);
     of.at.fail("it has no observable, so it is a constraint, and can only be a factor of a product. If a variable "
-               "of it is an "
-               "observable that no data have, name that among the options of read_hs3");
+               "of it is an observable that no data have, name that among the options of read_hs3");
   }
 
 private:
