@@ -6,6 +6,7 @@
 #include <fusefit/math/detail/lookups.hpp>
 #include <fusefit/model/category.hpp>
 #include <fusefit/model/detail/observables.hpp>
+#include <fusefit/templates/detail/grid_values.hpp>
 
 #include <cstddef>
 #include <limits>
@@ -25,10 +26,9 @@ inline std::vector<node> axes_of(const node& owner) {
 }
 
 inline std::vector<double> edges_of(const node& axis) {
-  constexpr std::size_t most_bins = std::size_t{1} << 23U;
   if (!axis.has("edges"))
     return equal_edges({axis["min"].number(), axis["max"].number()},
-                       axis["nbins"].whole<std::size_t>(1, most_bins));
+                       axis["nbins"].whole<std::size_t>(1, most_grid_cells));
   std::vector<double> edges = axis["edges"].numbers();
   if (edges.size() < 2) axis.fail("it needs two edges or more");
   return edges;
@@ -52,12 +52,14 @@ inline std::optional<observable> observable_of(const node& axis) {
   return axis.blaming([&]() -> std::optional<observable> {
     const observable_options options{axis.text_or("fusefit_label"), axis.text_or("fusefit_unit")};
     std::optional<observable> x;
-    if (axis.has("categories"))
+    if (axis.has("categories")) {
       x = category{axis.name(), states_from(axis["categories"], axis.find("fusefit_numbers")), options};
-    else if (axis.has("min") && axis.has("max"))
+    } else if (axis.has("min") && axis.has("max")) {
       x.emplace(axis.name(), axis["min"].number(), axis["max"].number(), options);
-    else if (axis.has("edges"))
-      x.emplace(axis.name(), edges_of(axis).front(), edges_of(axis).back(), options);
+    } else if (axis.has("edges")) {
+      const std::vector<double> edges = edges_of(axis);
+      x.emplace(axis.name(), edges.front(), edges.back(), options);
+    }
     if (!x || !axis.has("fusefit_windows")) return x;
     std::vector<interval> windows;
     for (const node& window : axis["fusefit_windows"].items()) {

@@ -56,9 +56,9 @@ public:
     if (of_->is("multivariate_normal_dist")) return correlated();
     if (of_->is("uniform_dist")) return flat();
     const expression x = names_->value(of_->variate());
-    const interval range = range_of(of_->variate());
     if (of_->type->shape == "gaussian") return gaussian_term(x);
     if (of_->is("poisson_dist")) return counted(x);
+    const interval range = range_of(of_->variate());
     if (!of_->is("lognormal_dist")) return any_other(x, range);
     return normal(log(x), value("mu"), abs(value("sigma")),
                   {std::log(std::max(range.lo, 0.0)), std::log(range.hi)}) +
@@ -81,8 +81,13 @@ private:
                                                                       : std::nullopt;
   }
 
+  /// Null for a number or a function.
+  [[nodiscard]] const variable* variable_at(const node& name) const {
+    return name.raw().is_string() ? names_->from().known.find(name.text()) : nullptr;
+  }
+
   [[nodiscard]] interval range_of(const node& name) const {
-    const variable* const known = name.raw().is_string() ? names_->from().known.find(name.text()) : nullptr;
+    const variable* const known = variable_at(name);
     return known != nullptr && known->options.min < known->options.max
                ? interval{known->options.min, known->options.max}
                : interval{-infinity, infinity};
@@ -102,7 +107,7 @@ private:
   /// Many write a Gaussian's measured value as its mean. RooFit then normalises over that, if it is told so.
   [[nodiscard]] likelihood gaussian_term(const expression& x) const {
     const node mean = of_->at["mean"];
-    const variable* const known = mean.raw().is_string() ? names_->from().known.find(mean.text()) : nullptr;
+    const variable* const known = variable_at(mean);
     if (known != nullptr && known->is_measured) return normal(value("mean"), x, value("sigma"), range_of(mean));
     return normal(x, value("mean"), value("sigma"), range_of(of_->variate()));
   }
@@ -134,9 +139,9 @@ private:
     std::vector<expression> quantities;
     std::vector<double> centres;
     Eigen::MatrixXd covariance(std::ssize(rows), std::ssize(rows));
+    // All must have one sign, or the correlations would change theirs.
+    const bool is_usual = !variates.empty() && settled(variates.front()).has_value();
     for (Eigen::Index i = 0; i < covariance.rows(); ++i) {
-      // All must have one sign, or the correlations would change theirs.
-      const bool is_usual = settled(variates.front()).has_value();
       const expression& measured = is_usual ? variates[i] : means[i];
       const expression& constrained = is_usual ? means[i] : variates[i];
       quantities.push_back(constant_value(measured) ? constrained : constrained - measured);

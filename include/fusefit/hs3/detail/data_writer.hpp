@@ -41,11 +41,12 @@ inline json events_json(const std::vector<observable>& axes, const dataset& even
 
 /// `edges` takes the place of `nbins`, unless the bins are equal and span the range.
 inline json with_edges(json axis, const observable& x, const lookup_table& edges) {
-  if (edges == equal_edges({x.min(), x.max()}, edges.size() - 1))
+  if (edges == equal_edges({x.min(), x.max()}, edges.size() - 1)) {
     axis["nbins"] = edges.size() - 1;
-  else
-    axis["edges"] = edges;
-  if (axis.contains("edges") && edges.front() == x.min() && edges.back() == x.max())
+    return axis;
+  }
+  axis["edges"] = edges;
+  if (edges.front() == x.min() && edges.back() == x.max())
     for (const char* const end : {"min", "max"}) axis.erase(end);
   return axis;
 }

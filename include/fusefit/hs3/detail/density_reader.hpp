@@ -164,7 +164,7 @@ private:
     std::vector<expression> weights = names_->values(blur.at["coefficients"]);
     if (weights.size() + 1 != summands.size())
       blur.at.fail("a resolution of ", summands.size(), " summands needs one coefficient fewer");
-    weights.push_back(1 - scope::folded(weights, 0.0, std::plus{}));
+    weights.push_back(1 - summed(weights));
     for (std::size_t i = 0; i < summands.size(); ++i)
       add_parts(summands[i], constant_value(share) == 1 ? weights[i] : share * weights[i], parts);
   }
@@ -224,6 +224,7 @@ private:
   [[nodiscard]] built_model same_as(const expression& density, built_model shape) const {
     constexpr std::size_t probes = 12;
     const std::vector<observable> all = shape.lowered->observables();
+    const expression own_density = shape.lowered->form.value();
     std::optional<double> first;
     bool agrees =
         std::ranges::all_of(observables_of({density}), [&](const observable& x) { return has_name(all, x); });
@@ -233,7 +234,7 @@ private:
         return declared_value(substitute(e, all, {point.begin(), point.end()}));
       };
       const double written = at_point(density);
-      const double own = at_point(shape.lowered->form.value());
+      const double own = at_point(own_density);
       if (!(std::max(std::abs(written), std::abs(own)) > 1e-200)) continue;
       if (!first) first = written / own;
       agrees &= !(std::abs(written / own / *first - 1) > 1e-6);

@@ -57,7 +57,7 @@ public:
 private:
   [[nodiscard]] std::optional<node> chosen(const hs3_choice& choice) const {
     const node& top = from_->file.top();
-    const std::vector<node> all = top.named_items("likelihoods");
+    const std::vector<node> all = top.items("likelihoods");
     const bool is_pair = !choice.model.empty() || !choice.data.empty();
     if (is_pair && !choice.likelihood.empty())
       throw usage_error("name a likelihood, or else a model and its data, but not both");
@@ -65,7 +65,7 @@ private:
     if (is_pair || all.empty()) return std::nullopt;
     if (const std::optional<node> analysis = chosen_analysis(from_->file, from_->options))
       return from_->file.listed("likelihoods", (*analysis)["likelihood"].text(), *analysis);
-    const std::vector<node> analyses = top.named_items("analyses");
+    const std::vector<node> analyses = top.items("analyses");
     if (all.size() == 1 && analyses.empty()) return all.front();
     top.fail("name one of its ", analyses.empty() ? "likelihoods: " : "analyses: ",
              join(names_of_items(analyses.empty() ? all : analyses), ", ", excerpt));

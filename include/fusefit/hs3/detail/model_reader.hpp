@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -182,7 +181,7 @@ private:
       return count == 1 ? terms.front() : build(kind::sum, terms);
     }
     if (weights.size() == count) {
-      const expression total = scope::folded(weights, 0.0, std::plus{});
+      const expression total = summed(weights);
       weights.pop_back();
       for (expression& weight : weights) weight /= total;
     }

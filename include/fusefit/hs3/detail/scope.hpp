@@ -29,6 +29,16 @@ inline expression bin_of(const expression& x, lookup_table edges) {
   return record(op::bin, {x}, {share_table(std::move(edges))});
 }
 
+/// Some terms joined by an operator, or `otherwise` if there are none.
+template <std::invocable<expression, expression> Join>
+expression folded(const std::vector<expression>& terms, double otherwise, Join join) {
+  expression all = terms.empty() ? otherwise : terms.front();
+  for (std::size_t i = 1; i < terms.size(); ++i) all = join(all, terms[i]);
+  return all;
+}
+
+inline expression summed(const std::vector<expression>& terms) { return folded(terms, 0.0, std::plus{}); }
+
 /// Builds each function once. Some names may be *bound* to other meanings than the file gives them, as an
 /// observable is to the range that it has in some data.
 class scope {
@@ -100,11 +110,11 @@ public:
   expression weighted_sum(const node& at) {
     const std::vector<expression> terms = values(at["samples"]);
     std::vector<expression> weights = values(at["coefficients"]);
-    if (weights.size() + 1 == terms.size()) weights.push_back(1 - folded(weights, 0.0, std::plus{}));
+    if (weights.size() + 1 == terms.size()) weights.push_back(1 - summed(weights));
     if (weights.size() != terms.size())
       at.fail(terms.size(), " samples do not go with ", weights.size(), " coefficients");
     for (std::size_t i = 0; i < terms.size(); ++i) weights[i] *= terms[i];
-    return folded(weights, 0.0, std::plus{});
+    return summed(weights);
   }
 
   /// The axes of a template. RooFit's is 0 beyond its edges, where ours would not be, so those must cover the
@@ -120,18 +130,10 @@ public:
     return all;
   }
 
-  /// Some terms joined by an operator, or `otherwise` if there are none.
-  template <std::invocable<expression, expression> Join>
-  static expression folded(const std::vector<expression>& terms, double otherwise, Join join) {
-    expression all = terms.empty() ? otherwise : terms.front();
-    for (std::size_t i = 1; i < terms.size(); ++i) all = join(all, terms[i]);
-    return all;
-  }
-
 private:
   expression build_function(const entry& of) {
     const node& at = of.at;
-    if (of.is("sum")) return folded(values(at["summands"]), 0.0, std::plus{});
+    if (of.is("sum")) return summed(values(at["summands"]));
     if (of.is("product")) return folded(values(at["factors"]), 1.0, std::multiplies{});
     if (of.is("polynomial")) return power_series(values(at["coefficients"]), value(at["x"]));
     if (of.is("weighted_sum")) return weighted_sum(at);

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -127,7 +126,7 @@ private:
     if (powers.size() != terms.size())
       of_->at.fail(terms.size(), " coefficients do not go with ", powers.size(), " exponents");
     for (std::size_t k = 0; k < terms.size(); ++k) terms[k] *= pow(x, powers[k]);
-    return scope::folded(terms, 0.0, std::plus{});
+    return summed(terms);
   }
 
   const entry* of_;

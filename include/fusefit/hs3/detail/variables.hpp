@@ -19,7 +19,7 @@ namespace fusefit::detail::hs3 {
 
 /// The one that the options name, or else the only one.
 inline std::optional<node> chosen_analysis(const document& file, const hs3_read_options& options) {
-  const std::vector<node> all = file.top().named_items("analyses");
+  const std::vector<node> all = file.top().items("analyses");
   for (const node& each : all)
     each.allow({"likelihood domain domains init parameters_of_interest parameter_of_interest"});
   if (!options.analysis.empty()) return file.listed("analyses", options.analysis, file.top());
@@ -211,8 +211,8 @@ private:
 
   /// For a model that has no data, ROOT writes a lone 0.
   static bool has_inline_data(const document& file) {
-    return !file.is_from_root() && std::ranges::any_of(file.top().named_items("likelihoods"),
-                                                       [](const node& each) { return each.has("data"); });
+    return !file.is_from_root() &&
+           std::ranges::any_of(file.top().items("likelihoods"), [](const node& each) { return each.has("data"); });
   }
 
   /// Without data, the observables are what the distributions are densities in, but for constants.
