@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
-project(fusefit VERSION 0.1.0 DESCRIPTION "Fast maximum-likelihood fits" LANGUAGES CXX)
+file(STRINGS include/fusefit/detail/util/release.hpp release REGEX "release_version =")
+string(REGEX MATCH "[0-9.]+" release "${release}")
+project(fusefit VERSION ${release} DESCRIPTION "Fast maximum-likelihood fits" LANGUAGES CXX)
 
 option(FUSEFIT_WITH_OPENCL "Use OpenCL if it is found" ON)
 option(FUSEFIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

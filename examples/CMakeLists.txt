@@ -56,6 +56,8 @@ if(TARGET with_json)
   expect_output(hs3_fit.again ${extended_output} hs3_fit extended.json)
   set_tests_properties(example.hs3_fit PROPERTIES FIXTURES_SETUP saved_hs3)
   set_tests_properties(example.hs3_fit.again PROPERTIES FIXTURES_REQUIRED saved_hs3)
+  # With twice the width, the parameter is half of RooFit's.
+  expect_output(hs3_fit.scales "valid fit.* s +0\\.155" hs3_fit ${reference}/hs3/decay.json --scales smear=1:2)
   expect_output(hs3_fit.wrong_name "no distribution 'signal', only 'model', 'fall', 'peak'" hs3_fit ${reference}/hs3/extended.json --model signal)
 
   add_executable(workspace workspace.cpp)

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ What to fit
   --domain NAME        a named range to fit in, or several, as in left,right
   --products HOW       one_by_one: a product f(x, y) g(y) is f(x | y) g(y). This is the default.
                        together: it is normalised over x and y at once.
+  --scales LIST        the scale factors of each RooGaussModel, which ROOT does not write. With
+                       g=dt,h=1:k the mean and width of g are times dt, and the width of h is times k.
   --backend NAME       where to compute, such as cpu:4 or cuda
 
 What to save
@@ -45,7 +48,7 @@ using arguments = std::map<std::string, std::string>;
 arguments parse_arguments(const std::vector<std::string>& words) {
   arguments given;
   for (const char* name : {"FILE", "--analysis", "--likelihood", "--model", "--data", "--point", "--domain",
-                           "--products", "--backend", "--result", "--save", "--plot"})
+                           "--products", "--scales", "--backend", "--result", "--save", "--plot"})
     given[name];
   for (std::size_t i = 0; i < words.size(); ++i) {
     const bool is_option = words[i].starts_with('-');
@@ -63,6 +66,22 @@ arguments parse_arguments(const std::vector<std::string>& words) {
   return given;
 }
 
+/// From a list such as "g=dt,h=1:k".
+std::vector<ff::hs3_scale> scales_from(const std::string& list) {
+  std::vector<ff::hs3_scale> scales;
+  std::istringstream items{list};
+  for (std::string item; std::getline(items, item, ',');) {
+    const std::size_t equals = item.find('=');
+    if (equals == std::string::npos)
+      throw ff::usage_error("--scales takes NAME=FACTOR or NAME=FACTOR:FACTOR, not " + item);
+    const std::string factors = item.substr(equals + 1);
+    const std::size_t colon = factors.find(':');
+    ff::hs3_scale& scale = scales.emplace_back(ff::hs3_scale{item.substr(0, equals), factors.substr(0, colon)});
+    if (colon != std::string::npos) scale.sigma = factors.substr(colon + 1);
+  }
+  return scales;
+}
+
 ff::hs3_read_options read_options(const arguments& given) {
   ff::hs3_read_options options{given.at("--analysis"), given.at("--point"), given.at("--domain")};
   const std::string& products = given.at("--products");
@@ -70,6 +89,7 @@ ff::hs3_read_options read_options(const arguments& given) {
     options.products = ff::hs3_products::together;
   else if (!products.empty() && products != "one_by_one")
     throw ff::usage_error("--products takes one_by_one or together");
+  options.scales = scales_from(given.at("--scales"));
   if (!given.at("--backend").empty()) options.runs_on = ff::backend{given.at("--backend")};
   return options;
 }

@@ -122,6 +122,57 @@ TEST_CASE("the standard's distributions that ROOT lacks have their formulas") {
              close_to(small_nll(two_tails), 1e-10));
 }
 
+TEST_CASE("a spline through points of a cubic is that cubic, beyond the points too") {
+  const auto cubic = [](double x) { return 2 + x * (1 + x * (-0.8 + 0.2 * x)); };
+  json file = small_hs3(R"("functions": [
+    {"name": "s", "type": "spline", "x": "x", "x0": [0.5, 0.6, 1.52, 2.2, 3]}, {"name": "t", "type": "spline", "x": "a"}],
+    "distributions": [{"name": "model", "type": "generic_dist", "expression": "s^t"}])");
+  json& spline = file["functions"][0];
+  for (const double x : spline["x0"].get<numbers>()) spline["y0"].push_back(cubic(x));
+  file["functions"][1].update({{"x0", spline["x0"]}, {"y0", spline["y0"]}});
+  const ff::likelihood like = ff::parse_hs3(file.dump()).likelihood();
+  CHECK_THAT(like.nll(), close_to(small_nll([&](double x) { return std::pow(cubic(x), cubic(1.5)); }), 1e-10));
+  check_derivatives(like, like.start());
+  check_agreement(ff::parse_hs3(ff::to_hs3(like)).likelihood(), like);
+
+  const auto with = [&](const char* key, const json& value) {
+    json changed = file;
+    changed["functions"][0][key] = value;
+    return ff::parse_hs3(changed.dump()).function("s");
+  };
+  CHECK_REFUSED(data_error, with("x0", numbers{1, 2, 2, 3, 4}), "('s')/x0", "rise");
+  CHECK_REFUSED(data_error, with("y0", numbers{1, 2}), "('s')/y0", "each of the 5");
+  CHECK_REFUSED(data_error, with("interpolation", "poly5"), "only 'poly3'");
+  CHECK_REFUSED(data_error, with("logy", true), "logarithms");
+}
+
+TEST_CASE("a resolution takes scale factors from the options") {
+  const auto nll_with = [](const std::vector<ff::hs3_scale>& scales) {
+    const std::string more =
+        R"("distributions": [{"name": "model", "type": "gauss_model_function", "x": "x", "mean": 0.75, "sigma": 0.2}])";
+    return small_workspace(more, {.scales = scales}).likelihood().nll();
+  };
+  CHECK_THAT(nll_with({{"model", "2", "n"}}), close_to(small_nll(small_peak)));
+  CHECK_THAT(nll_with({{"model", "n"}}), close_to(small_nll([](double x) { return normal_density(x, 3, 0.8); })));
+  CHECK_REFUSED(data_error, nll_with({{"model", "m"}}), "nothing is named 'm'");
+  CHECK_REFUSED(data_error, nll_with({{"smear", "n"}}), "no distribution 'smear'");
+  CHECK_REFUSED(data_error, nll_with({{"peak", "n"}}), "('peak')", "only a 'gauss_model_function'");
+  CHECK_REFUSED(usage_error, nll_with({{"model", "n"}, {"model", "2"}}), "given twice");
+}
+
+TEST_CASE("a sum or a product that names its observables must name those of its parts") {
+  const auto nll_in = [](const std::string& names) {
+    return small_workspace(
+               R"("distributions": [{"name": "model", "type": "product_dist", "factors": ["peak"], "x": )" + names +
+               "}]")
+        .likelihood()
+        .nll();
+  };
+  CHECK_THAT(nll_in(R"("x")"), close_to(small_nll(small_peak)));
+  for (const char* names : {R"("y")", R"(["x", "y"])", R"("a")"})
+    CHECK_REFUSED(data_error, nll_in(names), "('model')/x", "a density in 'x'");
+}
+
 TEST_CASE("a product's factors are normalised one by one, or on request together") {
   const auto joint = [](double x, double y) { return normal_density(x, 1.5 + y, 0.8); };
   double one_by_one = 0;

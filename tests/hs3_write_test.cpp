@@ -254,6 +254,9 @@ TEST_CASE_METHOD(saved_parts, "a fit's result is read back") {
   CHECK_REFUSED(usage_error, ff::profile_interval(like, again, a), "fit again");
   CHECK_REFUSED(data_error, ff::read_fit_result(folder / "result.json", {a}), "('n')", "not among");
   CHECK_REFUSED(data_error, ff::parse_fit_result(ff::to_hs3(peak)), "no fit result");
+  nlohmann::json without_nll = nlohmann::json::parse(result.to_json());
+  without_nll["nll"] = nullptr;
+  CHECK_REFUSED(data_error, ff::parse_fit_result(without_nll.dump()), "valid result needs its 'nll'");
 
   const ff::parameter secret{"secret", 1, {.blind = true}}, idle{"idle", 0};
   const std::string odd = ff::fit(ff::gaussian(x, secret + 0 * idle, b), data).to_json();

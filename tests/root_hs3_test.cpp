@@ -22,6 +22,7 @@
 #include <RooRealSumFunc.h>
 #include <RooRealSumPdf.h>
 #include <RooRealVar.h>
+#include <RooSpline.h>
 #include <RooWorkspace.h>
 #include <TMatrixDSym.h>
 
@@ -156,6 +157,9 @@ TEST_CASE("each type that ROOT exports gives RooFit's NLL") {
       {"t[-4,6];Decay::model(t,a,TruthModel::g(t),DoubleSided)", "t"},
       {"t[-4,6];Decay::model(t,a,AddModel::r({GaussModel::g(t,d,b),GaussModel::h(t,d,c)},{f}),Flipped)", "t"},
       {"t[-4,6];Decay::model(t,a,AddModel::r({GaussModel::g(t,d,b),TruthModel::h(t)},{f}),DoubleSided)", "t"},
+      {"t[-4,6];m[5,5.6];PROD::model(Decay::s(t,a,GaussModel::g(t,d,b),SingleSided),Gaussian::h(m,5.3,f))", "t,m"},
+      {"t[-4,6];e[0.1,2];PROD::model(Decay::s(t,a,GaussModel::g(t,d,prod::w(b,e)),SingleSided)|e,Uniform::h(e))",
+       "t,e"},
       {"t[-20,20];FCONV::model(t,BifurGauss::g(t,a,b,c),Gaussian::h(t,0,f))", "t", 2e-3},
       {"t[-10,30];FCONV::model(t,BifurGauss::g(t,a,b,c),SUM::r(0.5*Gaussian::h(t,0,f),Gaussian::i(t,d,b)))", "t",
        2e-3}};
@@ -208,6 +212,50 @@ TEST_CASE_METHOD(roofit, "so do the types that ROOT's factory cannot make") {
   }
   generate(observables);
   check_export(1e-5);
+}
+
+TEST_CASE("ROOT's splines give RooFit's NLL, in an observable and in a parameter") {
+  const numbers knots{1, 1.4, 2.5, 4, 4.2, 4.8};
+  const numbers heights{1, 1.3, 0.9, 1.5, 1.6, 1.4};
+  for (std::size_t count = 2; count <= knots.size(); ++count) {
+    INFO(count << " points");
+    roofit root;
+    root.declare();
+    const numbers x0(knots.begin(), knots.begin() + static_cast<int>(count));
+    const numbers y0(heights.begin(), heights.begin() + static_cast<int>(count));
+    root.w.import(RooSpline{"bent", "", *root.w.var("x"), x0, y0});
+    root.w.import(RooSpline{"width", "", *root.w.var("a"), x0, y0});
+    root.make("EXPR::model('bent*bent*exp(-x/width)',bent,x,width)");
+    root.generate("x");
+    root.check_export();
+  }
+}
+
+TEST_CASE("the scale factors that ROOT leaves out of a resolution are asked for, and then give RooFit's NLL") {
+  struct example {
+    std::string parts;
+    const char* observables;
+    ff::hs3_scale scale;
+    const char* sign;
+  };
+  const std::string errors = "e[0.1,2];Exponential::spread(e,-1);";
+  const std::vector<example> examples{
+      {errors + "PROD::model(Decay::s(t,a,GaussModel::g(t,d,b,e),SingleSided)|e,spread)",
+       "t,e",
+       {"g", "e"},
+       "'g=e'"},
+      {errors + "PROD::model(GaussModel::g(t,d,b,1,e)|e,spread)", "t,e", {"g", "1", "e"}, "'g=e'"},
+      {errors + "PROD::model(Decay::s(t,a,GaussModel::g(t,d,b),SingleSided),spread)", "t,e", {"g"}, "'g=1'"},
+      {"Decay::model(t,a,GaussModel::g(t,d,b,c),DoubleSided)", "t", {"g", "c"}, "'g=c'"},
+      {"Decay::model(t,a,GaussModel::g(t,d,b,0.5,prod::p(c,f)),SingleSided)", "t", {"g", "0.5", "p"}, "'g=p'"}};
+  for (const auto& [parts, observables, scale, sign] : examples) {
+    INFO(parts);
+    roofit root;
+    root.make("t[-4,6];" + parts);
+    root.generate(observables);
+    CHECK_REFUSED(data_error, root.exported().likelihood(), "('g')", "scale factors", sign);
+    root.check_export(1e-6, {}, 0, {.scales = {scale}});
+  }
 }
 
 TEST_CASE_METHOD(roofit, "ROOT's weights, bins and joint products give RooFit's NLL") {

@@ -15,6 +15,14 @@ enum class hs3_products : std::uint8_t {
   together,   ///< the whole over all observables, as RooFit does without `Conditional`
 };
 
+/// The scale factors of a `RooGaussModel`, which ROOT leaves out of its export. Each is the name of a variable or a
+/// function, or a number such as "1".
+struct hs3_scale {
+  std::string resolution;   ///< the name of the `gauss_model_function`
+  std::string mean = "1";   ///< what multiplies its mean
+  std::string sigma = mean; ///< what multiplies its width; as in RooFit, the same unless it is given
+};
+
 /// How an HS3 file is read. A name that is left empty is found from the file.
 struct hs3_read_options {
   std::string analysis{}; ///< gives the likelihood, the domains and the point; needed if the file has several
@@ -22,6 +30,7 @@ struct hs3_read_options {
   std::string domain{};   ///< cuts observables and limits parameters; several, as in "left,right", give sidebands
   std::vector<std::string> observables{};           ///< variables that are observables, though no data have them
   hs3_products products = hs3_products::one_by_one; ///< how conditional factors are normalised
+  std::vector<hs3_scale> scales{};                  ///< for Gaussian resolutions, such as errors for each event
   backend runs_on{};                                ///< what evaluates the likelihoods
 };
 

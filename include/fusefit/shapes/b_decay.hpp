@@ -4,6 +4,7 @@
 #include <fusefit/model/compose.hpp>
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace fusefit {
@@ -42,8 +43,8 @@ public:
   struct part {
     expression share, bias, sigma;
   };
+  explicit resolution(std::vector<part> parts) : parts_(std::move(parts)) {}
   [[nodiscard]] const std::vector<part>& parts() const { return parts_; }
-  [[nodiscard]] std::vector<part>& parts() { return parts_; }
   /// @endcond
 
 private:

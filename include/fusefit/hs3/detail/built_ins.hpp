@@ -63,10 +63,9 @@ template <decay_sides Sides>
 pdf made_decay(const declaration& d) {
   const std::vector<expression>& a = d.arguments;
   demand_fields(d, a.size() > rate_arguments && (a.size() - rate_arguments) % 3 == 0 && d.tables.empty());
-  resolution blur;
-  blur.parts().clear();
-  for (std::size_t i = rate_arguments; i < a.size(); i += 3) blur.parts().push_back({a[i], a[i + 1], a[i + 2]});
-  return b_decay(d.over, {a[0], a[1], a[2], a[3], a[4], a[5], a[6], Sides}, blur);
+  std::vector<resolution::part> parts;
+  for (std::size_t i = rate_arguments; i < a.size(); i += 3) parts.push_back({a[i], a[i + 1], a[i + 2]});
+  return b_decay(d.over, {a[0], a[1], a[2], a[3], a[4], a[5], a[6], Sides}, resolution{std::move(parts)});
 }
 
 /// Both kinds of grid have a table for each observable, and then one for the cells.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/hs3/detail/constraint_reader.hpp>
+#include <fusefit/hs3/detail/decay_reader.hpp>
 #include <fusefit/model/detail/observables.hpp>
 
 #include <algorithm>
@@ -70,7 +71,7 @@ public:
     if (of_->is("uniform_dist")) return flat();
     if (of_->is("multivariate_normal_dist")) return correlated();
     if (of_->is("histogram_dist")) return steps();
-    if (of_->is("decay_dist")) return alone(lifetime());
+    if (of_->is("decay_dist")) return alone(decay_reader{*of_, *names_, *found_}.smeared());
     if (of_->is("fusefit_shape")) return built_in(declared()).built();
     if (of_->is("generic_dist")) return generic();
     if (of_->is("density_function_dist")) return of_formula(value("function"));
@@ -78,8 +79,7 @@ public:
     if (of_->is("weighted_sum_dist")) return of_formula(names_->weighted_sum(at), at.flag("extended"));
     if (of_->is("rate_density_dist") || of_->is("bincounts_density_dist"))
       return with_rate(own_shape(names_->axes(at["x"]), value("density")));
-    if (of_->is("gauss_model_function"))
-      return alone(gaussian(names_->axis(at["x"]), value("mean"), value("sigma")));
+    if (of_->is("gauss_model_function")) return alone(decay_reader{*of_, *names_, *found_}.prompt());
     at.fail("this is no density");
   }
 
@@ -139,56 +139,6 @@ private:
     return (axes.size() == 1 ? histogram(axes.front().x, axes.front().edges, contents)
                              : interpolated_histogram(axes, contents, {.order = 0}))
         .built();
-  }
-
-  /// Adds the Gaussians of a resolution that has a share in the whole.
-  void add_parts(const node& name, const expression& share, std::vector<resolution::part>& parts) const {
-
-    const entry& blur = names_->from().file.distribution(name);
-    if (blur.type->is != role::resolution) name.fail(excerpt(blur.name), " is no resolution model");
-    if (parts.size() == most_resolution_parts)
-      of_->at.fail("its resolution has more than the limit of ", most_resolution_parts, " parts");
-    if (!blur.is("mixture_model")) {
-      if (blur.at["x"].text() != of_->variate().text())
-        name.fail("the resolution is in another variable than the decay");
-      if (blur.is("gauss_model_function") && names_->from().file.is_from_root())
-        found_->note(
-            blur.name,
-            "taken to have no scale factors, such as errors for each event, since ROOT does not write those");
-      const auto of_gaussian = [&](const char* key) {
-        return blur.is("truth_model_function") ? 0.0 : names_->value(blur.at[key]);
-      };
-      return parts.push_back({share, of_gaussian("mean"), of_gaussian("sigma")});
-    }
-    const std::vector<node> summands = blur.at["summands"].items();
-    std::vector<expression> weights = names_->values(blur.at["coefficients"]);
-    if (weights.size() + 1 != summands.size())
-      blur.at.fail("a resolution of ", summands.size(), " summands needs one coefficient fewer");
-    weights.push_back(1 - summed(weights));
-    for (std::size_t i = 0; i < summands.size(); ++i)
-      add_parts(summands[i], constant_value(share) == 1 ? weights[i] : share * weights[i], parts);
-  }
-
-  void weigh_as_root_does(std::vector<resolution::part>& parts) const {
-    const auto is_exact = [](const resolution::part& part) { return constant_value(part.sigma) == 0; };
-    if (std::ranges::all_of(parts, is_exact) || std::ranges::none_of(parts, is_exact)) return;
-    found_->note(of_->name, "as in RooFit, the Gaussians of its resolution count twice beside the exact part");
-    for (resolution::part& part : parts)
-      if (!is_exact(part)) part.share *= 2;
-  }
-
-  [[nodiscard]] pdf lifetime() const {
-    constexpr std::array sides{decay_sides::positive, decay_sides::both, decay_sides::negative};
-    const decay_rate rate{.tau = value("tau"), .sides = sides[of_->at["decayType"].whole<std::size_t>(0, 2)]};
-    const observable t = names_->axis(of_->variate());
-    resolution blur;
-    blur.parts().clear();
-    add_parts(of_->at["resolutionModel"], 1.0, blur.parts());
-    if (names_->from().file.is_from_root()) weigh_as_root_does(blur.parts());
-    const resolution::part& first = blur.parts().front();
-    const bool is_simple =
-        blur.parts().size() == 1 && rate.sides == decay_sides::positive && constant_value(first.sigma) != 0;
-    return is_simple ? decay(t, rate.tau, first.bias, first.sigma) : b_decay(t, rate, blur);
   }
 
   /// What the extensions say of a shape.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/util/escape.hpp>
+#include <fusefit/detail/util/release.hpp>
 #include <fusefit/hs3/detail/document.hpp>
 #include <fusefit/model/detail/observables.hpp>
 #include <fusefit/model/detail/parameters.hpp>
@@ -123,8 +124,8 @@ public:
     json misc{
         {"fusefit", {{"version", format_version}, {"observables", observables_}, {"axes", take("categories")}}}};
     if (!root_internal_.is_null()) misc["ROOT_internal"] = root_internal_;
-    std::string all =
-        R"({"metadata": {"hs3_version": "0.2", "packages": [{"name": "fusefit", "version": "0.1.0"}]},)";
+    std::string all = concat(R"({"metadata": {"hs3_version": "0.2", "packages": [{"name": "fusefit", "version": ")",
+                             release_version, "\"}]},");
     for (const auto& [list, items] : lists_)
       all += concat("\n \"", list, "\": [\n  ", join(items, ",\n  ", [](const json& item) { return item.dump(); }),
                     "],");

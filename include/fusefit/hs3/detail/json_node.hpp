@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -138,6 +139,14 @@ public:
 
   [[nodiscard]] std::string text_or(std::string_view key, const std::string& otherwise = {}) const {
     return has(key) ? (*this)[key].text() : otherwise;
+  }
+
+  /// The place of this text among some.
+  [[nodiscard]] std::size_t among(std::span<const std::string_view> choices) const {
+    const auto found = std::ranges::find(choices, text());
+    if (found == choices.end())
+      fail("expected one of ", join(choices, ", ", excerpt), ", but found ", excerpt(text()));
+    return static_cast<std::size_t>(found - choices.begin());
   }
 
   [[nodiscard]] double number() const {

@@ -111,11 +111,7 @@ private:
     for (const node& note : at.items("fusefit_notes")) saved_notes_.push_back(note.text());
   }
 
-  static bin_method method_from(const node& name) {
-    const auto* const found = std::ranges::find(bin_methods, name.text());
-    if (found == bin_methods.end()) name.fail("there is no such method");
-    return static_cast<bin_method>(found - bin_methods.begin());
-  }
+  static bin_method method_from(const node& name) { return static_cast<bin_method>(name.among(bin_methods)); }
 
   void pair(const entry& model, const sample& data, bin_method method = bin_method::automatic) {
     if (data.lone_value) return measure(model, *data.lone_value);

@@ -5,7 +5,8 @@
 
 #include <fusefit/hs3/detail/density_reader.hpp>
 #include <fusefit/inference/integral.hpp>
-#include <fusefit/templates/morph.hpp>
+#include <fusefit/model/detail/as_model.hpp>
+#include <fusefit/templates/detail/morph_name.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -16,10 +17,6 @@
 #include <vector>
 
 namespace fusefit::detail::hs3 {
-
-inline any_model as_model(const built_model& built) {
-  return built.lowered->extended ? any_model{extended_pdf{built}} : any_model{pdf{built}};
-}
 
 /// The labels of a simultaneous distribution, each with the name of its part.
 inline std::vector<std::pair<std::string, node>> parts_by_label(const entry& of) {
@@ -49,6 +46,7 @@ public:
       return of.type->is == role::composite ? composite(of, asked)
                                             : density_reader{of, asked, names_, *found_}.read();
     });
+    if (made && of.type->is == role::composite && of.at.has("x")) check_variates(of.at["x"], *made->lowered);
     if (made && of.at.has("fusefit_label"))
       made = build(declaration::kind::label, {*made}, {}, of.at["fusefit_label"].text());
     return built_[{&of, asked}] = std::move(made);
@@ -66,6 +64,15 @@ private:
   [[nodiscard]] const document& file() const { return names_.from().file; }
   built_model part(const node& name, const demands& asked) { return density(file().distribution(name), asked); }
   pdf plain_part(const node& name) { return pdf{part(name, {.without_yields = true})}; }
+
+  /// A sum or a product may say what it is a density in, which must then be what its parts make of it.
+  void check_variates(const node& said, const model_node& made) {
+    const std::vector<observable> listed = observables_of(names_.values(said));
+    const std::vector<observable> all = made.observables();
+    if (!std::ranges::all_of(made.over, [&](const observable& x) { return has_name(listed, x); }) ||
+        !std::ranges::all_of(listed, [&](const observable& x) { return has_name(all, x); }))
+      said.fail("its parts make it a density in ", quoted_names(made.over), ", and not in these");
+  }
 
   std::optional<built_model> composite(const entry& of, const demands& asked) {
     const node& at = of.at;
@@ -224,15 +231,12 @@ private:
   }
 
   pdf morphed(const node& at) {
-    const std::vector<std::string_view> methods = words_of("vertical moments quantiles");
-    const std::size_t method = index_of<std::string_view>(methods, at["method"].text());
-    if (method == methods.size()) at["method"].fail("there is no such method");
+    const auto method = static_cast<morphing>(at["method"].among(morphing_names));
     const std::vector<double> places = at["places"].numbers();
     if (places.size() != at["templates"].size()) at.fail("each template needs one place");
     std::vector<morph_point> points;
     for (const node& name : at["templates"].items()) points.push_back({places[points.size()], plain_part(name)});
-    return morph(names_.value(at["at"]), points,
-                 {static_cast<morphing>(method), at.flag("smooth"), at.flag("extrapolate")});
+    return morph(names_.value(at["at"]), points, {method, at.flag("smooth"), at.flag("extrapolate")});
   }
 
   built_model by_states(const entry& of, const demands& asked) {

@@ -6,9 +6,11 @@
 #include <fusefit/hs3/detail/density_reader.hpp>
 #include <fusefit/hs3/detail/shape_writer.hpp>
 #include <fusefit/model/category.hpp>
+#include <fusefit/templates/detail/morph_name.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -156,15 +158,15 @@ private:
     }
     if (d.name == "simultaneous") return by_states(d.over.front(), parts);
     if (d.name.ends_with("convolution")) return convolved(d, parts, arguments[0]);
-    if (!d.name.starts_with("morph<")) refuse_to_save("HS3 has nothing like ", excerpt(d.name));
-    const auto says = [&](const char* option) { return d.name.find(option) != std::string::npos; };
+    const std::optional<morph_options> how = morph_options_of(d.name);
+    if (!how) refuse_to_save("HS3 has nothing like ", excerpt(d.name));
     return {{"type", "fusefit_morph"},
             {"at", arguments[0]},
             {"places", d.tables.front()},
             {"templates", parts},
-            {"method", says("vertical") ? "vertical" : (says("moments") ? "moments" : "quantiles")},
-            {"smooth", says("smooth")},
-            {"extrapolate", says("extrapolate")}};
+            {"method", method_name(how->method)},
+            {"smooth", how->smooth},
+            {"extrapolate", how->extrapolate}};
   }
 
   /// Models that share a sample must go on sharing it.

@@ -63,6 +63,7 @@ inline fit_result result_from(std::string_view text, const std::string& file, co
                     .weighted = is_sandwich,
                     .errors = is_sandwich ? error_method::sandwich : error_method::hessian};
   if (top.flag("valid") != (record.status == fit_status::converged)) top.fail("'valid' and 'status' disagree");
+  if (top.flag("valid") && !top.has("nll")) top.fail("a valid result needs its 'nll'");
   for (const node& note : top.items("notes")) record.notes.push_back(note.text());
 
   std::unordered_map<std::string, parameter> by_name;

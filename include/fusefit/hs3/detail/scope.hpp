@@ -1,6 +1,7 @@
 // The variables and functions of a file as expressions.
 #pragma once
 
+#include <fusefit/hs3/detail/interpolating_spline.hpp>
 #include <fusefit/hs3/detail/operations.hpp>
 #include <fusefit/hs3/detail/source.hpp>
 #include <fusefit/shapes/detail/edges.hpp>
@@ -22,11 +23,6 @@ namespace fusefit::detail::hs3 {
 /// Σ c_k x^k.
 inline expression power_series(const std::vector<expression>& c, const expression& x) {
   return c.empty() ? 0.0 : horner(c, x);
-}
-
-/// Which bin holds x, from 0.
-inline expression bin_of(const expression& x, lookup_table edges) {
-  return record(op::bin, {x}, {share_table(std::move(edges))});
 }
 
 /// Some terms joined by an operator, or `otherwise` if there are none.
@@ -68,13 +64,15 @@ public:
     return built_.at(function);
   }
 
-  /// A number, or the name of a variable or function.
-  expression value(const node& at) {
-    if (at.raw().is_number()) return at.number();
-    if (const std::optional<expression> found = find(at.text(), at)) return *found;
-    if (const std::optional<double> number = number_in_text(at.text())) return *number;
-    at.fail("nothing is named ", excerpt(at.text()));
+  /// A variable, a function, or a number that is spelt out.
+  expression named(const std::string& name, const node& asker) {
+    if (const std::optional<expression> found = find(name, asker)) return *found;
+    if (const std::optional<double> number = number_in_text(name)) return *number;
+    asker.fail("nothing is named ", excerpt(name));
   }
+
+  /// A number, or the name of a variable or function.
+  expression value(const node& at) { return at.raw().is_number() ? at.number() : named(at.text(), at); }
 
   /// One of those, or a list.
   std::vector<expression> values(const node& at) {
@@ -138,6 +136,7 @@ private:
     if (of.is("polynomial")) return power_series(values(at["coefficients"]), value(at["x"]));
     if (of.is("weighted_sum")) return weighted_sum(at);
     if (of.is("histogram")) return content_of(at["data"]);
+    if (of.is("spline")) return interpolating_spline(at, value(at["x"]));
     if (of.is("fusefit_operation")) return operation(at);
     const expression plain = formula(at["expression"]);
     return at.has("fusefit_marker") ? record(one_of(markers, at["fusefit_marker"]), plain) : plain;
@@ -149,7 +148,7 @@ private:
     double cells = 1;
     for (const auto& [x, edges] : bins_of(data)) {
       const auto bins = static_cast<double>(edges.size() - 1);
-      cell = cell * bins + bin_of(x, edges);
+      cell = cell * bins + bin_of(share_table(edges), x);
       cells *= bins;
     }
     if (cells != static_cast<double>(contents.size()))

@@ -118,7 +118,7 @@ private:
     const interval range{std::floor(std::max(x.min(), 0.0)), std::floor(std::max(x.max(), 0.0)) + 1};
     if (!(range.width() >= 1 && range.width() <= most_steps))
       of_->at.fail("the range of a whole count can be at most ", most_steps, " wide");
-    return range.lo + bin_of(x, equal_edges(range, static_cast<std::size_t>(range.width())));
+    return range.lo + bin_of(share_table(equal_edges(range, static_cast<std::size_t>(range.width()))), x);
   }
 
   [[nodiscard]] expression power_sum(std::vector<expression> terms, const observable& x) const {

@@ -4,6 +4,7 @@
 #include <fusefit/hs3/detail/data_reader.hpp>
 #include <fusefit/hs3/detail/links.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,10 +18,15 @@ struct source {
   document file;
   variables known{file, options};
   samples data{file, known};
+  std::vector<std::string> unused; ///< the functions and parameters that nothing refers to
 
   source(std::string_view text, const std::string& name, hs3_read_options how)
       : options(std::move(how)), file(text, name) {
-    link_entries(file, known);
+    linker links{file, known};
+    for (entry& each : file.entries()) each.needs = links.needs_of(each);
+    unused = links.unused();
+    check_nesting(file);
+    check_scales();
     file.forget_events();
     for (const node& each : file.top().items("likelihoods")) check_likelihood(each);
     for (const node& each : file.top().items("analyses")) check_analysis(each);
@@ -34,6 +40,15 @@ struct source {
   }
 
 private:
+  void check_scales() const {
+    for (const hs3_scale& each : options.scales) {
+      const entry& scaled = file.distribution(each.resolution, file.top());
+      if (!scaled.is("gauss_model_function")) scaled.at.fail("only a 'gauss_model_function' takes scale factors");
+      if (std::ranges::count(options.scales, each.resolution, &hs3_scale::resolution) > 1)
+        throw usage_error(concat("the scale factors of ", excerpt(each.resolution), " are given twice"));
+    }
+  }
+
   void check_analysis(const node& at) const {
     (void)file.listed("likelihoods", at["likelihood"].text(), at);
     for (const std::string_view key : {"parameters_of_interest", "parameter_of_interest"})

@@ -45,6 +45,7 @@ inline constexpr auto entry_types = std::to_array<entry_type>({
     {"polynomial",        role::function, "x coefficients"},
     {"weighted_sum",      role::function, "samples coefficients"},
     {"histogram",         role::function, "", "data"},
+    {"spline",            role::function, "x", "interpolation logx logy x0 y0"},
     {"generic_function",  role::function, "", "expression fusefit_marker"},
     {"fusefit_operation", role::function, "operands", "operation table"},
 

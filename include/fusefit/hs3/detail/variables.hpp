@@ -63,10 +63,14 @@ public:
       if (file.find(name) != nullptr)
         known.where.fail("the name is repeated: ", file.find(name)->at.place(), " has it too");
       make(name, known);
+      if (known.is_observable && known.made) observables_.push_back(as_observable(*known.made));
     }
   }
 
   [[nodiscard]] const std::map<std::string, variable>& all() const { return all_; }
+
+  /// Those that have a range.
+  [[nodiscard]] const std::vector<observable>& observables() const { return observables_; }
 
   /// Null if there is none.
   [[nodiscard]] const variable* find(const std::string& name) const {
@@ -270,6 +274,7 @@ private:
   }
 
   std::map<std::string, variable> all_;
+  std::vector<observable> observables_;
 };
 
 } // namespace fusefit::detail::hs3

@@ -17,6 +17,9 @@ inline shared_table share_table(lookup_table values) {
   return std::make_shared<const lookup_table>(std::move(values));
 }
 
+/// Which bin holds x, from 0; the nearer end for an x outside the edges.
+inline expression bin_of(const shared_table& edges, const expression& x) { return record(op::bin, {x}, {edges}); }
+
 inline expression entry_of(const shared_table& table, const expression& index) {
   return record(op::entry, {index}, {table});
 }

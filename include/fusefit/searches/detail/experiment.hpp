@@ -4,6 +4,7 @@
 #include <fusefit/generate/detail/generator.hpp>
 #include <fusefit/inference/alternatives.hpp>
 #include <fusefit/likelihood/detail/constraint_term.hpp>
+#include <fusefit/model/detail/as_model.hpp>
 #include <fusefit/searches/detail/asimov_events.hpp>
 #include <fusefit/searches/detail/fitter.hpp>
 
@@ -46,10 +47,7 @@ public:
   }
 
 private:
-  static any_model model_of(const likelihood_term& term) {
-    const built_model built{term.declared, term.model};
-    return term.model->extended ? any_model{extended_pdf{built}} : any_model{pdf{built}};
-  }
+  static any_model model_of(const likelihood_term& term) { return as_model({term.declared, term.model}); }
 
   any_model model_;
   dataset events_;

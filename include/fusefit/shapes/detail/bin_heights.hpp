@@ -1,11 +1,11 @@
 #pragma once
 
+#include <fusefit/math/detail/lookups.hpp>
 #include <fusefit/math/detail/plain.hpp>
 #include <fusefit/math/functions.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
 #include <utility>
 
 namespace fusefit::detail {
@@ -22,8 +22,7 @@ struct bin_heights {
   [[nodiscard]] expression at(const expression& x) const {
     lookup_table heights(contents.size());
     for (std::size_t bin = 0; bin < heights.size(); ++bin) heights[bin] = (*this)[bin];
-    const expression bin = record(op::bin, {x}, {std::make_shared<const lookup_table>(edges)});
-    return record(op::entry, {bin}, {std::make_shared<const lookup_table>(std::move(heights))});
+    return entry_of(share_table(std::move(heights)), bin_of(share_table(edges), x));
   }
 
   [[nodiscard]] double integral(double lo, double hi) const {

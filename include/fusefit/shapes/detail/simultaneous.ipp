@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/detail/util/linkage.hpp>
+#include <fusefit/model/detail/as_model.hpp>
 #include <fusefit/model/detail/lowering.hpp>
 #include <fusefit/shapes/simultaneous.hpp>
 
@@ -64,10 +65,7 @@ FUSEFIT_INLINE any_model simultaneous(const category& by,
   model_node whole = sum_over_states(by, children);
   whole.splitter = by;
   for (const built_model& child : children) whole.by_state.push_back(child.lowered);
-  const bool extended = whole.extended;
-  const built_model built =
-      build_function({.name = "simultaneous", .over = {by}}, children, share(std::move(whole)));
-  return extended ? any_model{extended_pdf{built}} : any_model{pdf{built}};
+  return as_model(build_function({.name = "simultaneous", .over = {by}}, children, share(std::move(whole))));
 }
 
 } // namespace fusefit

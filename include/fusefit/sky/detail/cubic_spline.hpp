@@ -39,7 +39,7 @@ inline spline_taps<Eigen::Index, double> taps_at(double place, Eigen::Index knot
 inline spline_taps<expression, expression> taps_at(const expression& place, Eigen::Index knots) {
   const shared_table edges =
       share_table(equal_edges({1, static_cast<double>(knots - 2)}, static_cast<std::size_t>(knots - 3)));
-  const expression first = record(op::bin, {frozen(place)}, {edges});
+  const expression first = bin_of(edges, frozen(place));
   return {first, cubic_weights(place - (first + 1))};
 }
 

@@ -88,7 +88,7 @@ FUSEFIT_INLINE spectrum tabulated_spectrum(const spectrum_table& table, const ex
   }
   const auto logarithm = [tilt, edges = share_table(knots), slope = share_table(slopes),
                           height = share_table(heights)](const expression& t) {
-    const expression piece = record(op::bin, {t}, {edges});
+    const expression piece = bin_of(edges, t);
     return entry_of(height, piece) + entry_of(slope, piece) * t - tilt * t;
   };
   return spectrum{spectrum_formula{scale, {.logarithm = logarithm, .table = energies}, at_pivot(pivot)}};

@@ -55,7 +55,7 @@ public:
   }
 
   [[nodiscard]] located<expression, expression> locate(const expression& x) const {
-    const expression piece = record(op::bin, {x}, {breaks_});
+    const expression piece = bin_of(breaks_, x);
     const expression start = entry_of(breaks_, piece);
     const expression t = (x - start) / (entry_of(breaks_, piece + 1) - start);
     // t lies in [0, 1], but interval arithmetic over several pieces has to be told so.

@@ -3,6 +3,7 @@
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/model/detail/lowering.hpp>
 #include <fusefit/templates/detail/moment_morph.hpp>
+#include <fusefit/templates/detail/morph_name.hpp>
 #include <fusefit/templates/detail/quantile_morph.hpp>
 #include <fusefit/templates/morph.hpp>
 
@@ -57,21 +58,12 @@ public:
                              ? moment_morph(node_, grid_, options_.smooth, trees_)
                              : by_quantiles();
     lowered = with_requirement(lowered, inside_grid());
-    return pdf{build_function({.name = declared_name(), .arguments = {grid_.at}, .tables = {grid_.values}},
+    return pdf{build_function({.name = morph_name(options_), .arguments = {grid_.at}, .tables = {grid_.values}},
                               children_, std::move(lowered))};
   }
 
 private:
   [[noreturn]] void refuse(const auto&... why) const { throw model_error(concat(node_.name, ": ", why...)); }
-
-  /// It holds the options, so that morphs which differ in them print and compare as different.
-  [[nodiscard]] std::string declared_name() const {
-    const char* const method = options_.method == morphing::vertical  ? "vertical"
-                               : options_.method == morphing::moments ? "moments"
-                                                                      : "quantiles";
-    return concat("morph<", method, options_.smooth ? ", smooth" : "",
-                  options_.extrapolate ? ", extrapolate>" : ">");
-  }
 
   void check_template(const model_node& model) const {
     const auto is_shared = [&](const observable& x) { return contains(node_.over, x); };

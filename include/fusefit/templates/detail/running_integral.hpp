@@ -45,7 +45,7 @@ public:
   /// From the start of the span. Beyond the span, the density counts as it is at the nearer end.
   [[nodiscard]] expression up_to(const expression& place) const {
     const expression inside = min(max(place, breaks_->front()), breaks_->back());
-    const expression piece = record(op::bin, {inside}, {breaks_});
+    const expression piece = bin_of(breaks_, inside);
     const expression start = entry_of(breaks_, piece);
     expression mean = 0.0;
     for (const auto& [share, weight] : rule_) mean += weight * at(start + share * (inside - start));
