@@ -4,6 +4,7 @@
 // points.
 #pragma once
 
+#include <fusefit/detail/math/series.hpp>
 #include <fusefit/hs3/detail/json_node.hpp>
 #include <fusefit/math/detail/lookups.hpp>
 #include <fusefit/math/functions.hpp>
