@@ -176,8 +176,7 @@ private:
     const std::vector<observable> all = shape.lowered->observables();
     const expression own_density = shape.lowered->form.value();
     std::optional<double> first;
-    bool agrees =
-        std::ranges::all_of(observables_of({density}), [&](const observable& x) { return has_name(all, x); });
+    bool agrees = has_names(all, observables_of({density}));
     for (std::size_t n = 0; n < probes; ++n) {
       const std::vector<double> point = probe_point(all, n);
       const auto at_point = [&](const expression& e) {

@@ -74,11 +74,12 @@ inline expression interpolating_spline(const node& at, const expression& x) {
     cubic.push_back((bend[i + 1] - bend[i]) / (6 * width[i]));
   }
 
+  const shared_table starts = share_table(knots);
   // The pieces join smoothly, so a parameter's choice among them is hidden from the search for kinks.
-  const expression piece = bin_of(share_table(knots), x.root().observable ? x : frozen(x));
+  const expression piece = bin_of(starts, x.root().observable ? x : frozen(x));
   const auto of_piece = [&](const lookup_table& table) { return entry_of(share_table(table), piece); };
   return horner(std::vector{of_piece(heights), of_piece(linear), of_piece(quadratic), of_piece(cubic)},
-                x - of_piece(knots));
+                x - entry_of(starts, piece));
 }
 
 } // namespace fusefit::detail::hs3

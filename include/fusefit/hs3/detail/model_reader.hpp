@@ -68,9 +68,7 @@ private:
   /// A sum or a product may say what it is a density in, which must then be what its parts make of it.
   void check_variates(const node& said, const model_node& made) {
     const std::vector<observable> listed = observables_of(names_.values(said));
-    const std::vector<observable> all = made.observables();
-    if (!std::ranges::all_of(made.over, [&](const observable& x) { return has_name(listed, x); }) ||
-        !std::ranges::all_of(listed, [&](const observable& x) { return has_name(all, x); }))
+    if (!has_names(listed, made.over) || !has_names(made.observables(), listed))
       said.fail("its parts make it a density in ", quoted_names(made.over), ", and not in these");
   }
 
@@ -104,9 +102,7 @@ private:
     const std::vector<observable>& own = factor.lowered->over;
     demands narrowed = asked;
     for (const built_model& other : all)
-      if (const auto& theirs = other.lowered->over;
-          theirs.size() < own.size() &&
-          std::ranges::all_of(theirs, [&](const observable& x) { return has_name(own, x); }))
+      if (const auto& theirs = other.lowered->over; theirs.size() < own.size() && has_names(own, theirs))
         for (const observable& x : theirs) narrowed.conditions.insert(x.name());
     const bool has_any_left =
         std::ranges::any_of(own, [&](const observable& x) { return !narrowed.conditions.contains(x.name()); });

@@ -47,6 +47,12 @@ inline bool has_name(const std::vector<observable>& list, const observable& x) {
   return index_of_name(list, x.name()) < list.size();
 }
 
+inline bool has_names(const std::vector<observable>& list, const std::vector<observable>& some) {
+  for (const observable& x : some)
+    if (!has_name(list, x)) return false;
+  return true;
+}
+
 inline bool overlap(const std::vector<observable>& a, const std::vector<observable>& b) {
   for (const observable& x : a)
     if (has_name(b, x)) return true;

@@ -22,7 +22,8 @@ namespace fusefit::detail {
 /// The events of a model.
 class event_channel final : public channel {
 public:
-  explicit event_channel(const likelihood_term& term) : model_(model_of(term)), events_(term.data) {}
+  explicit event_channel(const likelihood_term& term)
+      : model_(as_model({term.declared, term.model})), events_(term.data) {}
 
   [[nodiscard]] const dataset& observed() const override { return events_; }
   [[nodiscard]] bool weighted() const override { return events_.weighted(); }
@@ -47,8 +48,6 @@ public:
   }
 
 private:
-  static any_model model_of(const likelihood_term& term) { return as_model({term.declared, term.model}); }
-
   any_model model_;
   dataset events_;
 };
