@@ -14,11 +14,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 add_library(fusefit_headers INTERFACE)
 target_link_libraries(fusefit_headers INTERFACE $<IF:$<BOOL:${FUSEFIT_NATIVE}>,fusefit::native,fusefit::fusefit>)
-target_compile_options(fusefit_headers INTERFACE
-  -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor -Wformat=2
-  $<$<BOOL:${FUSEFIT_WERROR}>:-Werror>
-  # GCC 12 warns falsely inside the standard library's strings and optionals, and Eigen's AVX-512 code.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+include(${CMAKE_CURRENT_LIST_DIR}/warnings.cmake)
+target_compile_options(fusefit_headers INTERFACE ${fusefit_warnings})
 
 if(FUSEFIT_HEADER_ONLY)
   add_library(fusefit_development ALIAS fusefit_headers)

@@ -24,6 +24,9 @@ public:
   /// Writes svg() or csv(), by the name's ending. Any other ending is a usage_error.
   void save(const std::filesystem::path& file) const;
 
+  /// @private
+  [[nodiscard]] const detail::chart& shown() const { return chart_; }
+
 private:
   detail::chart chart_;
 };

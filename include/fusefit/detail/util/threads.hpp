@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fusefit/detail/util/cpu_quota.hpp>
+#include <fusefit/detail/util/interruption.hpp>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -12,6 +13,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdlib>
+#include <exception>
 
 namespace fusefit::detail {
 
@@ -56,6 +58,23 @@ void parallel_for(std::size_t items, [[maybe_unused]] std::size_t threads, Work 
   }
 #endif
   for (std::size_t item = 0; item < items; ++item) work(item, 0);
+}
+
+/// The same for work that may throw. The first exception ends it, and is passed on.
+template <std::invocable<std::size_t, std::size_t> Work>
+void parallel_until_thrown(std::size_t items, std::size_t threads, Work work) {
+  std::exception_ptr failure;
+  std::atomic<bool> failed = false;
+  parallel_for(items, threads, [&](std::size_t item, std::size_t thread) {
+    try {
+      if (failed) return;
+      allow_interruption();
+      work(item, thread);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
 }
 
 } // namespace fusefit::detail

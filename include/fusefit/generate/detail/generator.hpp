@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusefit/data/detail/ranges.hpp>
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/generate/detail/sampler.hpp>
 #include <fusefit/generate/generate.hpp>
 
@@ -46,6 +47,7 @@ public:
     const std::size_t piece = has_conditions_ ? 1U << 20U : 1U << 13U;
     std::vector<std::size_t> rows;
     for (std::size_t first = 0; first < table.size; first += piece) {
+      allow_interruption();
       rows.resize(std::min(piece, table.size - first));
       std::iota(rows.begin(), rows.end(), first);
       sampler_.fill(context, rows);

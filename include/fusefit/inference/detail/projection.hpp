@@ -1,6 +1,7 @@
 // A fitted model and its data, seen along one observable.
 #pragma once
 
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/fit/result.hpp>
 #include <fusefit/inference/detail/fitted_model.hpp>
 #include <fusefit/inference/detail/pulls.hpp>
@@ -118,6 +119,7 @@ public:
     }
     const auto [conditions, shares] = average_over(chosen_.described.size());
     for (projected_bin& bin : all) {
+      allow_interruption();
       if (inside(bin.edges).empty()) continue;
       marginal_options in_bin{chosen_.cuts, tolerance};
       in_bin.cuts.push_back(x_.within(inside(bin.edges)));

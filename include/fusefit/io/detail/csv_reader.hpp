@@ -1,6 +1,7 @@
 // A CSV file as a dataset: finds the header, then splits each row into fields and reads the wanted numbers.
 #pragma once
 
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/io/csv.hpp>
 #include <fusefit/io/detail/csv_decimal_mark.hpp>
 #include <fusefit/io/detail/csv_header_search.hpp>
@@ -31,6 +32,7 @@ public:
 
   dataset read() && {
     for (bool more = skip_to_first_row(); more; more = next_line()) {
+      if (file_.line() % 4096 == 0) allow_interruption();
       if (holds_no_event(text_, header_)) continue;
       split_row();
       add_event();

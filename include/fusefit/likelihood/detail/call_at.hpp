@@ -1,6 +1,7 @@
 // How the rest of the library reaches a likelihood's shared state: locked, and set to a point.
 #pragma once
 
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/likelihood/detail/state.hpp>
 #include <fusefit/likelihood/likelihood.hpp>
 
@@ -22,6 +23,7 @@ inline void check_size(const likelihood& like, std::span<const double> values, c
 template <std::invocable<likelihood_state&> Use>
 auto call_at(const likelihood& like, std::span<const double> x, Use use) {
   check_size(like, x, "the point");
+  allow_interruption();
   likelihood_state& shared = like.state();
   const std::scoped_lock lock{shared.mutex};
   shared.take_settings(like.settings());

@@ -4,6 +4,7 @@
 #include <fusefit/detail/integrate/negative_search.hpp>
 #include <fusefit/detail/integrate/scalar_program.hpp>
 #include <fusefit/detail/simd/machine.hpp>
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/model/detail/model_graph.hpp>
 #include <fusefit/model/detail/requirement.hpp>
 
@@ -38,6 +39,7 @@ struct parameter_point {
 
   /// The values of expressions that have no observable.
   [[nodiscard]] std::vector<double> evaluate(const std::vector<expression>& formulas) const {
+    allow_interruption();
     model_graph g{parameters, plan_for(formulas)};
     const std::vector<node_id> roots = g(formulas);
     scalar_program once{g.nodes(), roots};

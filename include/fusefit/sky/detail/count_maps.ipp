@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/detail/util/progress_bar.hpp>
 #include <fusefit/inference/detail/pulls.hpp>
@@ -89,6 +90,7 @@ FUSEFIT_INLINE count_maps map_counts(const observation& seen, const std::vector<
 
   progress_bar bar{options.progress, sources.size(), "sources in the map of the model"};
   for (const source& from : sources) {
+    allow_interruption();
     const source_image image = image_of(seen, from, point);
     const std::vector<double> photons =
         point.evaluate(photons_of_rows(from.spectrum.formula(), image.rows, image.gain));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/detail/util/linkage.hpp>
 #include <fusefit/fit/detail/result_checks.hpp>
 #include <fusefit/inference/detail/at_result.hpp>
@@ -144,7 +145,10 @@ FUSEFIT_INLINE likelihood make_likelihood(const observation& seen, const std::ve
                                           const backend& runs_on) {
   std::vector<component> components;
   components.reserve(sources.size());
-  for (const source& from : sources) components.push_back(seen.component_of(from));
+  for (const source& from : sources) {
+    detail::allow_interruption();
+    components.push_back(seen.component_of(from));
+  }
   return make_likelihood(seen.photons(), components, runs_on);
 }
 

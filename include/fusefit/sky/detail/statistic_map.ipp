@@ -14,7 +14,6 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <exception>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -106,19 +105,12 @@ FUSEFIT_INLINE pixel_map map_test_statistic(const observation& seen, const std::
   std::vector<double> statistics(pixels.size(), not_a_number);
   progress_bar bar{options.progress, inside.size(), "positions in the map of the test statistic"};
   std::mutex mutex;
-  std::exception_ptr failure;
-  parallel_for(inside.size(), std::min(thread_count(options.threads), most_threads),
-               [&](std::size_t i, std::size_t) {
-                 try {
-                   statistics[inside[i]] = trial.statistic_at(pixels.centre_of(inside[i]));
-                   const std::scoped_lock lock{mutex};
-                   bar.add();
-                 } catch (const std::exception&) {
-                   const std::scoped_lock lock{mutex};
-                   failure = std::current_exception();
-                 }
-               });
-  if (failure) std::rethrow_exception(failure);
+  const std::size_t threads = std::min(thread_count(options.threads), most_threads);
+  parallel_until_thrown(inside.size(), threads, [&](std::size_t i, std::size_t) {
+    statistics[inside[i]] = trial.statistic_at(pixels.centre_of(inside[i]));
+    const std::scoped_lock lock{mutex};
+    bar.add();
+  });
   return pixels.map_of("Test statistic", statistics);
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <fusefit/detail/math/constants.hpp>
+#include <fusefit/detail/util/interruption.hpp>
 #include <fusefit/templates/detail/grid_values.hpp>
 #include <fusefit/templates/detail/sample_columns.hpp>
 
@@ -91,6 +92,7 @@ public:
     grid_ = grid_for(octave_of(rungs - 1));
     sum_ = grid_values::for_splines(grid_);
     for (std::size_t rung = rungs; rung-- > 0;) {
+      allow_interruption();
       if (rung + 1 < rungs && octave_of(rung) != octave_of(rung + 1)) refine(grid_for(octave_of(rung)));
       add_rung(rung);
     }

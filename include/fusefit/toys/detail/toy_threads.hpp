@@ -4,10 +4,8 @@
 #include <fusefit/detail/util/text.hpp>
 #include <fusefit/detail/util/threads.hpp>
 
-#include <atomic>
 #include <concepts>
 #include <cstddef>
-#include <exception>
 #include <optional>
 
 namespace fusefit::detail {
@@ -31,16 +29,7 @@ struct toy_threads {
   /// Calls `work(item, thread)` for each item, until one throws.
   template <std::invocable<std::size_t, std::size_t> Work>
   void for_each(std::size_t items, Work work) const {
-    std::exception_ptr failure;
-    std::atomic<bool> failed = false;
-    parallel_for(items, count, [&](std::size_t item, std::size_t thread) {
-      try {
-        if (!failed) work(item, thread);
-      } catch (...) {
-        if (!failed.exchange(true)) failure = std::current_exception();
-      }
-    });
-    if (failure) std::rethrow_exception(failure);
+    parallel_until_thrown(items, count, work);
   }
 };
 

@@ -1,0 +1,121 @@
+"""Calls into C++."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
+
+from fusefit import _core as _core
+from fusefit._errors import UsageError
+from fusefit._objects import Boxed, functions
+from fusefit._pickling import remember, remember_declaration
+from fusefit._progress import display
+
+if TYPE_CHECKING:
+    from fusefit._variables import Parameter
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+#: Arguments of these names take a parameter or its name; and these, a value for each of several.
+_PARAMETERS = frozenset({"p", "q", "strength", "scanned"})
+_SETTINGS = frozenset({"at", "start", "fixed"})
+
+
+def call(function: str, /, **arguments: object) -> Any:
+    """The result of an entry of the table of functions. The arguments come in the order of the C++ function's."""
+    _prepare(arguments)
+    result = functions[function](arguments)
+    remember(function, arguments, result)
+    return result
+
+
+def call_to_declare(function: str, /, **arguments: object) -> Any:
+    """The same for one that returns a pair: its result, and the parameters that it has made for that."""
+    _prepare(arguments)
+    pair = functions[function](arguments)
+    remember_declaration(function, arguments, pair)
+    return pair[0]
+
+
+def _prepare(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        if value is None or isinstance(value, Boxed | float | int):
+            continue
+        if isinstance(value, str):
+            if name in _PARAMETERS:
+                arguments[name] = parameter_named(value, arguments.values())
+        elif isinstance(value, Mapping):
+            by_name = name in _SETTINGS
+            arguments[name] = {
+                parameter_named(key, arguments.values()) if by_name and isinstance(key, str) else key: item
+                for key, item in value.items()
+            }
+        elif isinstance(value, Iterator):
+            arguments[name] = list(value)
+        elif isinstance(value, np.bool_):
+            arguments[name] = bool(value)
+
+
+def parameter_named(name: str, owners: Iterable[object]) -> Parameter:
+    """The parameter that has this name in some models, likelihoods, results or lists of sources."""
+    known: dict[str, set[Parameter]] = {}
+    for owner in owners:
+        for part in owner if isinstance(owner, list | tuple) else (owner,):
+            for each in getattr(part, "_known", ()):
+                known.setdefault(each.name, set()).add(each)
+    if name not in known:
+        raise UsageError(f"no parameter is named {name!r}; there are {', '.join(map(repr, known)) or 'none'}")
+    if len(known[name]) > 1:
+        raise UsageError(f"two different parameters are named {name!r}")
+    return known[name].pop()
+
+
+def native(declaration: _Function) -> _Function:
+    """Gives a function that has only a signature and a docstring the body that the table has under its name."""
+    package = "sky." if declaration.__module__.startswith("fusefit.sky") else ""
+    function = package + declaration.__qualname__.removesuffix(".__init__")
+    is_constructor = declaration.__name__ == "__init__"
+
+    @functools.cache
+    def layout() -> tuple[dict[str, Any], list[str], str | None]:
+        """Each argument with its default, those that can be given by position, and any that takes the rest."""
+        listed = [p for p in inspect.signature(declaration).parameters.values() if p.kind != p.VAR_KEYWORD]
+        by_position = [p.name for p in listed if p.kind < p.VAR_POSITIONAL]
+        return (
+            {p.name: p.default for p in listed},
+            by_position,
+            next((p.name for p in listed if p.kind == p.VAR_POSITIONAL), None),
+        )
+
+    @functools.wraps(declaration)
+    def body(*positional: Any, **named: Any) -> Any:
+        declaration(*positional, **named)  # so that Python checks the call
+        defaults, by_position, rest = layout()
+        arguments = defaults | dict(zip(by_position, positional, strict=False)) | named
+        if rest is not None:
+            arguments[rest] = one_list(positional[len(by_position) :])
+        if "progress" in arguments:
+            arguments["progress"] = display(arguments["progress"])
+        if is_constructor:
+            return arguments.pop("self")._become(call(function, **arguments))
+        return call(function, **arguments)
+
+    return cast("_Function", body)
+
+
+def one_list(values: tuple[object, ...]) -> object:
+    """Values that may have been given one by one, or as one list."""
+    return values[0] if len(values) == 1 and isinstance(values[0], Iterable) else values
+
+
+def call_with(function: str, names: tuple[str, ...], positional: tuple[object, ...], options: dict[str, object]) -> Any:
+    """For one form of a function that has several."""
+    arguments = dict(zip(names, positional, strict=False))
+    arguments |= {name: options.pop(name) for name in names[len(positional) :] if name in options}
+    if len(positional) > len(names) or len(arguments) < len(names):
+        raise TypeError(f"this form of {function.partition('#')[0]}() takes the arguments ({', '.join(names)})")
+    return call(function, **arguments, **options)
