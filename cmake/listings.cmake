@@ -1,5 +1,6 @@
 # Copies listings from the code into the manual. "<!-- listing: FILE NAME -->" above a code block fills it with what
-# stands between the two "// [NAME]" lines of FILE. With -DCHECK=ON it fails where a page is out of date instead.
+# stands between the two "// [NAME]" or "# [NAME]" lines of FILE.
+# With -DCHECK=ON it fails where a page is out of date instead.
 set(root "${CMAKE_CURRENT_LIST_DIR}/..")
 file(GLOB pages "${root}/README.md" "${root}/docs/*.md")
 foreach(page IN LISTS pages)
@@ -10,12 +11,12 @@ foreach(page IN LISTS pages)
     string(REGEX MATCH "listing: ([^ ]+) ([^ ]+)" ignored "${marker}")
     set(name "${CMAKE_MATCH_2}")
     file(READ "${root}/${CMAKE_MATCH_1}" source)
-    if(NOT source MATCHES "\n( *)// \\[${name}\\](\n.*\n) *// \\[${name}\\]\n")
+    if(NOT source MATCHES "\n( *)[/#]+ \\[${name}\\](\n.*\n) *[/#]+ \\[${name}\\]\n")
       message(FATAL_ERROR "${page}: nothing matches ${marker}")
     endif()
     string(REPLACE "\n${CMAKE_MATCH_1}" "\n" listing "${CMAKE_MATCH_2}")
-    string(REGEX MATCH "${marker}\n```cpp[^`]*```" block "${text}")
-    string(REPLACE "${block}" "${marker}\n```cpp${listing}```" text "${text}")
+    string(REGEX MATCH "${marker}\n```([a-z]+)[^`]*```" block "${text}")
+    string(REPLACE "${block}" "${marker}\n```${CMAKE_MATCH_1}${listing}```" text "${text}")
   endforeach()
   if(NOT text STREQUAL before AND CHECK)
     message(FATAL_ERROR "${page} has a listing that is out of date: run scripts/lint --fix")

@@ -15,7 +15,10 @@ def chebyshev_series(function: Callable[[mp.mpf], mp.mpf], count: int) -> list[m
     """The first Chebyshev coefficients, in t, of a function of x."""
     angles = [mp.pi * (j + 0.5) / 128 for j in range(128)]
     values = [function(PIVOT * (1 + mp.cos(a)) / (1 - mp.cos(a))) for a in angles]
-    return [mp.fsum(v * mp.cos(k * a) for v, a in zip(values, angles)) / (64 if k else 128) for k in range(count)]
+    return [
+        mp.fsum(v * mp.cos(k * a) for v, a in zip(values, angles, strict=True)) / (64 if k else 128)
+        for k in range(count)
+    ]
 
 
 def table(comment: str, name: str, values: list[mp.mpf]) -> None:
@@ -31,7 +34,7 @@ def weideman_series(pivot: float, count: int) -> list[mp.mpf]:
     """The Fourier coefficients, from the first on, of (pivot² + t²) exp(-t²) with t = pivot tan(angle / 2)."""
     angles = [mp.pi * (j + 0.5) / 256 for j in range(256)]
     values = [(pivot**2 + t * t) * mp.exp(-t * t) for t in (pivot * mp.tan(a / 2) for a in angles)]
-    return [mp.fsum(v * mp.cos(k * a) for v, a in zip(values, angles)) / 256 for k in range(1, count + 1)]
+    return [mp.fsum(v * mp.cos(k * a) for v, a in zip(values, angles, strict=True)) / 256 for k in range(1, count + 1)]
 
 
 def log_landau(x: mp.mpf) -> mp.mpf:

@@ -1,7 +1,8 @@
 """Lists the public names that have no comment, and fails if there are any.
 
-    uncommented.py XML HEADERS     Doxygen's XML, and the folder of headers that it was made from
+uncommented.py XML HEADERS     Doxygen's XML, and the folder of headers that it was made from
 """
+
 import re
 import sys
 from pathlib import Path

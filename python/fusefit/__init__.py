@@ -139,10 +139,10 @@ from fusefit._shapes import (
 )
 from fusefit._templates import histogram, interpolated_histogram, kernel_estimate, morph
 from fusefit._toys import Spread, Toy, ToyRecord, ToyResults, run_toy, toy_study
-from fusefit._variables import Category, Interval, Observable, Parameter
+from fusefit._variables import ByParameter, Category, Interval, Observable, Parameter
 
 __all__ = [
-    "Alternatives", "Backend", "BackendError", "BalanceCycle", "BalanceReport", "BinnedData", "Category",
+    "Alternatives", "Backend", "BackendError", "BalanceCycle", "BalanceReport", "BinnedData", "ByParameter", "Category",
     "ChiSquareTest", "ClsPoint", "ClsResult", "ComplexExpression", "Condition", "Constraint", "ContourPoint",
     "DataError", "Dataset", "DeviceInfo", "DiscoveryCurve", "DiscoveryTest", "Error", "Estimate", "Expression",
     "Figure", "FitProgress", "FitResult", "Hs3Channel", "HypothesisTest", "Impact", "ImpactTable", "Interval",

@@ -119,7 +119,7 @@ class Parameter(_Variable):
 Settings: TypeAlias = Mapping[Any, float]
 
 
-class ByParameter(dict[Parameter, _Value]):
+class ByParameter(dict[Any, _Value]):
     """A dict whose keys are parameters, and which also finds them by their names."""
 
     def __missing__(self, key: Parameter | str) -> _Value:

@@ -1,0 +1,7 @@
+import pytest
+import support
+
+
+@pytest.fixture
+def mass():
+    return support.mass()
