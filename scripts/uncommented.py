@@ -5,43 +5,53 @@ uncommented.py XML HEADERS     Doxygen's XML, and the folder of headers that it 
 
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 TYPES = {"class", "struct", "union", "concept"}
 
 
-def has_comment(entry):
-    return any("".join(entry.find(part).itertext()).strip() for part in ("briefdescription", "detaileddescription"))
+Place = tuple[str, int]
 
 
-def needs_comment(member):
+def has_comment(entry: Element) -> bool:
+    comments = entry.findall("briefdescription") + entry.findall("detaileddescription")
+    return any("".join(comment.itertext()).strip() for comment in comments)
+
+
+def location_of(entry: Element) -> dict[str, str]:
+    return entry.findall("location")[0].attrib
+
+
+def needs_comment(member: Element) -> bool:
     """Private and deleted members do not, nor does a friend that is defined elsewhere."""
     if member.get("prot") == "private" or member.findtext("argsstring", "").endswith("=delete"):
         return False
-    location = member.find("location")
+    location = location_of(member)
     return member.get("kind") != "friend" or location.get("bodystart") == location.get("line")
 
 
-def place_of(entry):
-    location = entry.find("location")
-    return location.get("file"), int(location.get("line"))
+def place_of(entry: Element) -> Place:
+    location = location_of(entry)
+    return location["file"], int(location["line"])
 
 
-def public_names(xml):
+def public_names(xml: Path) -> Iterator[tuple[Place, str, Element]]:
     """The place, name and XML entry of each."""
     for page in xml.glob("*.xml"):
         for compound in ElementTree.parse(page).iter("compounddef"):
             if compound.get("prot") == "private":
                 continue
             if compound.get("kind") in TYPES:
-                yield place_of(compound), compound.findtext("compoundname"), compound
+                yield place_of(compound), compound.findtext("compoundname", ""), compound
             for member in filter(needs_comment, compound.iter("memberdef")):
                 for entry in [member, *member.iter("enumvalue")]:
-                    yield place_of(member), entry.findtext("name"), entry
+                    yield place_of(member), entry.findtext("name", ""), entry
 
 
-def user_macros(headers):
+def user_macros(headers: Path) -> Iterator[tuple[Place, str]]:
     """The place and name of each macro that the headers test and never define, and that users therefore set."""
     texts = {header: header.read_text(encoding="utf-8") for header in headers.rglob("*.[hi]pp")}
     defined = set(re.findall(r"#\s*define (\w+)", "\n".join(texts.values())))
@@ -52,7 +62,7 @@ def user_macros(headers):
                     yield (str(header), number), name
 
 
-def main(xml, headers):
+def main(xml: Path, headers: Path) -> int:
     names = list(public_names(xml))
     listed = {name for _, name, _ in names}
     missing = {(place, name) for place, name, entry in names if not has_comment(entry)}

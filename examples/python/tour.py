@@ -52,7 +52,9 @@ like = ff.Likelihood(model, data)
 minuit = Minuit(like, like.start)
 minuit.migrad()
 
-found = scipy.optimize.minimize(like.nll_and_gradient, like.start, jac=True, bounds=like.bounds, tol=1e-14)
+found = scipy.optimize.minimize(
+    like, like.start, jac=like.gradient, hess=like.hessian, bounds=like.bounds, method="trust-constr"
+)
 # [minimisers]
 
 # [inference]

@@ -233,7 +233,7 @@ def test_backends(mass):
         like = ff.Likelihood(mass.model, mass.data, runs_on)
         assert like() == pytest.approx(float(MASS["nll"]["nominal"]), rel=1e-12), like.describe()
     assert (like.balance().split, sum(like.rebalance().split)) == ((9000, 1000), 10_000)
-    assert "__kernel" in ff.opencl_source(like)
+    assert "#pragma OPENCL" in ff.opencl_source(like)
     assert "__global__" in ff.cuda_source(like, 1)
     with pytest.raises(ff.BackendError, match="abacus"):
         ff.Backend("abacus")
