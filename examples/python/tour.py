@@ -49,7 +49,7 @@ lifetime = ff.shape(t, turn_on, ff.Parameter("tau", 1.5, min=0), 0.5)
 # [minimisers]
 like = ff.Likelihood(model, data)
 
-minuit = Minuit(like, like.start)
+minuit = Minuit(like, *like.start)
 minuit.migrad()
 
 found = scipy.optimize.minimize(

@@ -18,7 +18,7 @@ from fusefit._backends import Backend, BalanceCycle, BalanceReport, DeviceInfo, 
 from fusefit._data import Dataset, generate, log_density, read_csv
 from fusefit._decays import Resolution, b_decay
 from fusefit._errors import BackendError, DataError, Error, ModelError, UsageError
-from fusefit._expressions import ComplexExpression, Condition, Expression, select
+from fusefit._expressions import ComplexExpression, Condition, Expression, Real, select
 from fusefit._fit import FitProgress, fit
 from fusefit._fits import read_fits
 from fusefit._functions import (
@@ -147,7 +147,7 @@ __all__ = [
     "DataError", "Dataset", "DeviceInfo", "DiscoveryCurve", "DiscoveryTest", "Error", "Estimate", "Expression",
     "Figure", "FitProgress", "FitResult", "Hs3Channel", "HypothesisTest", "Impact", "ImpactTable", "Interval",
     "KolmogorovTest", "Likelihood", "LimitCurve", "Measurement", "Model", "ModelError", "Observable", "Parameter",
-    "ProfileBounds", "ProfileContour", "ProfileEnvelope", "ProfileScan", "RatioTest", "Resolution", "ScanPoint",
+    "ProfileBounds", "ProfileContour", "ProfileEnvelope", "ProfileScan", "RatioTest", "Real", "Resolution", "ScanPoint",
     "Series", "Spread", "ThreeBody", "Toy", "ToyRecord", "ToyResults", "UnifiedInterval", "UsageError", "Workspace",
     "abs", "argus", "asinh", "asymmetry", "atan", "atan2", "b_decay", "bernstein", "beta_shape",
     "bifurcated_crystal_ball", "bifurcated_gaussian", "binned_likelihood", "breit_wigner", "bukin", "chebyshev",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from fusefit._calls import call, native
 from fusefit._data import Dataset
@@ -15,7 +15,7 @@ from fusefit._variables import Observable, listed
 
 @native
 def relativistic_breit_wigner(
-    s: Real, mass: Real, width: Real, *, masses: tuple[float, float], spin: int = 0, radius: float = 0.0
+    s: Real, mass: Real, width: Real, *, masses: Sequence[float], spin: int = 0, radius: float = 0.0
 ) -> ComplexExpression:
     """B / (m² - s - i m Γ(s)), with a running width, for a decay into two particles of these `masses`.
 
@@ -26,13 +26,13 @@ def relativistic_breit_wigner(
 
 @native
 def gounaris_sakurai(
-    s: Real, mass: Real, width: Real, *, masses: tuple[float, float], spin: int = 1, radius: float = 0.0
+    s: Real, mass: Real, width: Real, *, masses: Sequence[float], spin: int = 1, radius: float = 0.0
 ) -> ComplexExpression:
     """Gounaris and Sakurai's shape for a vector such as the rho, with the arguments of relativistic_breit_wigner."""
 
 
 @native
-def flatte(s: Real, mass: Real, channels: Iterable[tuple[Real, tuple[float, float]]]) -> ComplexExpression:
+def flatte(s: Real, mass: Real, channels: Iterable[tuple[Real, Sequence[float]]]) -> ComplexExpression:
     """1 / (m² - s - i m Σ g ρ(s)). Each channel is a coupling g, and the masses of its two particles."""
 
 
@@ -65,7 +65,7 @@ class ThreeBody(Boxed):
     def __init__(
         self,
         parent_mass: float,
-        masses: tuple[float, float, float],
+        masses: Sequence[float],
         *,
         s12: str = "s12",
         s23: str = "s23",

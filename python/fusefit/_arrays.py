@@ -56,7 +56,4 @@ def is_frozen(array: object) -> bool:
         if array.flags.writeable:
             return False
         array = array.base
-    try:
-        return array is None or memoryview(array).readonly  # type: ignore[arg-type]
-    except TypeError:
-        return False
+    return array is None or isinstance(array, bytes)  # a mapped file can change, even if it is open to read

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from fusefit import _core as _core
-from fusefit._errors import UsageError
+from fusefit._errors import UsageError, in_short
 from fusefit._objects import Boxed, functions
 from fusefit._pickling import remember, remember_declaration
 from fusefit._progress import display
@@ -18,6 +18,7 @@ from fusefit._progress import display
 if TYPE_CHECKING:
     from fusefit._variables import Parameter
 
+_Values = TypeVar("_Values")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 #: Arguments of these names take a parameter or its name; and these, a value for each of several.
@@ -42,22 +43,38 @@ def call_to_declare(function: str, /, **arguments: object) -> Any:
 
 
 def _prepare(arguments: dict[str, Any]) -> None:
+    """Puts parameters in place of their names, and plain types in place of their likes."""
+    if arguments.get("seed", 0) is None:
+        raise TypeError("the seed must be a number: for a fresh sample, draw one with secrets.randbits(64)")
     for name, value in arguments.items():
-        if value is None or isinstance(value, Boxed | float | int):
+        if value is None or isinstance(value, float | int):
             continue
-        if isinstance(value, str):
-            if name in _PARAMETERS:
-                arguments[name] = parameter_named(value, arguments.values())
-        elif isinstance(value, Mapping):
-            by_name = name in _SETTINGS
-            arguments[name] = {
-                parameter_named(key, arguments.values()) if by_name and isinstance(key, str) else key: item
-                for key, item in value.items()
-            }
-        elif isinstance(value, Iterator):
-            arguments[name] = list(value)
-        elif isinstance(value, np.bool_):
-            arguments[name] = bool(value)
+        if name in _SETTINGS and (isinstance(value, list | tuple | np.ndarray) or hasattr(value, "settings")):
+            raise TypeError(
+                f"{name} takes a dict such as {{'mean': 3.1}} or result.settings(), but got {in_short(value)}"
+            )
+        if not isinstance(value, Boxed):
+            arguments[name] = _plain(name, value, arguments.values())
+
+
+def _plain(name: str, value: object, others: Iterable[object]) -> object:
+    if isinstance(value, str):
+        return parameter_named(value, others) if name in _PARAMETERS else value
+    if isinstance(value, Mapping):
+        by_name = name in _SETTINGS
+        return {
+            parameter_named(key, others) if by_name and isinstance(key, str) else key: item
+            for key, item in value.items()
+        }
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value.item()
+    return list(value) if isinstance(value, Iterator) else in_order(value)
+
+
+def in_order(values: _Values) -> _Values:
+    if isinstance(values, set | frozenset):
+        raise TypeError(f"a set has no order: give a list in place of {in_short(values)}")
+    return values
 
 
 def parameter_named(name: str, owners: Iterable[object]) -> Parameter:

@@ -100,6 +100,9 @@ class Dataset(Boxed):
 
     __iter__ = None
 
+    def __contains__(self, x: Observable | str) -> bool:
+        return any(each.name == str(x) for each in self.observables)
+
     def within(self, cut: Condition | Observable | Iterable[Observable]) -> Dataset:
         """The events for which a condition holds, or that lie in the narrower windows of some observables."""
         if isinstance(cut, Condition):
@@ -147,8 +150,15 @@ class _Column:
     def __init__(self, name: str, values: object, is_lent: bool, *, has_labels: bool = False) -> None:
         try:
             array = array_of(values)
-            is_text = has_labels and array.ndim == 1 and all(isinstance(each, str | bytes) for each in array)
-            self.labels = array.astype(str).tolist() if is_text else []
+            is_text = (
+                has_labels
+                and array.ndim == 1
+                and array.dtype.kind in "OSUT"
+                and any(isinstance(each, str | bytes) for each in array)
+            )
+            self.labels = (
+                [each.decode() if isinstance(each, bytes) else str(each) for each in array.tolist()] if is_text else []
+            )
             self.numbers = doubles([] if is_text else array)
         except DataError as fault:
             raise DataError(f"column {name!r}: {fault}") from None
@@ -172,7 +182,8 @@ def _column_of(table: Any, name: str) -> object:
             table.keys() if hasattr(table, "keys") else getattr(table, "fields", None) or getattr(table, "columns", ())
         )
     if name not in (texts := [each for each in names if isinstance(each, str)]):
-        raise DataError(f"the table has no column {name!r}, only: {', '.join(texts) or 'none with names'}")
+        others = f", only: {', '.join(texts)}" if texts else ": give a lone array as Dataset({observable: array})"
+        raise DataError(f"the table has no column {name!r}{others}")
     return table[name]
 
 
@@ -222,4 +233,4 @@ def generate(
 
 def log_density(model: Model, data: Dataset, at: Settings | None = None) -> Array:
     """The logarithm of the normalised density at each event, at the declared values or those in `at`."""
-    return call("log_density", model=model, data=data, at=at or {})
+    return call("log_density", model=model, data=data, at={} if at is None else at)

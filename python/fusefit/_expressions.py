@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import operator
 from collections.abc import Callable
@@ -16,6 +17,7 @@ _UFUNC_OPERATORS: dict[str, Callable[..., Any]] = {
     "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
     "power": operator.pow, "negative": operator.neg, "positive": operator.pos, "absolute": operator.abs,
     "less": operator.lt, "less_equal": operator.le, "greater": operator.gt, "greater_equal": operator.ge,
+    "log10": lambda x: combine("log", x) / math.log(10), "hypot": lambda x, y: combine("sqrt", x * x + y * y),
     "equal": operator.eq, "not_equal": operator.ne,
     "logical_and": operator.and_, "logical_or": operator.or_, "logical_not": operator.invert,
 }  # fmt: skip
@@ -68,10 +70,111 @@ class _Formula(Boxed):
         return combine(name, *operands)
 
     def __array_function__(self, function: object, types: object, operands: tuple[Any, ...], options: object) -> Any:
+        if function is np.clip:
+            value, lo, hi = operands
+            return combine("min", combine("max", value, lo), hi)
         return select(*operands) if function is np.where else NotImplemented
 
 
-class Condition(_Formula):
+class _RealFormula(_Formula):
+    """The operators of expressions, and of conditions, which count as 1 or 0."""
+
+    __slots__ = ()
+
+    @overload
+    def __add__(self, other: Real) -> Expression: ...
+    @overload
+    def __add__(self, other: complex) -> ComplexExpression: ...
+    def __add__(self, other: object) -> Any:
+        return _operate("add", self, other)
+
+    @overload
+    def __radd__(self, other: Real) -> Expression: ...
+    @overload
+    def __radd__(self, other: complex) -> ComplexExpression: ...
+    def __radd__(self, other: object) -> Any:
+        return _operate("add", other, self)
+
+    @overload
+    def __sub__(self, other: Real) -> Expression: ...
+    @overload
+    def __sub__(self, other: complex) -> ComplexExpression: ...
+    def __sub__(self, other: object) -> Any:
+        return _operate("subtract", self, other)
+
+    @overload
+    def __rsub__(self, other: Real) -> Expression: ...
+    @overload
+    def __rsub__(self, other: complex) -> ComplexExpression: ...
+    def __rsub__(self, other: object) -> Any:
+        return _operate("subtract", other, self)
+
+    @overload
+    def __mul__(self, other: Real) -> Expression: ...
+    @overload
+    def __mul__(self, other: complex) -> ComplexExpression: ...
+    def __mul__(self, other: object) -> Any:
+        return _operate("multiply", self, other)
+
+    @overload
+    def __rmul__(self, other: Real) -> Expression: ...
+    @overload
+    def __rmul__(self, other: complex) -> ComplexExpression: ...
+    def __rmul__(self, other: object) -> Any:
+        return _operate("multiply", other, self)
+
+    @overload
+    def __truediv__(self, other: Real) -> Expression: ...
+    @overload
+    def __truediv__(self, other: complex) -> ComplexExpression: ...
+    def __truediv__(self, other: object) -> Any:
+        return _operate("divide", self, other)
+
+    @overload
+    def __rtruediv__(self, other: Real) -> Expression: ...
+    @overload
+    def __rtruediv__(self, other: complex) -> ComplexExpression: ...
+    def __rtruediv__(self, other: object) -> Any:
+        return _operate("divide", other, self)
+
+    def __pow__(self, other: Real) -> Expression:
+        return _operate("pow", self, other)
+
+    def __rpow__(self, other: Real) -> Expression:
+        return _operate("pow", other, self)
+
+    def __neg__(self) -> Expression:
+        return -1.0 * self
+
+    def __pos__(self) -> Expression:
+        return Expression(self)  # type: ignore[arg-type]
+
+    def __abs__(self) -> Expression:
+        return combine("abs", self)
+
+    def __lt__(self, other: Real) -> Condition:
+        return _operate("less", self, other)
+
+    def __le__(self, other: Real) -> Condition:
+        return _operate("less_equal", self, other)
+
+    def __gt__(self, other: Real) -> Condition:
+        return _operate("less", other, self)
+
+    def __ge__(self, other: Real) -> Condition:
+        return _operate("less_equal", other, self)
+
+    def __eq__(self, other: object) -> Any:
+        return _operate("equal", self, other)
+
+    def __ne__(self, other: object) -> Any:
+        same = self.__eq__(other)
+        return same if same is NotImplemented else ~same
+
+    __hash__ = _Formula.__hash__
+
+
+class Condition(_RealFormula):
     """The result of comparing expressions, for `select` and for cuts. Join them with `&`, `|` and `~`."""
 
     __slots__ = ()
@@ -90,16 +193,11 @@ class Condition(_Formula):
     @native
     def __invert__(self) -> Condition: ...
 
-    def __mul__(self, other: Real) -> Expression:
-        return self.indicator * other
-
-    __rmul__ = __mul__
-
     def __repr__(self) -> str:
         return f"<Condition {self.indicator}>"
 
 
-class Expression(_Formula):
+class Expression(_RealFormula):
     """A formula in numbers, parameters and observables, such as `mean + 0.563`. Comparing two gives a Condition."""
 
     __slots__ = ()
@@ -110,67 +208,6 @@ class Expression(_Formula):
 
     @native
     def __repr__(self) -> str: ...
-
-    def __add__(self, other: Real) -> Expression:
-        return _operate("add", self, other)
-
-    def __radd__(self, other: Real) -> Expression:
-        return _operate("add", other, self)
-
-    def __sub__(self, other: Real) -> Expression:
-        return _operate("subtract", self, other)
-
-    def __rsub__(self, other: Real) -> Expression:
-        return _operate("subtract", other, self)
-
-    def __mul__(self, other: Real) -> Expression:
-        return _operate("multiply", self, other)
-
-    def __rmul__(self, other: Real) -> Expression:
-        return _operate("multiply", other, self)
-
-    def __truediv__(self, other: Real) -> Expression:
-        return _operate("divide", self, other)
-
-    def __rtruediv__(self, other: Real) -> Expression:
-        return _operate("divide", other, self)
-
-    def __pow__(self, other: Real) -> Expression:
-        return _operate("pow", self, other)
-
-    def __rpow__(self, other: Real) -> Expression:
-        return _operate("pow", other, self)
-
-    def __neg__(self) -> Expression:
-        return -1.0 * self
-
-    def __pos__(self) -> Expression:
-        return self
-
-    def __abs__(self) -> Expression:
-        return combine("abs", self)
-
-    def __lt__(self, other: Real) -> Condition:
-        return _operate("less", self, other)
-
-    def __le__(self, other: Real) -> Condition:
-        return _operate("less_equal", self, other)
-
-    def __gt__(self, other: Real) -> Condition:
-        return _operate("less", other, self)
-
-    def __ge__(self, other: Real) -> Condition:
-        return _operate("less_equal", other, self)
-
-    def __eq__(self, other: object) -> Any:
-        """A Condition; but between two parameters or observables, whether they are the same one."""
-        return _operate("equal", self, other)
-
-    def __ne__(self, other: object) -> Any:
-        same = self == other
-        return ~same if isinstance(same, Condition) else not same
-
-    __hash__ = _Formula.__hash__
 
 
 class ComplexExpression(_Formula):
@@ -218,6 +255,12 @@ class ComplexExpression(_Formula):
 
     def __neg__(self) -> ComplexExpression:
         return ComplexExpression(-self.real, -self.imag)
+
+    def __pow__(self, power: int) -> ComplexExpression:
+        if not isinstance(power, numbers.Integral):
+            return NotImplemented
+        product = math.prod([self] * abs(power), start=ComplexExpression(1))
+        return product if power >= 0 else 1 / product
 
     def __abs__(self) -> Expression:
         return combine("sqrt", combine("norm", self))

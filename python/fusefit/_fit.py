@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 from fusefit._arrays import Array
 from fusefit._calls import call
 from fusefit._data import Dataset
+from fusefit._histograms import BinnedData
 from fusefit._likelihood import Constraint, Likelihood
 from fusefit._models import Model
 from fusefit._objects import Record
@@ -56,6 +57,8 @@ def fit(
     on_device: keep the minimiser on the CUDA or OpenCL device, if the likelihood allows it
     progress: True or False, a stream, or a function that sees each FitProgress and returns False to cancel
     """
+    if isinstance(data, BinnedData):
+        raise TypeError("fit a histogram as fit(binned_likelihood(model, data))")
     if isinstance(like, Model):
         like = Likelihood(like, data)  # type: ignore[arg-type]
     elif data is not None:

@@ -115,6 +115,8 @@ def _shape_of(axes: Axes) -> tuple[Any, ...]:
 
 def flat_bins(axes: Axes, values: object) -> Array:
     """The values of bins in one list, in which the last observable's bin changes fastest."""
+    if hasattr(values, "axes") and hasattr(values, "variances"):
+        raise TypeError("a histogram would lose its edges and its weights here: use BinnedData.from_histogram")
     array = numbers_of(values)
     if array.ndim > 1 and array.shape != _shape_of(axes):
         raise DataError(f"the axes have {_shape_of(axes)} bins, but the array has the shape {array.shape}")
@@ -129,7 +131,9 @@ def _axes_of(histogram: Any, observables: list[Any]) -> dict[Observable, Array]:
     if set(names) == set(by_name):
         observables = [by_name[name] for name in names]
     axes = {}
-    for x, axis in zip(observables, histogram.axes, strict=True):
+    for x, name, axis in zip(observables, names, histogram.axes, strict=True):
+        if by_name.get(name, x) is not x:
+            raise DataError(f"the histogram's axes are named {names}, so its axis {name!r} would be taken for {x}")
         if axis.traits.discrete:
             raise DataError(
                 f"the histogram's axis for {x} has categories or integers, and no edges: choose one of its bins"

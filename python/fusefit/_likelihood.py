@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fusefit import _core
 from fusefit._arrays import Array
@@ -13,11 +13,15 @@ from fusefit._data import Dataset
 from fusefit._expressions import Expression, Real
 from fusefit._histograms import BinnedData
 from fusefit._models import Model
-from fusefit._objects import Boxed
+from fusefit._objects import Boxed, functions
+from fusefit._pickling import Output, Step
 from fusefit._variables import Observable, Parameter
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+
+_CHANGED = "Likelihood#changed"
 
 
 class _Term(Boxed):
@@ -28,7 +32,7 @@ class _Term(Boxed):
     def __add__(self, other: Likelihood | Constraint) -> Likelihood:
         return call("Likelihood.__add__", terms=(self, other)) if isinstance(other, _Term) else NotImplemented
 
-    def __radd__(self, other: Literal[0]) -> Likelihood:
+    def __radd__(self, other: int) -> Likelihood:
         """Python's own `sum` starts with 0."""
         return call("Likelihood.__add__", terms=(self,)) if isinstance(other, int) and other == 0 else NotImplemented
 
@@ -43,6 +47,8 @@ class Likelihood(_Term):
     __slots__ = ()
     #: The rise of the NLL that marks one sigma, as iminuit asks for it.
     errordef = 0.5
+    #: Tells iminuit to leave `hessian` alone: given one, Minuit mixes up the errors once a parameter is fixed.
+    has_hessian = False
 
     @native
     def __init__(self, model: Model, data: Dataset, runs_on: RunsOn = None) -> None:
@@ -55,7 +61,7 @@ class Likelihood(_Term):
     __call__ = nll
 
     def nll_and_gradient(self, *x: ArrayLike) -> tuple[float, Array]:
-        """Both in one pass over the events, as SciPy takes them with `jac=True`."""
+        """Both in one pass, as SciPy takes them with `jac=True`. Its default method stops early on unequal scales."""
         return _core.nll_and_gradient(self._box, x)
 
     def gradient(self, *x: ArrayLike) -> Array:
@@ -110,17 +116,28 @@ class Likelihood(_Term):
 
     def set(self, p: Parameter | str, value: float) -> Likelihood:
         """Changes a start value, or the value of a fixed parameter. Like `fix` and `release`, it returns itself."""
-        self._become(call("Likelihood.set", self=self, p=p, value=value))
-        return self
+        return self._change("Likelihood.set", p, value=value)
 
     def fix(self, p: Parameter | str, value: float | None = None) -> Likelihood:
         """Holds a parameter at this value or its present one, so that it is no longer one of `parameters`."""
-        self._become(call("Likelihood.fix", self=self, p=p, value=value))
-        return self
+        if value is not None:
+            self.set(p, value)
+        return self._change("Likelihood.fix", p, value=None)
 
     def release(self, p: Parameter | str) -> Likelihood:
         """Makes a parameter free, even one that was declared fixed."""
-        self._become(call("Likelihood.release", self=self, p=p))
+        return self._change("Likelihood.release", p)
+
+    def _change(self, function: str, p: Parameter | str, **value: float | None) -> Likelihood:
+        """It remembers only the last change of each kind to each parameter, so that a long loop keeps no history."""
+        changed = call(function, self=self, p=p, **value)
+        assert self._origin is not None
+        before: dict[str, Any] = (
+            self._origin.step.arguments if self._origin.step.function == _CHANGED else {"like": self, "changes": {}}
+        )
+        latest = {("value of " if function.endswith("set") else "state of ") + str(p): (function, str(p), value)}
+        self._box = changed._box
+        self._origin = Output(Step(_CHANGED, {"like": before["like"], "changes": before["changes"] | latest}), 0)
         return self
 
     @property
@@ -152,6 +169,16 @@ class Likelihood(_Term):
 
     def __repr__(self) -> str:
         return f"<Likelihood of {self.events} events; free: {', '.join(self.names) or 'nothing'}>"
+
+
+def _changed_again(saved: dict[str, Any]) -> Likelihood:
+    like = saved["like"]
+    for function, name, value in saved["changes"].values():
+        like = call(function, self=like, p=name, **value)
+    return Likelihood._around(like._box)
+
+
+functions[_CHANGED] = _changed_again
 
 
 class Constraint(_Term):

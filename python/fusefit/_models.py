@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from fusefit._calls import call, native
 from fusefit._expressions import Condition, Expression, Real
@@ -51,7 +51,7 @@ class Model(Boxed):
     def __add__(self, other: Model) -> Model:
         return sum((self, other)) if isinstance(other, Model) else NotImplemented
 
-    def __radd__(self, other: Literal[0]) -> Model:
+    def __radd__(self, other: int) -> Model:
         """Python's own `sum` starts with 0."""
         return self if isinstance(other, int) and other == 0 else NotImplemented
 

@@ -47,7 +47,9 @@ class Boxed:
     _pickles_itself: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        _makers.setdefault(cls.__name__, cls._around)
+        if not cls.__module__.startswith("fusefit."):
+            raise TypeError("fusefit's classes cannot be subclassed, since copies and pickles would lose what you add")
+        _makers[cls.__name__] = cls._around
 
     def __init__(self) -> None:
         _refuse_to_construct(type(self))
@@ -105,6 +107,14 @@ class Record:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
 
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return all(
+            np.array_equal(value, vars(other)[name]) if isinstance(value, np.ndarray) else value == vars(other)[name]
+            for name, value in vars(self).items()
+        )
+
     def _shown(self) -> dict[str, object]:
         """The fields that may be printed."""
         return vars(self)
@@ -115,6 +125,9 @@ class Record:
 
     def __str__(self) -> str:
         return self.summary().rstrip() if hasattr(self, "summary") else repr(self)
+
+    def _marked(self, *, blinded: bool) -> Self:
+        return self._with(vars(self) | {"blinded": blinded})
 
     def _repr_html_(self) -> str:
         return _tables.table(type(self).__name__, (), [(name, _brief(value)) for name, value in self._shown().items()])
@@ -128,5 +141,5 @@ def _brief(value: object) -> str:
 def publish(package: dict[str, Any]) -> None:
     """Has pickles and tracebacks name a package's classes by where users find them, which never changes."""
     for name in package["__all__"]:
-        if isinstance(package[name], type):
+        if isinstance(package[name], type) and package[name].__module__.startswith("fusefit."):
             package[name].__module__ = package["__name__"]

@@ -58,10 +58,10 @@ class Step:
     def _kept(self, value: Any) -> Any:
         """An argument as it is now, whatever its owner does to it later."""
         if isinstance(value, Boxed):
-            if value._origin is None:
-                return value
-            self.earlier.append(value._origin.step)
-            return value._origin
+            return value if value._origin is None else self._kept(value._origin)
+        if isinstance(value, Output):
+            self.earlier.append(value.step)
+            return value
         if isinstance(value, float | int | str | bytes | np.generic) or hasattr(value, "_fields"):
             return value
         if isinstance(value, dict):

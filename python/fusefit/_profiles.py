@@ -12,7 +12,7 @@ import numpy as np
 
 from fusefit import _tables
 from fusefit._arrays import Array
-from fusefit._calls import native
+from fusefit._calls import call, native
 from fusefit._likelihood import Likelihood
 from fusefit._objects import Boxed, Record
 from fusefit._results import FitResult, Measurement
@@ -26,7 +26,8 @@ class ProfileBounds(Record):
     """The interval in which a profile stays below some level. It unpacks as `lower, upper`.
 
     These are values, and not offsets from the best one. An end that the profile never reaches is the parameter's
-    limit. It is not `valid` if a minimisation on the way failed, or went below the fit's minimum.
+    limit. It is not `valid` if a minimisation on the way failed, or went below the fit's minimum. If the parameter
+    is `blinded`, printing it does not show the ends.
     """
 
     lower: float
@@ -34,14 +35,18 @@ class ProfileBounds(Record):
     lower_at_limit: bool
     upper_at_limit: bool
     valid: bool
+    blinded: bool = False
+
+    def _shown(self) -> dict[str, object]:
+        return {"valid": self.valid, "blinded": True} if self.blinded else vars(self)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.lower, self.upper))
 
 
-@native
 def profile_interval(like: Likelihood, result: FitResult, p: Parameter | str, rise: float = 0.5) -> ProfileBounds:
     """Where the profile has risen by `rise`: 0.5 for one sigma, 2 for two."""
+    return call("profile_interval", like=like, result=result, p=p, rise=rise)._marked(blinded=result[p].blinded)
 
 
 @native
@@ -220,7 +225,12 @@ class ProfileEnvelope(Record):
     def summary(self) -> str:
         """The interval, and a line for each alternative."""
 
+    def _repr_html_(self) -> str:
+        rows = [(place, rise, fit.status) for place, (rise, fit) in enumerate(zip(self.rises, self.fits, strict=True))]
+        return _tables.table(self.summary().splitlines()[0], ("alternative", "rise of the NLL", "fit"), rows)
 
-@native
+
 def discrete_profile(models: Alternatives, p: Parameter | str, rise: float = 0.5) -> ProfileEnvelope:
     """Fits each alternative, and finds where the lowest of their profiles in `p` has risen by `rise`."""
+    found = call("discrete_profile", models=models, p=p, rise=rise)
+    return found._with(vars(found) | {"interval": found.interval._marked(blinded=found.target.blinded)})

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, TypeAlias, overload
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, overload
 
 import numpy as np
 
 from fusefit import _tables
 from fusefit._arrays import Array
-from fusefit._calls import call, native
+from fusefit._calls import call, native, parameter_named
 from fusefit._expressions import Real
 from fusefit._objects import Boxed, Record, made_by_fields
 from fusefit._pickling import restore
@@ -36,6 +36,14 @@ class Measurement(NamedTuple):
 
     def __str__(self) -> str:
         return _tables.measured(self.value, self.error)
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.error:{spec}}" if spec else str(self)
+
+    def __add__(self, other: object) -> NoReturn:
+        raise TypeError("a Measurement has no arithmetic: use its value, or propagate the whole formula")
+
+    __mul__ = __rmul__ = __add__  # type: ignore[misc]
 
 
 class Estimate(Record):
@@ -173,9 +181,20 @@ class FitResult(Boxed):
 
     __iter__ = None
 
-    def settings(self, wanted: Iterable[Parameter] | None = None) -> ByParameter[float]:
+    def __contains__(self, p: Parameter | str) -> bool:
+        return p in self.settings()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the free parameters."""
+        return tuple(each.name for each in self.parameters)
+
+    def settings(self, wanted: Iterable[Parameter | str] | None = None) -> ByParameter[float]:
         """The value of every parameter, or of just these, to restart, generate or evaluate at."""
-        return ByParameter((each, self[each].value) for each in (self._known if wanted is None else wanted))
+        chosen = (
+            parameter_named(p, [self]) if isinstance(p, str) else p for p in (self._known if wanted is None else wanted)
+        )
+        return ByParameter((p, self[p].value) for p in chosen)
 
     @overload
     def correlation(self) -> Array: ...
@@ -215,4 +234,4 @@ class FitResult(Boxed):
 
 
 def _marked(estimate: Estimate, p: Parameter) -> Estimate:
-    return Estimate._with(vars(estimate) | {"blinded": p.blinded})
+    return estimate._marked(blinded=p.blinded)

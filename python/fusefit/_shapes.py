@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
+from fusefit._arrays import Array
 from fusefit._calls import native
 from fusefit._expressions import Real
 from fusefit._models import Model
@@ -12,6 +13,8 @@ from fusefit._variables import Category, Observable
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+_Reals: TypeAlias = Sequence[Real] | Array
 
 
 @native
@@ -25,7 +28,7 @@ def argus(x: Observable, m0: Real, c: Real, p: Real = 0.5) -> Model:
 
 
 @native
-def bernstein(x: Observable, *b: Real | Sequence[Real]) -> Model:
+def bernstein(x: Observable, *b: Real | _Reals) -> Model:
     """Σ b_k C(n, k) t^k (1 - t)^(n - k), with the declared range mapped to t in [0, 1].
 
     b: from b0 on; at least one, one by one or as a list
@@ -99,7 +102,7 @@ def bukin(x: Observable, peak: Real, width: Real, xi: Real, rho_left: Real, rho_
 
 
 @native
-def chebyshev(x: Observable, *a: Real | Sequence[Real]) -> Model:
+def chebyshev(x: Observable, *a: Real | _Reals) -> Model:
     """1 + a1 T1 + a2 T2 + ..., with the declared range mapped to [-1, 1].
 
     a: from a1 on, one by one or as a list
@@ -278,7 +281,7 @@ def novosibirsk(x: Observable, peak: Real, width: Real, tail: Real) -> Model:
 
 
 @native
-def polynomial(x: Observable, *a: Real | Sequence[Real]) -> Model:
+def polynomial(x: Observable, *a: Real | _Reals) -> Model:
     """1 + a1 x + a2 x² + ...
 
     a: from a1 on, one by one or as a list
@@ -294,7 +297,7 @@ def power_law(x: Observable, index: Real) -> Model:
 
 
 @native
-def spline(x: Observable, knots: ArrayLike, c: Sequence[Real]) -> Model:
+def spline(x: Observable, knots: ArrayLike, c: _Reals) -> Model:
     """Σ c_k B_k(x), with the cubic B-splines on some knots. As a factor of a product it is an acceptance.
 
     knots: rising, and covering the range; each is given once, the ends too
@@ -329,13 +332,13 @@ def voigtian(x: Observable, mean: Real, full_width: Real, sigma: Real) -> Model:
 
 @native
 def multivariate_gaussian(
-    over: Sequence[Observable], means: Sequence[Real], covariance: Sequence[Sequence[Real]] | ArrayLike
+    over: Sequence[Observable], means: _Reals, covariance: Sequence[Sequence[Real]] | ArrayLike
 ) -> Model:
     """exp(-dᵀ C⁻¹ d / 2), with d = over - means and C the covariance."""
 
 
 @native
-def state_fractions(of: Category, fractions: Sequence[Real]) -> Model:
+def state_fractions(of: Category, fractions: _Reals) -> Model:
     """The chances of a category's states, by rising number. The last is not listed, and has what is left of 1."""
 
 

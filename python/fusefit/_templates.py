@@ -29,7 +29,8 @@ def histogram(
     """
     if contents is None and edges is None:
         return call("histogram#binned", x=x)
-    return call("histogram", x=(x, np.size(np.asarray(contents)) if edges is None else edges), contents=contents)
+    heights = flat_bins({x: np.size(np.asarray(contents))}, contents)  # type: ignore[dict-item]
+    return call("histogram", x=(x, heights.size if edges is None else edges), contents=heights)
 
 
 def interpolated_histogram(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import UserDict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from fusefit import _core
-from fusefit._calls import call, native
+from fusefit._calls import call, in_order, native
 from fusefit._errors import UsageError
 from fusefit._expressions import Condition, Expression
 from fusefit._objects import functions, made_by_fields
@@ -24,6 +25,25 @@ class Interval(NamedTuple):
     hi: float
 
 
+class _Sameness(Condition):
+    """Two variables compared: in a formula by their values, and for `if`, `in` and dicts by which they are."""
+
+    __slots__ = ("_holds",)
+    _holds: bool
+
+    @classmethod
+    def of(cls, values: Condition, holds: bool) -> _Sameness:
+        made = cls._around(values._box, values._origin)
+        made._holds = holds
+        return made
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return self._holds
+
+    def __repr__(self) -> str:
+        return repr(self._holds)
+
+
 class _Variable(Expression):
     __slots__ = ()
 
@@ -31,7 +51,12 @@ class _Variable(Expression):
         raise NotImplementedError
 
     def __eq__(self, other: object) -> Any:
-        return self._identity() == other._identity() if isinstance(other, _Variable) else super().__eq__(other)
+        values = super().__eq__(other)
+        return _Sameness.of(values, self._identity() == other._identity()) if isinstance(other, _Variable) else values
+
+    def __ne__(self, other: object) -> Any:
+        values = super().__ne__(other)
+        return _Sameness.of(values, self._identity() != other._identity()) if isinstance(other, _Variable) else values
 
     def __hash__(self) -> int:
         return hash(self._identity())
@@ -48,8 +73,8 @@ class Parameter(_Variable):
         name: str,
         value: float,
         *,
-        min: float = -math.inf,
-        max: float = math.inf,
+        min: float | None = -math.inf,
+        max: float | None = math.inf,
         fixed: bool = False,
         blind: bool = False,
     ) -> None:
@@ -119,14 +144,29 @@ class Parameter(_Variable):
 Settings: TypeAlias = Mapping[Any, float]
 
 
-class ByParameter(dict[Any, _Value]):
-    """A dict whose keys are parameters, and which also finds them by their names."""
+class ByParameter(UserDict[Any, _Value]):
+    """A dict whose keys are parameters, for each of which its name can stand. Printing it hides the blinded ones."""
 
-    def __missing__(self, key: Parameter | str) -> _Value:
-        for each, value in self.items():
-            if isinstance(key, str) and each.name == key:
-                return value
-        raise KeyError(f"{key!r} is not among {', '.join(each.name for each in self)}")
+    def _key(self, key: object) -> object:
+        return next((each for each in self.data if str(each) == key), key) if isinstance(key, str) else key
+
+    def __contains__(self, key: object) -> bool:
+        return self._key(key) in self.data
+
+    def __getitem__(self, key: Parameter | str) -> _Value:
+        return self.data[self._key(key)]
+
+    def __setitem__(self, key: Parameter | str, value: _Value) -> None:
+        self.data[self._key(key)] = value
+
+    def __delitem__(self, key: Parameter | str) -> None:
+        del self.data[self._key(key)]
+
+    def __repr__(self) -> str:
+        items = (
+            f"{key}: {'blinded' if getattr(key, 'blinded', False) else repr(value)}" for key, value in self.items()
+        )
+        return "{" + ", ".join(items) + "}"
 
 
 class Observable(_Variable):
@@ -212,7 +252,9 @@ class Category(Observable):
         """`Category("tag", {"Bbar": -1, "B": 1})`, or `Category("run", ["first", "second"])` to number them from 0."""
         if isinstance(states, str):
             raise UsageError(f"category {name!r} takes a list of labels, and not the one text {states!r}")
-        numbered = states if isinstance(states, Mapping) else [(text, place) for place, text in enumerate(states)]
+        numbered = (
+            states if isinstance(states, Mapping) else [(text, place) for place, text in enumerate(in_order(states))]
+        )
         self._become(call("Category", name=name, states=numbered, label=label, unit=unit))
 
     @native
@@ -233,6 +275,9 @@ class Category(Observable):
 
     __hash__ = Observable.__hash__
 
+    def _identity(self) -> object:
+        return super()._identity(), self.labels
+
     def _range(self) -> tuple[str, dict[str, object]]:
         return "Category", {"states": {label: int(number) for label, number in call("Category._states", self=self)}}
 
@@ -242,4 +287,4 @@ class Category(Observable):
 
 def listed(over: Observable | Iterable[Observable]) -> list[Any]:
     """One observable or several, as a list."""
-    return list(over) if isinstance(over, Iterable) and not isinstance(over, str) else [over]
+    return list(in_order(over)) if isinstance(over, Iterable) and not isinstance(over, str) else [over]

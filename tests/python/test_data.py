@@ -104,6 +104,11 @@ def test_arrays_are_shared_only_where_that_is_safe():
         copies[0][X][0] = 5
 
 
+def test_a_mapped_file_is_copied(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(5))
+    assert not ff.Dataset({X: np.load(tmp_path / "x.npy", mmap_mode="r")}).is_view
+
+
 def test_views_keep_their_arrays_alive():
     like = ff.Likelihood(ff.exponential(X, -1), ff.Dataset.view({X: np.full(500_000, 2.0)}), "reference")
     column = ff.Dataset({X: np.full(500_000, 2.0)})[X]
@@ -173,5 +178,9 @@ def test_histogram_axes_weights_and_faults():
     ]:
         with pytest.raises(ff.DataError, match=cause):
             ff.BinnedData.from_histogram(faulty, X)
+    with pytest.raises(ff.DataError, match="'x' would be taken for z"):
+        ff.BinnedData.from_histogram(filled, [X, ff.Observable("z", 0, 10)])
+    with pytest.raises(TypeError, match="from_histogram"):
+        ff.histogram(X, bh.Histogram(axis))
     with pytest.raises(ff.DataError, match=r"\(2, 3\) bins"):
         ff.BinnedData({X: 2, Y: 3}, np.ones((3, 2)))

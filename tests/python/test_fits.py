@@ -28,6 +28,7 @@ def test_calls_in_every_form(mass):
         like(0.3, 5.28, 0.06, -1),
     ):
         assert found == pytest.approx(nominal, rel=1e-13)
+    assert (like.events, like.dropped, like.weighted, mass.data.weighted) == (10_000, 0, False, False)
     assert like.names == ("fsig", "mean", "sigma", "slope")
     assert like.gradient(x) == pytest.approx([float(MASS[name]["gradient"]) for name in like.names], rel=1e-9)
     assert like.hessian(x) == pytest.approx(scipy.optimize.approx_fprime(x, like.gradient, 1e-8), rel=1e-3, abs=0.1)
@@ -171,12 +172,15 @@ def test_plots_as_arrays(mass, tmp_path):
 
 def test_tables_keep_text_as_text_and_hide_what_is_blind():
     hidden, odd = ff.Parameter("hidden", 0, blind=True), ff.Parameter("<b>&", 0)
-    result = ff.fit(ff.Constraint(hidden, 4.321, 0.5) + ff.Constraint(odd, 8.765, 0.5))
+    like = ff.Constraint(hidden, 4.321, 0.5) + ff.Constraint(odd, 8.765, 0.5)
+    result = ff.fit(like)
     cells = [cell.text for cell in ElementTree.fromstring(f"<div>{result._repr_html_()}</div>").iter("td")]
     assert cells == ["hidden", "blinded ± 0.5", None, "<b>&", "8.765 ± 0.5", None]
     assert result[hidden].value == pytest.approx(4.321)
-    for text in (repr(result), repr(result[hidden]), result[hidden]._repr_html_(), repr(result.estimates)):
-        assert "4.32" not in text
+    envelope = ff.discrete_profile(ff.Alternatives([like]), hidden)
+    for shown in (result, result[hidden], result.settings(), ff.profile_interval(like, result, hidden), envelope):
+        text = repr(shown) + str(shown) + getattr(shown, "_repr_html_", str)()
+        assert not any(digits in text for digits in ("4.32", "3.82", "4.82")), text
 
 
 def test_searches():
@@ -193,6 +197,7 @@ def test_searches():
     for each in (limit, found, interval):
         assert "s" in each.summary()
         assert "of s (" in each._repr_html_()
+    assert ff.plot(ff.discovery(counting(9, 3), "s", toys=100).test).series
     assert len(ff.plot(toys.points[0]).series) > 1 < len(ff.plot(limit).series)
 
 
@@ -233,6 +238,7 @@ def test_backends(mass):
         like = ff.Likelihood(mass.model, mass.data, runs_on)
         assert like() == pytest.approx(float(MASS["nll"]["nominal"]), rel=1e-12), like.describe()
     assert (like.balance().split, sum(like.rebalance().split)) == ((9000, 1000), 10_000)
+    assert split.name == "cpu:1+reference"
     assert "#pragma OPENCL" in ff.opencl_source(like)
     assert "__global__" in ff.cuda_source(like, 1)
     with pytest.raises(ff.BackendError, match="abacus"):
@@ -262,3 +268,30 @@ def test_saving(mass, tmp_path):
     ff.write_fit_result(tmp_path / "fit.json", result)
     assert ff.read_fit_result(tmp_path / "fit.json", like.all_parameters)[mass.mean].value == result["mean"].value
     assert ff.parse_fit_result(result.to_json()).nll == result.nll
+
+
+def test_iminuit_with_fixed_parameters_and_at_limits(mass):
+    like = ff.Likelihood(mass.extended, mass.data)
+    minuit = Minuit(like, *like.start)
+    minuit.fixed["mean"] = True
+    minuit.migrad().hesse()
+    ours = ff.fit(like, fixed={"mean": 5.28})
+    assert [minuit.errors[name] for name in ours.names] == pytest.approx(ours.errors, rel=0.02)
+
+    events = ff.Parameter("events", 0, min=0)
+    alone = ff.Likelihood(events * mass.peak + 7000 * mass.rest, mass.data).fix("mean").fix("sigma").fix("slope")
+    assert Minuit(alone, *alone.start).migrad().fval == pytest.approx(ff.fit(alone).nll, abs=1e-3)
+
+
+def test_settings_by_name(mass):
+    result = ff.fit(mass.like)
+    settings = result.settings(["mean", mass.sigma])
+    settings["mean"] = 5.3
+    assert (len(settings), settings[mass.mean], (settings | {"mean": 5.2}).get(mass.mean)) == (2, 5.3, 5.2)
+    assert ("mean" in result, "width" in result, result["mean"] == result[mass.mean]) == (True, False, True)
+    with pytest.raises(TypeError, match="takes a dict"):
+        ff.fit(mass.like, fixed=["mean"])
+    with pytest.raises(TypeError, match="seed must be a number"):
+        ff.generate(mass.extended, seed=None)
+    with pytest.raises(TypeError, match="no arithmetic"):
+        2 * result.propagate(mass.mean)

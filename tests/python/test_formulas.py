@@ -31,7 +31,17 @@ def test_functions_are_those_of_math(name):
         lambda a, b: np.float32(2) * a + np.int64(3) ** a - np.array(0.5) / b,
         lambda a, b: np.arctan2(a, b) + np.minimum(a, b) * np.maximum(a, 1) + np.square(b) + scipy.special.erf(a),
         lambda a, b: np.where((a > 0) & ~(b >= 0), np.exp(a), b) + np.where((a <= b) | (b == 2), 5, 7) + (a != 1) * b,
-        lambda a, b: (1 + 2j) * a / (b - 1j) - np.exp(1j * b) + -(a + 1j) + abs(a + 1j * b) + np.conj(1j * a),
+        lambda a, b: (
+            1 - (a == b) + 2 * (a != b) + b * ((a > 0) == (b > 0)) + np.clip(a, 0, 0.5) + np.log10(np.hypot(a, b))
+        ),
+        lambda a, b: (
+            (a + 1j * b) ** -2
+            + (1 + 2j) * a / (b - 1j)
+            - np.exp(1j * b)
+            + -(a + 1j)
+            + abs(a + 1j * b)
+            + np.conj(1j * a)
+        ),
     ],
 )
 def test_one_function_serves_numbers_and_expressions(formula):
@@ -149,6 +159,9 @@ def test_categories():
     split = ff.simultaneous(tag, lambda label: ff.polynomial(x, [slopes[label]]))
     assert np.exp(ff.log_density(split, events)) == pytest.approx([1.1 / 1.5, 1, 1.3 / 1.5])
     assert tag.labels == ("Bbar", "B")
+    assert events.within(tag == x).size == 0
+    with pytest.raises(TypeError, match="a set has no order"):
+        ff.Category("run", {"first", "second"})
 
 
 def test_templates_and_other_models():

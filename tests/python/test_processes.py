@@ -49,6 +49,15 @@ def test_later_changes_do_not_reach_a_pickle(mass):
     assert through_pickle(mass.like).names == ("fsig", "sigma", "slope")
 
 
+def test_changes_keep_no_history(mass):
+    sizes = set()
+    for value in np.linspace(5.2, 5.3, 20):
+        mass.like.fix("mean", value).release("mean").fix(mass.slope, -2)
+        sizes.add(len(pickle.dumps(mass.like)))
+    again = through_pickle(through_pickle(mass.like))
+    assert (len(sizes), list(again.start), again()) == (1, [0.3, 5.3, 0.06], mass.like())
+
+
 def test_deep_formulas():
     p = formula = ff.Parameter("p", 1)
     for _ in range(20_000):

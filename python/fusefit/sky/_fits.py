@@ -115,7 +115,7 @@ def map_test_statistic(
 
 
 @overload
-def plot(images: Sequence[PixelMap], /, *, title: str = "") -> Figure: ...
+def plot(images: PixelMap | Sequence[PixelMap], /, *, title: str = "") -> Figure: ...
 @overload
 def plot(
     sources: Sequence[Source],
@@ -133,5 +133,7 @@ def plot(*arguments: object, **options: object) -> Figure:
     flux `points`; its `energy_unit` and `flux_unit` only label the axes. Both take a `title`.
     """
     if len(arguments) == 1:
-        return call_with("sky.plot#maps", ("images",), arguments, options)
+        return call_with(
+            "sky.plot#maps", ("images",), ([*arguments],) if isinstance(arguments[0], PixelMap) else arguments, options
+        )
     return call_with("sky.plot#spectra", ("sources", "result", "band"), arguments, options)
