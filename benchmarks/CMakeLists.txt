@@ -30,10 +30,6 @@ if(EXISTS ${yardstick} AND FUSEFIT_NATIVE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x8
                               COMPILE_OPTIONS "-w;-mno-avx512f")
 endif()
 
-# The C++ side of python/overhead.py.
-add_executable(same_in_cpp EXCLUDE_FROM_ALL python/same_in_cpp.cpp)
-target_link_libraries(same_in_cpp PRIVATE fusefit_development)
-
 if(MPI_CXX_FOUND)
   add_executable(bench_mpi mpi.cpp)
   target_link_libraries(bench_mpi PRIVATE fusefit_reference MPI::MPI_CXX)

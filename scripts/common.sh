@@ -84,16 +84,16 @@ need_nvrtc() {
   has_nvrtc || install_wheels cuda 'nvidia-cuda-nvrtc==13.*' 'nvidia-cuda-runtime==13.*'
 }
 
-# Sets `venv` to a virtual environment with the packages of one of pyproject.toml's dependency groups.
+# Sets `venv` to a virtual environment, and gives that the packages of one of pyproject.toml's dependency groups.
 need_venv() {
   python3 -c 'import ensurepip, sysconfig; open(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null || need python3-venv python3-dev
-  venv=$PWD/build/python/$1
-  cmp -s pyproject.toml "$venv/pyproject.toml" && return
+  venv=$PWD/build/python/venv
+  cmp -s pyproject.toml "$venv/$1.toml" && return
   echo "Installing Python packages into $venv" >&2
   python3 -m venv "$venv"
   "$venv/bin/python" -m pip install -q 'pip>=25.1'
   "$venv/bin/python" -m pip install -q --group "$1"
-  cp pyproject.toml "$venv"
+  cp pyproject.toml "$venv/$1.toml"
 }
 
 # Builds the Python package, and installs it there too. Of the wider instruction sets it takes only this machine's.
@@ -102,7 +102,7 @@ install_package() {
   need "${core_packages[@]}" "${extra_packages[@]}"
   need_venv "$1"
   level=$(ld.so --help 2>/dev/null | grep -om1 'x86-64-v[34] (supported' | cut -d' ' -f1) || true
-  "$venv/bin/python" -m pip install -q --no-build-isolation --no-deps --force-reinstall "-Cbuild-dir=$venv/build" \
+  "$venv/bin/python" -m pip install -q --no-build-isolation --no-deps --force-reinstall -Cbuild-dir=build/python/package \
     "-Ccmake.define.FUSEFIT_LEVELS=$level" ${CI:+-Ccmake.define.FUSEFIT_WERROR=ON} "-Cbuild.tool-args=-j$jobs" .
 }
 

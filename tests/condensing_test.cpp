@@ -326,3 +326,13 @@ TEST_CASE("condensing takes no more memory than the column, and its calls alloca
       CHECK(std::isfinite(sum));
     }
 }
+
+TEST_CASE("the smallest sample that is condensed has leaves fine enough for a peak with a tail") {
+  const ff::observable m{"m", 2.8, 3.4};
+  const ff::parameter mean{"mean", 3.0936};
+  const auto model = ff::mix(0.67, ff::crystal_ball(m, mean, 0.0325, 1.5, 3), ff::exponential(m, -0.7));
+  const ff::dataset data = ff::generate(model, {.events = 80'000, .seed = 1});
+  const ff::likelihood like{model, data, condensing};
+  CHECK_THAT(like.nll(), near(ff::likelihood{model, data, ff::backend{"reference"}}.nll(), 1e-8));
+  CHECK(like.describe().find("the last call summed") != std::string::npos);
+}

@@ -95,9 +95,9 @@ class Likelihood(_Term):
     _known = all_parameters
 
     @property
+    @native
     def names(self) -> tuple[str, ...]:
         """Those of the free parameters."""
-        return tuple(each.name for each in self.parameters)
 
     @property
     def bounds(self) -> list[tuple[float, float]]:

@@ -6,16 +6,15 @@ Those must therefore go on working.
 
 from __future__ import annotations
 
-import dataclasses
 import operator
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from fusefit._objects import Boxed, Record, functions
+from fusefit._objects import Boxed, functions
 
 #: The calls that have declared parameters: by their tokens, and by the addresses of those parameters.
 _by_token: WeakValueDictionary[bytes, Step] = WeakValueDictionary()
@@ -86,17 +85,16 @@ class Step:
         return repeat, (self.function, self.arguments, self.token)
 
 
-def _boxed_in(result: object) -> Iterator[Boxed]:
+def _boxed_in(result: object) -> list[Boxed]:
     if isinstance(result, Boxed):
-        yield result
-    elif isinstance(result, tuple | Record) or dataclasses.is_dataclass(result):
-        for part in result if isinstance(result, tuple) else vars(result).values():
-            yield from _boxed_in(part)
+        return [result]
+    parts = result if isinstance(result, tuple) else getattr(result, "__dict__", {}).values()
+    return [each for part in parts if not isinstance(part, float | str) for each in _boxed_in(part)]
 
 
 def remember(function: str, arguments: dict[str, Any], result: object) -> list[Boxed]:
     """Tells the objects in a result where they came from, and lists them."""
-    outputs = list(_boxed_in(result))
+    outputs = _boxed_in(result)
     step = None
     for place, each in enumerate(outputs):
         if each._origin is None and not each._pickles_itself:
@@ -109,7 +107,7 @@ def remember_declaration(
     function: str, arguments: dict[str, Any], result: object, token: bytes | None = None
 ) -> list[Boxed]:
     """The same for a call that has made new parameters, all of which are in its result."""
-    outputs = list(_boxed_in(result))
+    outputs = _boxed_in(result)
     Step(function, arguments).declare(outputs, token or os.urandom(16))
     return outputs
 
@@ -118,6 +116,10 @@ def declaration_of(address: int) -> Output | None:
     """Where the parameter at this address came from, if that is known."""
     step = _by_address.get(address)
     return None if step is None else Output(step, step.places[address])
+
+
+def declarations_of(addresses: Iterable[int]) -> list[Step | None]:
+    return list(map(_by_address.get, addresses))
 
 
 def repeat(function: str, arguments: dict[str, Any], token: bytes | None) -> list[Boxed]:

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, overload
 
-import numpy as np
-
 from fusefit import _tables
 from fusefit._arrays import Array
 from fusefit._calls import call, native, parameter_named
 from fusefit._expressions import Real
-from fusefit._objects import Boxed, Record, made_by_fields
-from fusefit._pickling import restore
+from fusefit._objects import Boxed, Record, functions, made_by_fields
+from fusefit._pickling import declarations_of, restore
 from fusefit._variables import ByParameter, Parameter
 
 Status: TypeAlias = Literal[
@@ -76,12 +74,16 @@ class Estimate(Record):
 class FitResult(Boxed):
     """What a fit found. Check `valid` before you trust its numbers. `result["name"]` gives a parameter's Estimate."""
 
-    __slots__ = ("_known",)
+    __slots__ = ("_declarations",)
     _pickles_itself = True
 
     def _settle(self) -> None:
-        # A pickle needs to know where they were declared, even once the model has gone.
-        self._known: tuple[Parameter, ...] = call("FitResult._parameters", self=self)
+        # A pickle needs to know where the parameters came from, even once the model has gone.
+        self._declarations = declarations_of(functions["FitResult#addresses"]({"self": self}))
+
+    @property
+    @native
+    def _known(self) -> tuple[Parameter, ...]: ...
 
     @property
     @native
@@ -164,20 +166,21 @@ class FitResult(Boxed):
         """Of the free parameters. NaN if the fit ended without a Hessian."""
 
     @property
+    @native
     def errors(self) -> Array:
         """One for each of `values`."""
-        return np.array([each.error for each in self.estimates if not each.fixed])
 
     @property
     def estimates(self) -> tuple[Estimate, ...]:
         """One for every parameter, the fixed ones too."""
-        return tuple(map(_marked, call("FitResult.estimates", self=self), self._known))
+        found = zip(call("FitResult.estimates", self=self), self._known, strict=True)
+        return tuple(estimate._marked(blinded=p.blinded) for estimate, p in found)
 
     def __getitem__(self, p: Parameter | str) -> Estimate:
         """The estimate of a parameter, or of the one that has this name."""
-        return _marked(
-            *call("FitResult.__getitem__#name" if isinstance(p, str) else "FitResult.__getitem__", self=self, key=p)
-        )
+        function = "FitResult.__getitem__#name" if isinstance(p, str) else "FitResult.__getitem__"
+        estimate, blinded = functions[function]({"self": self, "key": p})
+        return estimate._marked(blinded=blinded)
 
     __iter__ = None
 
@@ -185,9 +188,9 @@ class FitResult(Boxed):
         return p in self.settings()
 
     @property
+    @native
     def names(self) -> tuple[str, ...]:
         """Those of the free parameters."""
-        return tuple(each.name for each in self.parameters)
 
     def settings(self, wanted: Iterable[Parameter | str] | None = None) -> ByParameter[float]:
         """The value of every parameter, or of just these, to restart, generate or evaluate at."""
@@ -231,7 +234,3 @@ class FitResult(Boxed):
         saved = call("FitResult#saved", self=self)
         saved["estimates"] = [vars(each) for each in saved["estimates"]]
         return restore, ("FitResult#restored", {"saved": saved})
-
-
-def _marked(estimate: Estimate, p: Parameter) -> Estimate:
-    return estimate._marked(blinded=p.blinded)

@@ -1,7 +1,6 @@
 // What a minimiser calls thousands of times, and what every new Parameter calls. These bypass the table.
 #include "functions.hpp"
 
-#include <cstdint>
 #include <cstring>
 
 namespace fusefit::python {
@@ -68,8 +67,7 @@ void add_calls(nb::module_& module) {
   add_call(module, "score_outer_product", &likelihood::score_outer_product);
   add_call(module, "explain", [](const likelihood& like, std::span<const double> x) { return like.explain(x); });
   module.def("address", [](const nb::capsule& held) {
-    return reinterpret_cast<std::uintptr_t>(
-        &static_cast<const expression*>(held.data(box_of<expression>::python_name))->root());
+    return address_of(*static_cast<const expression*>(held.data(box_of<expression>::python_name)));
   });
 }
 

@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <ranges>
@@ -155,6 +156,9 @@ decltype(auto) from_python(nb::handle value) {
     return plain;
   }
 }
+
+/// What tells a parameter from all others.
+inline std::uintptr_t address_of(const expression& leaf) { return reinterpret_cast<std::uintptr_t>(&leaf.root()); }
 
 /// As a Parameter, an Observable or a Category, if it is one.
 nb::object expression_to_python(const expression& value);

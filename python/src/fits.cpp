@@ -21,6 +21,13 @@ void add_backends(function_table& table) {
   table.slow("cuda_source", cuda_source);
 }
 
+template <std::movable Owner>
+std::vector<std::string> names_of_free(const Owner& owner) {
+  std::vector<std::string> names;
+  for (const parameter& p : owner.parameters()) names.push_back(p.name());
+  return names;
+}
+
 likelihood sum_of(const std::vector<likelihood>& terms) {
   likelihood all;
   for (like_in term : terms) all += term;
@@ -35,6 +42,7 @@ void add_likelihoods(function_table& table) {
   table.quick("Likelihood.parameters", &likelihood::parameters);
   table.quick("Likelihood.all_parameters", &likelihood::all_parameters);
   table.quick("Likelihood.start", &likelihood::start);
+  table.quick("Likelihood.names", names_of_free<likelihood>);
   table.quick("Likelihood.events", &likelihood::events);
   table.quick("Likelihood.dropped", &likelihood::dropped);
   table.quick("Likelihood.weighted", &likelihood::weighted);
@@ -84,6 +92,24 @@ fit_result restored_result(const detail::fit_record& saved) {
   return fit_result{saved};
 }
 
+/// An estimate of this result, and whether it is blinded.
+std::pair<estimate, bool> with_blinding(result_in result, const estimate& found) {
+  return {found, result.record().all[&found - result.estimates().data()].blinded()};
+}
+
+std::vector<double> errors_of(result_in result) {
+  std::vector<double> errors;
+  for (const estimate& each : result.estimates())
+    if (!each.fixed) errors.push_back(each.error);
+  return errors;
+}
+
+std::vector<std::uintptr_t> addresses_of(result_in result) {
+  std::vector<std::uintptr_t> addresses;
+  for (const parameter& p : result.record().all) addresses.push_back(address_of(p));
+  return addresses;
+}
+
 void add_results(function_table& table) {
   table.slow("fit", fit_watched);
   table.quick("FitResult.valid", &fit_result::valid);
@@ -106,13 +132,14 @@ void add_results(function_table& table) {
   table.quick("FitResult.summary", &fit_result::summary);
   table.quick("FitResult.to_json", &fit_result::to_json);
   table.slow("FitResult.propagate", &fit_result::propagate);
-  table.quick("FitResult._parameters", [](result_in result) { return result.record().all; });
+  table.quick("FitResult.names", names_of_free<fit_result>);
+  table.quick("FitResult.errors", errors_of);
+  table.quick("FitResult#addresses", addresses_of);
+  table.quick("FitResult._known", [](result_in result) { return result.record().all; });
   table.quick("FitResult.__getitem__",
-              [](result_in result, const parameter& p) { return std::pair{result[p], p}; });
-  table.quick("FitResult.__getitem__#name", [](result_in result, const std::string& name) {
-    const estimate& found = result[name];
-    return std::pair{found, result.record().all[&found - result.estimates().data()]};
-  });
+              [](result_in result, const parameter& p) { return with_blinding(result, result[p]); });
+  table.quick("FitResult.__getitem__#name",
+              [](result_in result, const std::string& name) { return with_blinding(result, result[name]); });
   table.quick("FitResult.correlation", [](result_in result) { return result.correlation(); });
   table.quick("FitResult.correlation#pair",
               [](result_in result, const parameter& a, const parameter& b) { return result.correlation(a, b); });

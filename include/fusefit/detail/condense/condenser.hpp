@@ -29,6 +29,8 @@ struct source_table {
 class condenser {
 public:
   static constexpr std::size_t least_events = 80'000;
+  /// In less memory than so many take, the leaves would be too wide for a peak with a tail.
+  static constexpr std::size_t roomy_events = 160'000;
 
   /// Whether it may be quicker than a pass over all the events.
   static bool suits(const source_table& table, const smoothness_formula& formula) {
@@ -41,13 +43,14 @@ public:
            table.size / table.layers.size() >= std::max(for_a_stratum, for_a_cut * formula.cuts());
   }
 
-  /// It takes no more memory than the values do. It must stay where it is.
+  /// It takes no more memory than the values do, or than those of `roomy_events` would. It must stay where it is.
   condenser(source_table table, std::size_t threads)
       : table_(std::move(table)), columns_(table_.layers.categories.size() + 2), point_(columns_.size() - 1),
         most_rows_(table_.size / (table_.weights != nullptr ? 12 : 8) / columns_.size()),
         most_panels_(table_.size / 128),
         tree_({table_.values, table_.weights, table_.size, &table_.layers}, table_.range,
-              (table_.size - columns_.size() * most_rows_) * sizeof(double) - 2 * most_panels_ * sizeof(panel_id),
+              (std::max(table_.size, roomy_events) - columns_.size() * most_rows_) * sizeof(double) -
+                  2 * most_panels_ * sizeof(panel_id),
               threads) {
     for (aligned_doubles& column : columns_) column.reserve(most_rows_);
     waiting_.reserve(most_panels_);
