@@ -22,7 +22,7 @@ _Values = TypeVar("_Values")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 #: Arguments of these names take a parameter or its name; and these, a value for each of several.
-_PARAMETERS = frozenset({"p", "q", "strength", "scanned"})
+_PARAMETERS = frozenset({"p", "q", "strength", "mass"})
 _SETTINGS = frozenset({"at", "start", "fixed"})
 
 

@@ -137,13 +137,13 @@ class LimitCurve(_Report):
 def limit_scan(
     like: Likelihood | Alternatives,
     strength: Parameter | str,
-    scanned: Parameter | str,
+    mass: Parameter | str,
     masses: ArrayLike,
     *,
     progress: Progress = None,
     **options: Unpack[SearchOptions],
 ) -> LimitCurve:
-    """`cls_limit` with the mass, or any other parameter, held at each of some rising values."""
+    """`cls_limit` with `mass`, or any other parameter, held at each of some rising values."""
 
 
 class DiscoveryTest(_Report):
@@ -205,7 +205,7 @@ class DiscoveryCurve(_Report):
 def discovery_scan(
     like: Likelihood | Alternatives,
     strength: Parameter | str,
-    scanned: Parameter | str,
+    mass: Parameter | str,
     masses: ArrayLike,
     *,
     progress: Progress = None,
