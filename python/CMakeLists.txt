@@ -53,6 +53,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   foreach(level IN LISTS FUSEFIT_LEVELS)
     add_build(${level} fusefit/glibc-hwcaps/${level} -march=${level})
   endforeach()
+  if(TARGET x86-64-v4)
+    target_compile_options(x86-64-v4 PRIVATE -Wno-uninitialized) # GCC 12 warns falsely in its own AVX-512 header
+  endif()
 endif()
 
 function(add_module name)
