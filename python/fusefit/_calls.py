@@ -12,7 +12,7 @@ import numpy as np
 from fusefit import _core as _core
 from fusefit._errors import UsageError, in_short
 from fusefit._objects import Boxed, functions
-from fusefit._pickling import remember, remember_declaration
+from fusefit._pickling import SCALARS, remember, remember_declaration
 from fusefit._progress import display
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _prepare(arguments: dict[str, Any]) -> None:
     if arguments.get("seed", 0) is None:
         raise TypeError("the seed must be a number: for a fresh sample, draw one with secrets.randbits(64)")
     for name, value in arguments.items():
-        if value is None or isinstance(value, float | int):
+        if type(value) in SCALARS and name not in _PARAMETERS:
             continue
         if name in _SETTINGS and (isinstance(value, list | tuple | np.ndarray) or hasattr(value, "settings")):
             raise TypeError(
@@ -121,7 +121,12 @@ def native(declaration: _Function) -> _Function:
             return arguments.pop("self")._become(call(function, **arguments))
         return call(function, **arguments)
 
-    return cast("_Function", body)
+    @functools.wraps(declaration)
+    def accessor(self: object) -> Any:
+        return call(function, self=self)
+
+    takes_only_self = declaration.__code__.co_varnames == ("self",)
+    return cast("_Function", accessor if takes_only_self else body)
 
 
 def one_list(values: tuple[object, ...]) -> object:

@@ -16,6 +16,9 @@ import numpy as np
 
 from fusefit._objects import Boxed, functions
 
+#: What most arguments and results are, and needs no closer look.
+SCALARS = frozenset({float, int, bool, str, bytes, type(None)})
+
 #: The calls that have declared parameters: by their tokens, and by the addresses of those parameters.
 _by_token: WeakValueDictionary[bytes, Step] = WeakValueDictionary()
 _by_address: WeakValueDictionary[int, Step] = WeakValueDictionary()
@@ -50,18 +53,21 @@ class Step:
     def __init__(self, function: str, arguments: dict[str, Any]) -> None:
         self.function = function
         self.earlier: list[Step] = []
-        self.arguments = self._kept(arguments)
-        self.depth: int = 1 + max((step.depth for step in self.earlier), default=0)
+        self.depth: int = 0
+        self.arguments = {name: self._kept(value) for name, value in arguments.items()}
         self.token: bytes | None = None
 
     def _kept(self, value: Any) -> Any:
         """An argument as it is now, whatever its owner does to it later."""
+        if type(value) in SCALARS:
+            return value
         if isinstance(value, Boxed):
             return value if value._origin is None else self._kept(value._origin)
         if isinstance(value, Output):
             self.earlier.append(value.step)
+            self.depth = max(self.depth, value.step.depth + 1)
             return value
-        if isinstance(value, float | int | str | bytes | np.generic) or hasattr(value, "_fields"):
+        if isinstance(value, str | np.generic) or hasattr(value, "_fields"):
             return value
         if isinstance(value, dict):
             return {self._kept(key): self._kept(item) for key, item in value.items()}
@@ -88,8 +94,10 @@ class Step:
 def _boxed_in(result: object) -> list[Boxed]:
     if isinstance(result, Boxed):
         return [result]
+    if type(result) in SCALARS:
+        return []
     parts = result if isinstance(result, tuple) else getattr(result, "__dict__", {}).values()
-    return [each for part in parts if not isinstance(part, float | str) for each in _boxed_in(part)]
+    return [each for part in parts for each in _boxed_in(part)]
 
 
 def remember(function: str, arguments: dict[str, Any], result: object) -> list[Boxed]:

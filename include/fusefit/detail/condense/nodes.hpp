@@ -74,12 +74,14 @@ inline node_values weights_of_moments(const node_values& of_powers) {
       }
     return rows;
   }();
-  node_values moments = of_powers;
+  // Unrolled, the moments stay in registers. In memory, each round would wait for the stores of the last.
+  std::array<double, nodes_per_panel> moments = of_powers;
   node_values weights{};
+#pragma GCC unroll 16
   for (std::size_t k = 0; k < nodes_per_panel; ++k) {
-    weights.add(of_newton[k], moments[0]);
-    for (std::size_t i = 0; i + 1 < nodes_per_panel; ++i)
-      moments[i] = moments[i + 1] - node_places[in_turn[k]] * moments[i];
+    weights.add(of_newton[k], moments[k]);
+#pragma GCC unroll 16
+    for (std::size_t i = nodes_per_panel - 1; i > k; --i) moments[i] -= node_places[in_turn[k]] * moments[i - 1];
   }
   return weights;
 }

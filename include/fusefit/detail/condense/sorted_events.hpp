@@ -31,6 +31,8 @@ public:
     event_number start = 0;
     for (const event_number count : counts) starts_.push_back(std::exchange(start, start + count));
     cursors_.assign(counts.size(), none);
+    constexpr std::size_t few_events = 2048; // which cost much less than a second pass
+    reach_ = std::max(reach_, few_events * counts.size() / numbers_.size());
   }
 
   /// A kink that is in one leaf may soon be in another, so each pass takes more neighbours along.
