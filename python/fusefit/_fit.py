@@ -11,7 +11,7 @@ from fusefit._data import Dataset
 from fusefit._histograms import BinnedData
 from fusefit._likelihood import Constraint, Likelihood
 from fusefit._models import Model
-from fusefit._objects import Record
+from fusefit._objects import Record, functions
 from fusefit._progress import Progress, display
 from fusefit._results import FitResult
 from fusefit._variables import Settings
@@ -66,7 +66,8 @@ def fit(
     if callable(progress):
         return call("fit", like=like, progress=progress, **options)
     if (write := display(progress)) is None:
-        return call("fit", like=like, progress=None, **options)
+        plain = {"like": like, "progress": None}
+        return call("fit", **plain, **options) if options else functions["fit"](plain)
 
     def show(now: FitProgress) -> None:
         write(f"\r{now.passes} passes, NLL {now.nll:.4f}, distance to minimum {now.distance_to_minimum:.2g}    ")

@@ -50,9 +50,12 @@ class Likelihood(_Term):
     #: Tells iminuit to leave `hessian` alone: given one, Minuit mixes up the errors once a parameter is fixed.
     has_hessian = False
 
-    @native
     def __init__(self, model: Model, data: Dataset, runs_on: RunsOn = None) -> None:
         """-Σ w ln f over the events. A model with yields adds their sum, and its f integrates to that sum."""
+        # What @native would do, in less time: loops over small fits come here for each.
+        arguments = {"model": model, "data": data, "runs_on": runs_on}
+        self._box = functions["Likelihood"](arguments)._box
+        self._origin = Output(Step("Likelihood", arguments), 0)
 
     def nll(self, *x: ArrayLike) -> float:
         """The NLL at a point, as calling the likelihood gives it. It is inf where the point is impossible."""
