@@ -33,7 +33,7 @@ bool read_floats(nb::handle x, std::vector<double>& point) {
 
 /// `given` holds nothing for the start, one array, or a number for each free parameter.
 std::vector<double> point_from(const likelihood& like, const nb::tuple& given) {
-  if (given.size() == 0) return like.start();
+  if (given.empty()) return like.start();
   const nb::handle x =
       given.size() == 1 && (PySequence_Check(given[0].ptr()) != 0) ? nb::handle{given[0]} : nb::handle{given};
   std::vector<double> point;

@@ -43,6 +43,7 @@ nb::object array_of(std::vector<double> values, std::initializer_list<std::size_
 
 /// A message may quote a file in any encoding.
 nb::object text_of(std::string_view bytes) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
 }
 

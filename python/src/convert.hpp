@@ -164,7 +164,7 @@ inline std::uintptr_t address_of(const expression& leaf) { return reinterpret_ca
 nb::object expression_to_python(const expression& value);
 
 template <std::destructible T>
-nb::object to_python(T value) {
+nb::object to_python(T value) { // NOLINT(performance-unnecessary-value-param): most branches move from it
   if constexpr (std::derived_from<T, expression>) {
     return expression_to_python(value);
   } else if constexpr (std::derived_from<T, nb::object>) {

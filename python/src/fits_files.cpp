@@ -9,7 +9,7 @@ FUSEFIT_OPTIONS(fits_options, columns, weights, extension);
 }
 
 // They keep the GIL, since CFITSIO and WCSLIB need not be safe on several threads.
-NB_MODULE(_fits_files, module) {
+NB_MODULE(_fits_files, module) { // NOLINT(performance-unnecessary-value-param)
   using namespace fusefit;
   module.doc() = "Adds the readers of FITS files to the table of functions.";
   python::function_table table;

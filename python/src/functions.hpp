@@ -36,9 +36,9 @@ public:
       std::apply([&](auto&... field) { (take_option(*name++, field), ...); }, open.tied());
       return T{std::move(open)};
     } else if constexpr (std::same_as<T, std::string_view>) {
-      return take<std::string>();
+      return from_python<std::string>(next());
     } else if constexpr (std::same_as<T, std::span<const double>>) {
-      return take<std::vector<double>>();
+      return from_python<std::vector<double>>(next());
     } else {
       return from_python<T>(next());
     }
@@ -62,11 +62,8 @@ private:
   template <std::movable T>
   void take_option(const std::string& name, T& field) {
     const nb::handle value = named(name);
-    if constexpr (std::same_as<T, backend>)
-      field = from_python<T>(value);
-    else if (value.is_none())
-      return;
-    else if constexpr (std::same_as<T, std::ostream*>)
+    if (value.is_none() && !std::same_as<T, backend>) return; // the default backend may be a device too
+    if constexpr (std::same_as<T, std::ostream*>)
       field = progress.stream_to(value);
     else
       field = from_python<T>(value);

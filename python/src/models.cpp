@@ -119,7 +119,7 @@ built_model product(const built_model& left, const built_model& right) {
   return detail::build(kind::product, {left, right});
 }
 
-built_model sum_of(const std::vector<built_model>& terms) {
+built_model sum_of_species(const std::vector<built_model>& terms) {
   for (const built_model& term : terms)
     if (!term.lowered->extended)
       throw model_error(
@@ -143,7 +143,7 @@ built_model reworked(const built_model& model, Rework rework) {
 
 void add_compositions(function_table& table) {
   table.quick("product", product);
-  table.quick("sum", sum_of);
+  table.quick("sum", sum_of_species);
   table.quick("mix", mixture);
   table.quick("species", [](const expression& yield, const built_model& model) {
     return detail::build(kind::species, {model}, {yield});
