@@ -2,6 +2,9 @@
 
 #include "processes.hpp"
 
+#include <fusefit/model/detail/parameters.hpp>
+#include <fusefit/model/detail/states.hpp>
+
 #include <complex>
 #include <memory>
 
@@ -9,8 +12,7 @@ namespace fusefit::python {
 
 std::vector<std::string> listed(std::string_view names) {
   std::vector<std::string> all;
-  for (const auto name : std::views::split(names, std::string_view{", "}))
-    all.emplace_back(name.begin(), name.end());
+  for (const std::string_view name : detail::split_at(names, ',')) all.emplace_back(detail::trim(name));
   return all;
 }
 
@@ -83,7 +85,9 @@ std::size_t place_of_word(nb::handle word, std::string_view words) {
 
 namespace {
 
-bool is_category(const expression& e) { return e.root().observable && !e.root().observable->states.empty(); }
+bool is_category(const expression& e) {
+  return e.root().observable && detail::is_category(detail::as_observable(e));
+}
 
 bool is_number(nb::handle value, const char* kind) {
   return PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) ||
@@ -150,13 +154,13 @@ complex_expression convert(nb::handle value, std::type_identity<complex_expressi
 parameter convert(nb::handle value, std::type_identity<parameter>) {
   const auto* const leaf = unbox<expression>(value);
   if (leaf == nullptr || !leaf->root().parameter) expected("Parameter", value);
-  return parameter{detail::known_leaf{*leaf}};
+  return detail::as_parameter(*leaf);
 }
 
 observable convert(nb::handle value, std::type_identity<observable>) {
   const auto* const leaf = unbox<expression>(value);
   if (leaf == nullptr || !leaf->root().observable) expected("Observable", value);
-  return observable{detail::known_leaf{*leaf}};
+  return detail::as_observable(*leaf);
 }
 
 shapes::axis convert(nb::handle value, std::type_identity<shapes::axis>) { return from_python<observable>(value); }

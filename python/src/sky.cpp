@@ -3,7 +3,7 @@
 #include "sky_types.hpp"
 
 #include <fusefit/model/detail/observables.hpp>
-#include <fusefit/model/detail/parameters.hpp>
+#include <fusefit/sky/detail/morphology.hpp>
 
 namespace fusefit::python {
 namespace {
@@ -18,19 +18,11 @@ sky::spectrum own_spectrum(const expression& amplitude, const observable& stand_
   return {amplitude, [=](const expression& t) { return detail::substitute(log_shape, {stand_in}, {t}); }, scale};
 }
 
-std::vector<parameter> parameters_of(const sky::source& from) {
-  std::vector parts{from.spectrum.amplitude(), from.spectrum(observable{"energy", 1, 2})};
-  if (from.shape) parts.insert(parts.end(), {from.shape->centre.ra, from.shape->centre.dec, from.shape->size});
-  return detail::parameters_of(parts);
-}
-
 std::pair<std::vector<sky::source>, std::vector<parameter>>
 field_with_parameters(const std::vector<sky::catalogue_source>& catalogue, const sky::observation& seen,
                       const sky::field_options& options) {
   const std::vector<sky::source> field = sky::field_model(catalogue, seen, options);
-  std::vector<parameter> declared;
-  for (const sky::source& from : field) detail::append(declared, parameters_of(from));
-  return {field, declared};
+  return {field, detail::parameters_of_sources(field)};
 }
 
 void add_spectra(function_table& table) {
@@ -128,7 +120,8 @@ void add_sources(function_table& table) {
   table.quick("sky.Source.spectrum", &sky::source::spectrum);
   table.quick("sky.Source.position", &sky::source::position);
   table.quick("sky.Source.inside_only", &sky::source::inside_only);
-  table.quick("sky.Source.parameters", parameters_of);
+  table.quick("sky.Source.parameters",
+              [](const sky::source& from) { return detail::parameters_of_sources({from}); });
   table.slow("sky.field_model", field_with_parameters);
   table.slow("sky.make_component",
              [](text name, const sky::spectrum& flux, numbers responses, const sky::exposure& exposed,
