@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -59,13 +59,10 @@ def _prepare(arguments: dict[str, Any]) -> None:
 
 def _plain(name: str, value: object, others: Iterable[object]) -> object:
     if isinstance(value, str):
-        return parameter_named(value, others) if name in _PARAMETERS else value
+        return with_parameters([value], others)[0] if name in _PARAMETERS else value
     if isinstance(value, Mapping):
-        by_name = name in _SETTINGS
-        return {
-            parameter_named(key, others) if by_name and isinstance(key, str) else key: item
-            for key, item in value.items()
-        }
+        keys = with_parameters(value, others) if name in _SETTINGS else value
+        return dict(zip(keys, value.values(), strict=True))
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         return value.item()
     return list(value) if isinstance(value, Iterator) else in_order(value)
@@ -77,18 +74,27 @@ def in_order(values: _Values) -> _Values:
     return values
 
 
-def parameter_named(name: str, owners: Iterable[object]) -> Parameter:
-    """The parameter that has this name in some models, likelihoods, results or lists of sources."""
+def with_parameters(keys: Collection[Any], owners: Iterable[object]) -> list[Any]:
+    """The keys, with each name replaced by its parameter in some models, likelihoods, results or lists of sources."""
+    known = _by_name(owners) if any(isinstance(key, str) for key in keys) else {}
+    return [_only_one(key, known) if isinstance(key, str) else key for key in keys]
+
+
+def _by_name(owners: Iterable[object]) -> dict[str, set[Parameter]]:
     known: dict[str, set[Parameter]] = {}
     for owner in owners:
         for part in owner if isinstance(owner, list | tuple) else (owner,):
             for each in getattr(part, "_known", ()):
                 known.setdefault(each.name, set()).add(each)
+    return known
+
+
+def _only_one(name: str, known: dict[str, set[Parameter]]) -> Parameter:
     if name not in known:
         raise UsageError(f"no parameter is named {name!r}; there are {', '.join(map(repr, known)) or 'none'}")
     if len(known[name]) > 1:
         raise UsageError(f"two different parameters are named {name!r}")
-    return known[name].pop()
+    return next(iter(known[name]))
 
 
 def native(declaration: _Function) -> _Function:

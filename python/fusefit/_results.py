@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, overload
 
 from fusefit import _tables
 from fusefit._arrays import Array
-from fusefit._calls import call, native, parameter_named
+from fusefit._calls import call, native, with_parameters
 from fusefit._expressions import Real
 from fusefit._objects import Boxed, Record, functions, made_by_fields
 from fusefit._pickling import declarations_of, restore
@@ -185,7 +185,7 @@ class FitResult(Boxed):
     __iter__ = None
 
     def __contains__(self, p: Parameter | str) -> bool:
-        return p in self.settings()
+        return p in ByParameter.fromkeys(self._known)
 
     @property
     @native
@@ -194,9 +194,7 @@ class FitResult(Boxed):
 
     def settings(self, wanted: Iterable[Parameter | str] | None = None) -> ByParameter[float]:
         """The value of every parameter, or of just these, to restart, generate or evaluate at."""
-        chosen = (
-            parameter_named(p, [self]) if isinstance(p, str) else p for p in (self._known if wanted is None else wanted)
-        )
+        chosen = self._known if wanted is None else with_parameters(list(wanted), [self])
         return ByParameter((p, self[p].value) for p in chosen)
 
     @overload

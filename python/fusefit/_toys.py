@@ -99,16 +99,16 @@ class ToyResults(Boxed):
     @property
     def values(self) -> Array:
         """The fitted values, with a row for each valid toy and a column for each parameter."""
-        return np.array([toy.values for toy in self.toys if toy.valid]).reshape(
-            self.size - self.failed, len(self._known)
-        )
+        return self._of_valid_toys("values")
 
     @property
     def errors(self) -> Array:
         """Their errors."""
-        return np.array([toy.errors for toy in self.toys if toy.valid]).reshape(
-            self.size - self.failed, len(self._known)
-        )
+        return self._of_valid_toys("errors")
+
+    def _of_valid_toys(self, field: str) -> Array:
+        rows = [getattr(toy, field) for toy in self.toys if toy.valid]
+        return np.array(rows).reshape(len(rows), len(self._known))
 
     @native
     def truth(self, p: Parameter | str) -> float:
